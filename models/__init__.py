@@ -1,0 +1,1 @@
+"""One file per translation system, and the search that they share."""

@@ -1,0 +1,1 @@
+"""Everything around a model: data, the training loop, runs and scores."""

@@ -1,0 +1,5 @@
+"""The error that is the user's to mend."""
+
+
+class InputError(ValueError):
+    """Bad input. The message names the cause and the fix; the command exits with 2."""
