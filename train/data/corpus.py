@@ -1,0 +1,155 @@
+"""A corpus: pairs of sentences in three splits that depend on the data alone."""
+
+import hashlib
+import textwrap
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..errors import InputError
+from . import named
+from .columns import Pair, Part
+from .files import find_files
+from .sources import read_parts
+from .text import normalize, split_lines
+
+MAX_TOKENS = 500  # in one sentence
+HELD_OUT = 1000  # pairs in a made val or test split, or a tenth of a smaller corpus
+PIECE = 400  # characters in a line of the language model's text
+
+
+@dataclass(frozen=True)
+class Corpus:
+    name: str
+    langs: tuple[str, str]
+    train: list[Pair]
+    val: list[Pair]
+    test: list[Pair]
+    tokenized: bool = False  # already cut into tokens, with spaces between them
+    notes: list[str] = field(default_factory=list)  # what the user must be told
+
+    def hashes(self) -> dict[str, str]:
+        """A fingerprint of each split: runs compare if theirs are equal."""
+        splits = {"train": self.train, "val": self.val, "test": self.test}
+        return {
+            split: digest("\n".join(map("\t".join, pairs)))
+            for split, pairs in splits.items()
+        }
+
+
+def load_corpus(
+    sources: Sequence[str],
+    langs: Sequence[str] | None = None,
+    encoding: str | None = None,
+) -> Corpus:
+    """Read a named corpus, a file, two aligned files or a folder, for training."""
+    return from_parts(sources, read_parts(sources, langs, encoding))
+
+
+def load_pairs(
+    sources: Sequence[str],
+    langs: Sequence[str] | None = None,
+    encoding: str | None = None,
+    split: str = "test",
+) -> tuple[list[Pair], list[str]]:
+    """Pairs to score, and notes: one split of a corpus, but all of a plain file."""
+    parts = read_parts(sources, langs, encoding)
+    if "all" in parts and sources[0] not in named.NAMES:
+        return parts["all"].pairs, parts["all"].notes
+    if split in parts:
+        return parts[split].pairs, [n for part in parts.values() for n in part.notes]
+    corpus = from_parts(sources, parts)
+    return getattr(corpus, split), corpus.notes
+
+
+def load_text(sources: Sequence[str], encoding: str | None = None) -> Corpus:
+    """Plain text for the language model, as pairs with an empty source."""
+    if list(sources) == ["toy"]:
+        toy = load_corpus(sources)
+        train, val, test = (
+            [("", english) for english, _ in pairs]
+            for pairs in (toy.train, toy.val, toy.test)
+        )
+        return Corpus("toy", ("source", "en"), train, val, test)
+    lines = []
+    for source in sources:
+        if source in named.NAMES and source != "sonnets":
+            raise InputError(f"{source} is pairs. Give a text file, sonnets or toy.")
+        for file in named.sonnets() if source == "sonnets" else find_files(source):
+            lines += map(normalize, split_lines(file.text(encoding)[0]))
+    notes = []
+    if long := sum(len(line) > PIECE for line in lines):
+        notes.append(f"Lines over {PIECE} characters were cut into pieces: {long:,}.")
+    pairs = [("", piece) for line in lines for piece in cut(line)]
+    name = corpus_name(sources)
+    splits = complete_splits(name, {"train": pairs})
+    tokenized = looks_tokenized([line for _, line in pairs])
+    return Corpus(name, ("source", "target"), *splits, tokenized, notes)
+
+
+def cut(line: str) -> list[str]:
+    if len(line) > PIECE:
+        return textwrap.wrap(line, PIECE, break_on_hyphens=False)
+    return [line] if line else []
+
+
+def from_parts(sources: Sequence[str], parts: dict[str, Part]) -> Corpus:
+    name = corpus_name(sources)
+    main = parts.get("all") or parts.get("train")
+    if main is None:
+        raise InputError(f"{name} has no file with train in its name. Add one.")
+    notes = [note for part in parts.values() for note in part.notes]
+    given = {split: part.pairs for split, part in parts.items()} | {"train": main.pairs}
+    if "all" not in parts and (
+        absent := [s for s in ("val", "test") if s not in parts]
+    ):
+        notes.append(f"{name}: took {' and '.join(absent)} pairs out of train.")
+    tokenized = all(map(looks_tokenized, zip(*main.pairs, strict=True)))
+    if tokenized and name not in named.NAMES:
+        notes.append(f"{name} looks tokenised, so it is split and scored on spaces.")
+    splits = complete_splits(name, given)
+    return Corpus(name, main.langs, *splits, tokenized, notes)
+
+
+def complete_splits(
+    name: str, given: dict[str, list[Pair]]
+) -> tuple[list[Pair], list[Pair], list[Pair]]:
+    """Take val and test out of train, unless they are given.
+
+    All the translations of a sentence stay together, or the test would ask what
+    training has answered. Sorting by a hash shuffles them without any seed.
+    """
+    if "val" in given and "test" in given:
+        return given["train"], given["val"], given["test"]
+    groups = defaultdict(list)
+    for source, target in sorted(given["train"]):
+        groups[digest((source or target).casefold())].append((source, target))
+    size = min(HELD_OUT, max(1, len(given["train"]) // 10))
+    # Sentences with very many translations come first, and so stay in train.
+    queue = sorted(groups, key=lambda key: (len(groups[key]) <= size, key))
+    held = {split: list(given.get(split, [])) for split in ("val", "test")}
+    for split in "val", "test":
+        while split not in given and len(held[split]) < size and len(queue) > 1:
+            held[split] += groups[queue.pop()]
+    if not (held["val"] and held["test"]):
+        raise InputError(
+            f"{name} has too few different sentences ({len(groups)}) to hold some out "
+            "for validation and testing. Give 20 or more."
+        )
+    return [pair for key in queue for pair in groups[key]], held["val"], held["test"]
+
+
+def looks_tokenized(sentences: Sequence[str]) -> bool:
+    """Tokenised text has a space before its full stops, as no language does."""
+    stops = [sentence for sentence in sentences if sentence.endswith((".", "。"))]
+    spaced = sum(sentence[-2:-1] == " " for sentence in stops)
+    return spaced > max(0.9 * len(stops), 0.2 * len(sentences))
+
+
+def corpus_name(sources: Sequence[str]) -> str:
+    return " ".join(Path(source).name or str(source) for source in sources)
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]

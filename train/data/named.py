@@ -1,0 +1,76 @@
+"""The corpora that have a name. docs/data.md gives their credits and terms."""
+
+from collections.abc import Sequence
+
+from ..errors import InputError
+from . import languages
+from .columns import Part, read_part
+from .download import fetch
+from .files import File, find_files
+from .tables import aligned_table, single_table
+
+NAMES = ("toy", "multi30k", "multi30k-tok", "tatoeba", "sonnets")
+
+MULTI30K = (
+    "https://raw.githubusercontent.com/multi30k/dataset/"
+    "a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/"
+)
+MULTI30K_SPLITS = {"train": "train", "val": "val", "test": "test_2016_flickr"}
+TATOEBA = "https://www.manythings.org/anki/"
+SONNETS = (
+    "https://raw.githubusercontent.com/y-a-v-a/nlp/"
+    "5facbf9199bfd1cba77e366289abb6f56ff0c029/corpora/"
+)
+
+
+def read_named(name: str, langs: Sequence[str] | None) -> dict[str, Part]:
+    default = ("en", "de") if name.startswith("multi30k") else ("en", "fr")
+    codes = [languages.labelled(lang) or lang for lang in langs or default]
+    if name == "sonnets":
+        raise InputError("sonnets has no translations. Use it with --model lm.")
+    if name == "toy":
+        return toy_parts(codes)
+    if name == "tatoeba":
+        return {"all": tatoeba(codes)}
+    return {split: multi30k(name, split, codes) for split in MULTI30K_SPLITS}
+
+
+def toy_parts(langs: list[str]) -> dict[str, Part]:
+    from . import toy
+
+    if sorted(langs) != ["en", "fr"]:
+        raise InputError("toy has English and French: --langs en fr, or fr en.")
+    parts = {}
+    for split, examples in zip(("train", "val", "test"), toy.splits(), strict=True):
+        rows = [{"en": e.english, "fr": e.french} for e in examples]
+        pairs = [(row[langs[0]], row[langs[1]]) for row in rows]
+        order = langs[0], langs[1]
+        parts[split] = Part("toy", "synthetic", "built in", langs, order, pairs, [])
+    return parts
+
+
+def multi30k(name: str, split: str, langs: list[str]) -> Part:
+    if len(set(langs) & {"en", "de", "fr"}) < 2:
+        raise InputError(f"{name} has en, de and fr. Give two of them to --langs.")
+    pattern = "raw/{}.{}.gz" if name == "multi30k" else "tok/{}.lc.norm.tok.{}"
+    paths = [pattern.format(MULTI30K_SPLITS[split], lang) for lang in langs]
+    files = [find_files(fetch("multi30k", MULTI30K, path))[0] for path in paths]
+    return read_part(aligned_table(files, langs, None), langs)
+
+
+def tatoeba(langs: list[str]) -> Part:
+    other = langs[langs[0] == "en"]
+    code = languages.NAMES[other][1] if other in languages.NAMES else other
+    if langs.count("en") != 1 or not (len(code) == 3 and code.isalpha()):
+        raise InputError(
+            "tatoeba pairs English with one other language, as in --langs en fr. For a "
+            f"rarer one, give the three letters that {TATOEBA} has for it."
+        )
+    files = find_files(fetch("tatoeba", TATOEBA, f"{code}-eng.zip"))
+    table = single_table(files[0], None)
+    table.labels = ["en", other, ""]  # English comes first, whatever the file's name
+    return read_part(table, langs)
+
+
+def sonnets() -> list[File]:
+    return find_files(fetch("sonnets", SONNETS, "sonnets-shakespeare.txt"))

@@ -1,0 +1,249 @@
+"""Text to token ids and back, by words or by subwords.
+
+One vocabulary serves both languages. For any text, both tokenisers keep this promise:
+
+    decode(encode(text), unknown_words(text)) == normalize(text)
+
+except that a word tokeniser that only ever saw sentences begin with a capital writes
+one there.
+"""
+
+import io
+import json
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+from tinyattn.models.symbols import BOS, EOS, PAD, UNK
+
+from ..errors import InputError
+from .corpus import Corpus
+from .text import normalize
+from .words import split_words, usual_gaps
+
+SPECIALS = {PAD: "<pad>", UNK: "<unk>", BOS: "<s>", EOS: "</s>"}
+# Normalised text has no control characters, so these two cannot clash with any.
+FLIP = "\x01"  # before a word: a space where there is usually none, or the reverse
+BAR = "\x02"  # stands in for ▁, which sentencepiece uses to mean a space
+
+
+class Tokenizer(ABC):
+    """A token is a string; `tokens[i]` is the one with id i."""
+
+    def __init__(self, tokens: Sequence[str]) -> None:
+        self.tokens = [*SPECIALS.values(), *tokens]
+        self.ids = {token: i for i, token in enumerate(tokens, len(SPECIALS))}
+
+    @abstractmethod
+    def split(self, text: str) -> list[str]:
+        """Cut normalised text into tokens, known or not."""
+
+    @abstractmethod
+    def join(self, tokens: list[str]) -> str:
+        """The inverse of `split`."""
+
+    @abstractmethod
+    def to_bytes(self) -> bytes:
+        """What `tokenizer_from_bytes` reads."""
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    def encode(self, text: str) -> list[int]:
+        """Ids, without BOS or EOS. A typed "</s>" is text like any other."""
+        return [self.ids.get(token, UNK) for token in self.split(normalize(text))]
+
+    def decode(self, ids: Iterable[int], unknown: Sequence[str] = ()) -> str:
+        """Text from ids. The k-th UNK is written as unknown[k], if there is one."""
+        spare = iter(unknown)
+        tokens = [
+            next(spare, SPECIALS[UNK]) if i == UNK else self.tokens[i]
+            for i in ids
+            if i not in (PAD, BOS, EOS)
+        ]
+        return normalize(self.join(tokens))
+
+    def pieces(self, text: str) -> list[str]:
+        """A label for each id of encode(text)."""
+        return [label(token) for token in self.split(normalize(text))]
+
+    def piece(self, id: int) -> str:
+        return label(self.tokens[id])
+
+    def unknown_words(self, text: str) -> list[str]:
+        """The text behind each UNK of encode(text), in order."""
+        tokens = self.split(normalize(text))
+        return [label(token) for token in tokens if token not in self.ids]
+
+
+def label(token: str) -> str:
+    return token.removeprefix(FLIP).replace(BAR, "▁") or "␣"
+
+
+class WordTokenizer(Tokenizer):
+    """One id for a word wherever it stands, even as the capitalised first word.
+
+    Spaces are not tokens, since `usual_gaps` predicts nearly all of them. FLIP marks
+    the others: as part of a punctuation mark (the French " ?"), or as its own token.
+    """
+
+    def __init__(self, words: Sequence[str], tokenized: bool, capitals: bool) -> None:
+        super().__init__(words)
+        self.tokenized = tokenized
+        self.capitals = capitals
+
+    def split(self, text: str) -> list[str]:
+        tokens = []
+        for token in marked_words(text, self.tokenized):
+            if token[0] == FLIP and token not in self.ids:
+                tokens += [FLIP, token[1:]]
+            else:
+                tokens.append(token)
+        if self.capitals and tokens and uncapitalize(tokens[0]) in self.ids:
+            tokens[0] = uncapitalize(tokens[0])
+        return tokens
+
+    def join(self, tokens: list[str]) -> str:
+        words, flips = [], set()
+        for token in tokens:
+            if token.startswith(FLIP):
+                flips.add(len(words))
+            if word := token.removeprefix(FLIP):
+                words.append(word)
+        text = ""
+        for i, gap in enumerate(usual_gaps(words, self.tokenized)):
+            text += (" " if bool(gap) != (i in flips) else "") + words[i]
+        text = text.lstrip()
+        return text[:1].upper() + text[1:] if self.capitals else text
+
+    def to_bytes(self) -> bytes:
+        state = [list(self.ids), self.tokenized, self.capitals]
+        return b"word\n" + json.dumps(state, ensure_ascii=False).encode()
+
+
+def marked_words(text: str, tokenized: bool) -> list[str]:
+    """The words of a text, with FLIP before each that is spaced unusually."""
+    words = split_words(text, tokenized)
+    marked, position = [], 0
+    for word, usual in zip(words, usual_gaps(words, tokenized), strict=True):
+        gap = " " if text[position] == " " else ""
+        marked.append(word if gap == usual else FLIP + word)
+        position += len(gap) + len(word)
+    return marked
+
+
+def uncapitalize(word: str) -> str:
+    small = word[0].lower()
+    return small + word[1:] if small.upper() == word[0] else word
+
+
+class SubwordTokenizer(Tokenizer):
+    """Byte-pair encoding (Sennrich et al. 2016) by sentencepiece. ▁ opens a word."""
+
+    def __init__(self, model: bytes) -> None:
+        from sentencepiece import SentencePieceProcessor
+
+        self.model = model
+        self.processor = SentencePieceProcessor()
+        self.processor.load_from_serialized_proto(model)
+        ids = range(len(SPECIALS), self.processor.get_piece_size())
+        super().__init__([self.processor.id_to_piece(i) for i in ids])
+
+    def split(self, text: str) -> list[str]:
+        return list(self.processor.encode(text.replace("▁", BAR), out_type=str))
+
+    def join(self, tokens: list[str]) -> str:
+        return "".join(tokens).replace("▁", " ").replace(BAR, "▁")
+
+    def to_bytes(self) -> bytes:
+        return b"subword\n" + self.model
+
+
+def train_tokenizer(
+    corpus: Corpus,
+    kind: Literal["auto", "word", "subword"] = "auto",
+    size: int = 10_000,
+) -> Tokenizer:
+    """Learn at most `size` tokens from both sides of the training split."""
+    if kind not in ("auto", "word", "subword") or size < 10:
+        raise InputError(
+            f"No {kind} tokeniser with {size} tokens can be made. Choose auto, word "
+            "or subword, and a size of 10 or more."
+        )
+    sentences = [normalize(s) for pair in corpus.train for s in pair if s]
+    if kind == "word" or (kind == "auto" and has_few_words(sentences, size)):
+        return train_words(sentences, size, corpus.tokenized)
+    return train_subwords(sentences, size)
+
+
+def has_few_words(sentences: list[str], size: int) -> bool:
+    """Whether the words fit, and new text is unlikely to bring new ones.
+
+    That chance is about the share of words seen only once (Good 1953).
+    """
+    chunks = Counter(chunk for sentence in sentences for chunk in sentence.split())
+    counts: Counter[str] = Counter()
+    for chunk, count in chunks.items():
+        for word in split_words(chunk):
+            counts[word] += count
+    once = sum(count == 1 for count in counts.values())
+    return len(counts) < size - len(SPECIALS) and once < counts.total() / 1000
+
+
+def train_words(sentences: list[str], size: int, tokenized: bool) -> WordTokenizer:
+    capitals = all(s[0] == s[0].upper() for s in sentences)
+    lines = [marked_words(sentence, tokenized) for sentence in sentences]
+    counts = Counter(
+        token.removeprefix(FLIP) if token[-1].isalnum() else token
+        for line in lines
+        for token in line[1:]
+    )
+    for first, count in Counter(line[0] for line in lines).items():
+        is_name = first in counts and uncapitalize(first) not in counts
+        counts[uncapitalize(first) if capitals and not is_name else first] += count
+    words = [FLIP, *sorted(counts, key=lambda word: (-counts[word], word))]
+    return WordTokenizer(words[: size - len(SPECIALS)], tokenized, capitals)
+
+
+def train_subwords(sentences: list[str], size: int) -> SubwordTokenizer:
+    from sentencepiece import SentencePieceTrainer
+
+    model = io.BytesIO()
+    try:
+        SentencePieceTrainer.train(
+            sentence_iterator=(s.replace("▁", BAR) for s in sentences),
+            model_writer=model,
+            model_type="bpe",
+            vocab_size=size,
+            hard_vocab_limit=False,  # a small corpus has fewer subwords than that
+            character_coverage=1.0,
+            normalization_rule_name="identity",
+            max_sentence_length=1 << 20,
+            pad_id=PAD,
+            unk_id=UNK,
+            bos_id=BOS,
+            eos_id=EOS,
+            num_threads=1,
+            minloglevel=2,
+        )
+    except RuntimeError:
+        characters = len(set().union(*sentences))
+        raise InputError(
+            f"A vocabulary of {size:,} cannot hold the corpus's {characters:,} "
+            "different characters. Choose a larger one."
+        ) from None
+    return SubwordTokenizer(model.getvalue())
+
+
+def tokenizer_from_bytes(raw: bytes) -> Tokenizer:
+    kind, _, body = raw.partition(b"\n")
+    try:
+        if kind == b"subword" and body:
+            return SubwordTokenizer(body)
+        words, tokenized, capitals = json.loads(body)
+        if kind == b"word" and all(isinstance(word, str) for word in words):
+            return WordTokenizer(words, tokenized, capitals)
+    except (ValueError, TypeError, RuntimeError):
+        pass
+    raise ValueError("the saved tokeniser is damaged")

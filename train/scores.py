@@ -1,0 +1,51 @@
+"""BLEU and chrF, by sacrebleu so that they compare with published figures."""
+
+import re
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from sacrebleu.metrics.bleu import BLEU
+
+# sacrebleu's tokeniser for each script that its default, 13a, does not suit.
+# Japanese goes before Chinese, whose characters it shares.
+SCRIPTS = {
+    "char": r"[\u3040-\u30ff\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]",  # kana, Thai...
+    "zh": r"[\u3400-\u9fff]",
+    "intl": r"[\u0600-\u06ff\u0900-\u0dff]",  # Arabic and Indic, with their punctuation
+}
+
+
+def score(outputs: list[str], references: list[str], tokenized: bool) -> dict[str, Any]:
+    """Corpus BLEU and chrF, from 0 to 100, and the signature that says which BLEU."""
+    from sacrebleu.metrics.chrf import CHRF
+
+    metric = bleu_metric(outputs, references, tokenized)
+    return {
+        "bleu": metric.corpus_score(outputs, [references]).score,
+        "chrf": CHRF().corpus_score(outputs, [references]).score,
+        "signature": str(metric.get_signature()),
+    }
+
+
+def bleu(outputs: list[str], references: list[str], tokenized: bool) -> float:
+    metric = bleu_metric(outputs, references, tokenized)
+    return float(metric.corpus_score(outputs, [references]).score)
+
+
+def bleu_metric(outputs: list[str], references: list[str], tokenized: bool) -> "BLEU":
+    from sacrebleu.metrics.bleu import BLEU
+
+    if not references or len(outputs) != len(references):
+        raise ValueError(
+            f"cannot score {len(outputs)} outputs against {len(references)} "
+            "references; each output needs one"
+        )
+    tokenize = "none" if tokenized else fitting_tokenizer(references)
+    return BLEU(tokenize=tokenize, force=True)  # force: no warning about " ."
+
+
+def fitting_tokenizer(references: list[str]) -> str:
+    for name, script in SCRIPTS.items():
+        if sum(bool(re.search(script, r)) for r in references) > len(references) / 2:
+            return name
+    return "13a"
