@@ -7,6 +7,7 @@ before the verb, and "it" is il or elle by what it refers to.
 """
 
 import random
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -32,7 +33,12 @@ NOBODYS = {"way", "pact", "topic", "man", "woman", "boy", "girl", "actress", "qu
 POSSESSIVE = ["my", "your", "his", "her", "our", "their"]
 DEFINITE = ["the"] * 20 + ["this"] * 3 + POSSESSIVE
 INDEFINITE = ["a"] * 10
-CLAUSES = [1] * 34 + [2] * 9 + [3, 3, 3, 4, 4, 5, 6]
+CLAUSES = [1] * 36 + [2] * 8 + [3, 3, 3, 4, 4, 5, 6]
+RIDDLE_VERBS = [
+    verb
+    for verb in lexicon.VERBS
+    if verb.english in ("cross", "avoid", "sit", "jump", "sleep", "hide", "eat")
+]
 Item = TypeVar("Item")
 
 
@@ -242,8 +248,6 @@ class Grammar:
     def action(self, past: bool) -> Phrase:
         """Someone does something, perhaps with a reason, a sequel or a place."""
         verbs = [verb for verb in lexicon.VERBS if verb.past or not past]
-        if self.chance(0.3):  # or animals, and with them "it", would be rare
-            verbs = [verb for verb in verbs if "animal" in verb.subjects]
         verb, no = self.choose(verbs), self.chance(0.25)
         who, phrase = self.subject(verb.subjects)
         if "person" in verb.objects and not verb.preposition and self.chance(0.3):
@@ -257,7 +261,7 @@ class Grammar:
         phrase += complement
         if no and complement.english[0].text in ("a", "an", "any"):
             return phrase  # there is no "it" to speak of
-        if it.kind not in ANIMATE and self.chance(0.35):
+        if it.kind not in ANIMATE and self.chance(0.2):
             return phrase + self.reason(who, it, past)
         if no or self.chance(0.8):
             return phrase
@@ -267,6 +271,16 @@ class Grammar:
             phrase += look_up("but" if no else "and", lexicon.CONJUNCTIONS)
             phrase += self.verb_phrase(who, self.choose(sequels), past, no, it)
         return phrase
+
+    def riddle(self, past: bool) -> Phrase:
+        """An animal, a thing, and an "it" that might be either."""
+        verb, no = self.choose(RIDDLE_VERBS), self.chance(0.4)
+        who, phrase = self.noun_phrase(["animal"], DEFINITE)
+        phrase += self.verb_phrase(who, verb, past, no, None)
+        it, thing = self.noun_phrase(verb.objects, DEFINITE)
+        if verb.preposition:
+            phrase += look_up(verb.preposition)
+        return phrase + thing + self.reason(who, it, past)
 
     def place(self) -> Phrase:
         preposition = self.choose(["in", "near", "behind"])
@@ -288,6 +302,8 @@ class Grammar:
     def clause(self, past: bool) -> Phrase:
         if past and self.chance(0.08):
             return self.passive()
+        if self.chance(0.15):
+            return self.riddle(past)
         if self.chance(0.85):
             return self.action(past)
         who, phrase = self.noun_phrase(list(lexicon.NOUNS_BY_KIND), DEFINITE)
@@ -332,12 +348,7 @@ class Grammar:
         if english[-1].text == "." and self.chance(0.1):  # typed in a hurry
             english, french = english[:-1], french[:-1]
         capital = self.chance(0.9)
-        links = frozenset(
-            (i, j)
-            for i, source in enumerate(english)
-            for j, target in enumerate(french)
-            if not source.senses.isdisjoint(target.senses)
-        )
+        links = link(english, french)
         return Example(write(english, capital), write(french, capital), links)
 
 
@@ -365,6 +376,19 @@ def shorten(french: list[Word]) -> list[Word]:
             word = Word(lexicon.ELIDED[word.text], word.senses)
         result.append(word)
     return result[::-1]
+
+
+def link(english: list[Word], french: list[Word]) -> frozenset[tuple[int, int]]:
+    places = defaultdict(list)
+    for j, word in enumerate(french):
+        for sense in word.senses:
+            places[sense].append(j)
+    return frozenset(
+        (i, j)
+        for i, word in enumerate(english)
+        for sense in word.senses
+        for j in places[sense]
+    )
 
 
 def write(words: list[Word], capital: bool) -> str:
