@@ -1,0 +1,228 @@
+"""Reverse-mode differentiation: record the ops, then walk them backwards.
+
+Throughout, `dx` means ∂loss/∂x. An op's *rule* turns its output's `dy` into its
+inputs' `dx`. Rules only return gradients; summing them and undoing broadcasting is
+done here, once. Rules are written in tensor ops, so a backward pass can be recorded
+and differentiated like any other computation.
+"""
+
+import itertools
+import sys
+import weakref
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, NamedTuple, TypeAlias
+
+from .backend import Array
+from .mode import mode
+from .tensor import Operand, Tensor
+
+
+class Piece(NamedTuple):
+    """A gradient left unfinished, because many like it are cheaper finished together.
+
+    `x[i]` is the example: instead of a full-size array of zeros for every index taken,
+    its rule returns a piece, and `finish(x, parts)` writes them all into one.
+    """
+
+    finish: Callable[[Tensor, list[Any]], Tensor]
+    part: Any
+
+
+Gradient: TypeAlias = Tensor | Piece | None
+Rule: TypeAlias = Callable[[list[Tensor], list[Tensor]], Sequence[Gradient]]
+
+_clock = itertools.count()
+
+
+class Node:
+    """One use of an op: what went in, what came out, and the way back."""
+
+    def __init__(
+        self, op: str, inputs: Sequence[Tensor], outputs: list[Tensor], rule: Rule
+    ) -> None:
+        self.op = op
+        self.time = next(_clock)
+        self.inputs = inputs
+        self.rule: Rule | None = rule
+        self.read = [x.data for x in inputs]
+        self.made = [y.data for y in outputs]
+        # Outputs point to their node, so it points back weakly: with no cycle, a
+        # graph is freed the moment that nobody holds its result.
+        self.references = [weakref.ref(y) for y in outputs]
+
+    def outputs(self) -> list[Tensor]:
+        """The outputs, with a constant in the place of any that nobody kept."""
+        kept = zip([ref() for ref in self.references], self.made, strict=True)
+        return [Tensor.wrap(data) if y is None else y for y, data in kept]
+
+    def backward(self, dys: list[Tensor], ys: list[Tensor]) -> Sequence[Gradient]:
+        if self.rule is None:
+            raise RuntimeError(
+                "An earlier backward() freed this graph. Compute the result again, "
+                "or pass retain_graph=True to the first backward()."
+            )
+        for x, data in zip(self.inputs, self.read, strict=True):
+            if x.data is not data:
+                raise RuntimeError(
+                    f"A parameter that `{self.op}` read has changed since. Call "
+                    "backward() before the optimiser's step, or compute the loss again."
+                )
+        return self.rule(dys, ys)
+
+    def free(self) -> None:
+        self.inputs, self.rule, self.read, self.made = (), None, [], []
+        self.references = []
+
+
+def record(
+    value: Array, *edges: tuple[Tensor, Callable[[Tensor, Tensor], Gradient]]
+) -> Tensor:
+    """Make an op's result from its value and an `(x, rule)` for each input.
+
+    `rule(dy, y)` returns dx, and is called only if x requires a gradient.
+    """
+
+    def rule(dys: list[Tensor], ys: list[Tensor]) -> list[Gradient]:
+        return [back(dys[0], ys[0]) if x.requires_grad else None for x, back in edges]
+
+    op = sys._getframe(1).f_code.co_name  # an op is named after its function
+    return record_many([value], [x for x, _ in edges], rule, op)[0]
+
+
+def record_many(
+    values: Sequence[Array], inputs: Sequence[Tensor], rule: Rule, op: str = ""
+) -> list[Tensor]:
+    """`record` for several outputs, or for one rule that serves all the inputs.
+
+    `rule(dys, ys)` returns a gradient for each input.
+    """
+    op = op or sys._getframe(1).f_code.co_name
+    outputs = [Tensor.wrap(value) for value in values]
+    if mode.grad and any(x.requires_grad for x in inputs):
+        node = Node(op, inputs, outputs, rule)
+        for y in outputs:
+            y.node, y.requires_grad = node, True
+    if mode.watcher:
+        mode.watcher(op, inputs, outputs)
+    return outputs
+
+
+def no_grad() -> AbstractContextManager[None]:
+    """In this block, and in this thread, ops record nothing."""
+    return mode.set(grad=False)
+
+
+def history(y: Tensor) -> list[Node]:
+    """The ops that led to y, latest first.
+
+    An op runs after those that made its inputs. So, going back in time, a tensor's
+    gradient is complete before the op that made it needs it.
+    """
+    found: set[Node] = set()
+    stack = [y]  # not recursion, which would give up on a long sentence
+    while stack:
+        node = stack.pop().node
+        if node and node not in found:
+            found.add(node)
+            stack.extend(node.inputs)
+    return sorted(found, key=lambda node: node.time, reverse=True)
+
+
+def grad(
+    y: Tensor,
+    inputs: Iterable[Tensor],
+    gradient: Operand = None,
+    *,
+    create_graph: bool = False,
+) -> list[Tensor]:
+    """∂y/∂x for each x of `inputs`, leaf or not; zeros where y does not depend on x.
+
+    It changes nothing: no `.grad` is set and the graph is kept. `gradient` is dy, for
+    a y of more than one element. With `create_graph` the results can be
+    differentiated in their turn.
+    """
+    inputs = [inputs] if isinstance(inputs, Tensor) else list(inputs)
+    if not all(x.requires_grad for x in [y, *inputs]):
+        raise ValueError(
+            "No gradient was recorded. Give the inputs requires_grad=True, and compute "
+            "the result from them outside no_grad()."
+        )
+    wanted = set(inputs)
+    sums: dict[Tensor, Sum] = defaultdict(Sum)
+    with mode.set(grad=create_graph):
+        sums[y].add(y, first_gradient(y, gradient))
+        for node in history(y):
+            ys = node.outputs()
+            dys = [sums[out].total(out) for out in ys]
+            for x, dx in zip(node.inputs, node.backward(dys, ys), strict=True):
+                if x.requires_grad:
+                    sums[x].add(x, dx)
+            for out in set(ys) - wanted:
+                del sums[out]
+        return [sums[x].total(x) for x in inputs]
+
+
+def backward(y: Tensor, dy: Operand, retain_graph: bool, create_graph: bool) -> None:
+    """`grad` for all the leaves, added to their `.grad`; then the graph is freed."""
+    nodes = history(y)
+    tensors = dict.fromkeys([y, *(x for node in nodes for x in node.inputs)])
+    leaves = [x for x in tensors if x.requires_grad and (x.retains_grad or not x.node)]
+    gradients = grad(y, leaves, dy, create_graph=create_graph)
+    with mode.set(grad=create_graph):
+        for x, dx in zip(leaves, gradients, strict=True):
+            x.grad = dx if x.grad is None else x.grad + dx
+    if not (retain_graph or create_graph):
+        for node in nodes:
+            node.free()
+
+
+def first_gradient(y: Tensor, dy: Operand) -> Tensor:
+    if dy is None and y.size == 1:
+        return Tensor.wrap(y.xp.ones_like(y.data))
+    if dy is not None and not isinstance(dy, Tensor):
+        dy = Tensor(dy, dtype=y.dtype).to(y.device)
+    if dy is None or dy.shape != y.shape:
+        raise ValueError(
+            f"The result has shape {y.shape}: sum it to one number first, or pass a "
+            "gradient of that shape."
+        )
+    return dy  # type: ignore[no-any-return]
+
+
+class Sum:
+    """One tensor's gradient so far. Each use of the tensor adds a term."""
+
+    def __init__(self) -> None:
+        self.value: Tensor | None = None
+        self.parts: dict[Any, list[Any]] = {}  # of pieces, by what finishes them
+
+    def add(self, x: Tensor, dx: Gradient) -> None:
+        if isinstance(dx, Piece):
+            self.parts.setdefault(dx.finish, []).append(dx.part)
+        elif dx is not None:
+            dx = unbroadcast(dx, x)
+            self.value = dx if self.value is None else self.value + dx
+
+    def total(self, x: Tensor) -> Tensor:
+        while self.parts:
+            finish, parts = self.parts.popitem()
+            self.add(x, finish(x, parts))
+        if self.value is None:
+            return Tensor.wrap(x.xp.zeros_like(x.data))
+        return self.value
+
+
+def unbroadcast(dx: Tensor, x: Tensor) -> Tensor:
+    """Broadcasting uses an element many times, so the gradients of its copies add."""
+    if not isinstance(dx, Tensor):
+        raise TypeError(f"A rule returned {type(dx).__name__}; it must be a Tensor.")
+    if dx.shape != x.shape:
+        lined_up = (1,) * (dx.ndim - x.ndim) + x.shape
+        sizes = list(zip(lined_up, dx.shape, strict=False))
+        if dx.ndim < x.ndim or any(n not in (1, m) for n, m in sizes):
+            raise ValueError(f"A rule gave shape {dx.shape} for an input of {x.shape}.")
+        copied = tuple(axis for axis, (n, m) in enumerate(sizes) if n != m)
+        dx = (dx.sum(copied) if copied else dx).reshape(x.shape)
+    return dx.astype(x.dtype)

@@ -1,0 +1,59 @@
+"""NumPy or CuPy: the array says which, and their differences stop here."""
+
+import math
+import sys
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Array: TypeAlias = Any  # a numpy.ndarray or a cupy.ndarray
+
+
+class DeviceError(RuntimeError):
+    """A device cannot be used, or two were mixed."""
+
+
+def device_of(array: Array) -> str:
+    cupy = sys.modules.get("cupy")  # if it was never imported, no array is CuPy's
+    return "cuda" if cupy and isinstance(array, cupy.ndarray) else "cpu"
+
+
+def module_of(array: Array) -> Any:
+    """`numpy` or `cupy`, whichever made the array. By custom it is called `xp`."""
+    return np if device_of(array) == "cpu" else sys.modules["cupy"]
+
+
+def module_for(device: str) -> Any:
+    if device == "cpu":
+        return np
+    if device != "cuda":
+        raise DeviceError(f"There is no device {device!r}; choose 'cpu' or 'cuda'.")
+    try:
+        import cupy
+    except ImportError as error:
+        raise DeviceError(
+            'The GPU needs CuPy: pip install ".[cuda12]" or ".[cuda13]".'
+        ) from error
+    return cupy
+
+
+def move(array: Array, device: str) -> Array:
+    """The array on that device, copied only if it is not there yet."""
+    if device_of(array) == device:
+        return array
+    return array.get() if device == "cpu" else module_for(device).asarray(array)
+
+
+def add_at(total: Array, index: tuple[Any, ...], values: Array) -> None:
+    """total[index] += values, where a place that is named twice counts twice."""
+    arrays = [p for p in index if getattr(p, "ndim", 0) and p.dtype.kind != "b"]
+    if not arrays:
+        total[index] += values  # only an array of integers can name a place twice
+    elif device_of(total) == "cpu" and len(arrays) == len(index):
+        # NumPy's add.at is quick only on a flat array, so number the places.
+        rows = np.ravel_multi_index(index, total.shape[: len(index)], mode="wrap")
+        width = math.prod(total.shape[len(index) :])
+        places = rows[..., None] * width + np.arange(width)
+        np.add.at(total.reshape(-1), places.reshape(-1), values.reshape(-1))
+    else:
+        module_of(total).add.at(total, index, values)

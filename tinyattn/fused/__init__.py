@@ -1,0 +1,31 @@
+"""Fast twins of the layers' hot spots, each with a backward derived by hand.
+
+A twin computes the same function as the plain code that names it in `@fused.twin`.
+It is one op on raw arrays, so it skips temporaries and graph nodes. Twins are off
+unless you ask for them, as the trainer does:
+
+    with tinyattn.fused.enabled():
+        loss = model.loss(source, target)
+"""
+
+from .adam import adam
+from .attention import additive, attend, dot
+from .layer_norm import layer_norm
+from .linear import linear
+from .output import output_loss
+from .recurrent import gru_step, lstm_step
+from .switch import enabled, twin
+
+__all__ = [
+    "adam",
+    "additive",
+    "attend",
+    "dot",
+    "enabled",
+    "gru_step",
+    "layer_norm",
+    "linear",
+    "lstm_step",
+    "output_loss",
+    "twin",
+]

@@ -1,0 +1,39 @@
+"""Layer normalisation as one op."""
+
+from ..backend import Array
+from ..ops import floats
+from ..tensor import Tensor
+from .linear import as_rows, column_sums, row_sums
+from .switch import record_twin
+
+
+def layer_norm(x: Tensor, weight: Tensor, bias: Tensor, eps: float) -> Tensor:
+    """y = γ n + β, where n = (x - μ) / σ.
+
+    Plainly dβ = Σ dy, dγ = Σ dy n and dn = γ dy. An x_j reaches n_i directly, through
+    μ, and through σ, so ∂n_i/∂x_j = (δ_ij - 1/D - n_i n_j / D) / σ. Summed over i:
+
+        dx = (dn - mean(dn) - n mean(dn n)) / σ
+
+    That is, moving x along 1 or along n changes nothing, and those parts drop out.
+    """
+    x, weight, bias = floats(x, weight, bias)
+    rows, gain, width = as_rows(x.data), weight.data, x.shape[-1]
+    n = rows - row_sums(rows) / width
+    inverse_sigma = (row_sums(n * n) / width + eps) ** -0.5
+    n *= inverse_sigma
+    y = n * gain
+    y += bias.data
+
+    def backward(dy: Array) -> list[Array]:
+        dy = as_rows(dy)
+        dy_n = dy * n
+        mean_with_gain = gain[:, None] / width  # mean(γ a) = a @ this
+        dx = dy * gain
+        dx -= dy @ mean_with_gain
+        dx -= n * (dy_n @ mean_with_gain)
+        dx *= inverse_sigma
+        return [dx.reshape(x.shape), column_sums(dy_n), column_sums(dy)]
+
+    y = y.reshape(x.shape)
+    return record_twin("layer_norm", [y], [x, weight, bias], backward)[0]

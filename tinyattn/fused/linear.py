@@ -1,0 +1,60 @@
+"""The linear layer, and the gradients of weights that are used many times."""
+
+from ..autograd import Piece
+from ..backend import Array, module_of
+from ..ops import floats
+from ..tensor import Tensor
+from .switch import record_twin
+
+
+def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """Y = X Wᵀ + b, with every leading axis of X folded into its rows.
+
+    Y_ni = Σ_j X_nj W_ij + b_i. Each X_nj feeds row n of Y, and each W_ij and b_i feeds
+    column i, so dX = dY W, dW = dYᵀ X and db = Σ_n dY_n.
+    """
+    x, weight = floats(x, weight)
+    rows, w = as_rows(x.data), weight.data
+    y = rows @ w.T
+    if bias is not None:
+        y += bias.data
+
+    def backward(dy: Array) -> list[Array]:
+        dy = as_rows(dy)
+        gradients = [(dy @ w).reshape(x.shape), Piece(products, (dy, rows))]
+        return gradients if bias is None else [*gradients, column_sums(dy)]
+
+    inputs = [x, weight] if bias is None else [x, weight, bias]
+    return record_twin("linear", [y.reshape(*x.shape[:-1], len(w))], inputs, backward)[
+        0
+    ]
+
+
+def products(like: Tensor, pairs: list[tuple[Array, Array]]) -> Tensor:
+    """Σ_t A_tᵀ B_t = [A_1; A_2; ...]ᵀ [B_1; B_2; ...].
+
+    A recurrent network uses one weight at every step. Left as pieces until the end,
+    its gradient is one large product instead of many thin ones and their sum.
+    """
+    a, b = (joined(side) for side in zip(*pairs, strict=True))
+    return Tensor.wrap(a.swapaxes(-1, -2) @ b)
+
+
+def joined(blocks: tuple[Array, ...]) -> Array:
+    if len(blocks) == 1:
+        return blocks[0]
+    return module_of(blocks[0]).concatenate(blocks, axis=-2)
+
+
+def as_rows(x: Array) -> Array:
+    return x.reshape(-1, x.shape[-1])
+
+
+def column_sums(x: Array) -> Array:
+    """x.sum(0) as a product with ones, which BLAS does several times faster."""
+    return module_of(x).ones(len(x), x.dtype) @ x
+
+
+def row_sums(x: Array) -> Array:
+    sums = as_rows(x) @ module_of(x).ones(x.shape[-1], x.dtype)
+    return sums.reshape(*x.shape[:-1], 1)

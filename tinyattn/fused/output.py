@@ -1,0 +1,58 @@
+"""The output layer and its loss as one op: the largest cost of a training step."""
+
+import numpy as np
+
+from ..backend import Array, move
+from ..mode import mode
+from ..ops import floats
+from ..tensor import Tensor
+from .linear import column_sums, row_sums
+from .switch import record_twin
+
+BLOCK = 4_000_000  # logits held at a time
+
+
+def output_loss(x: Tensor, weight: Tensor, ids: np.ndarray, smoothing: float) -> Tensor:
+    """For each row, z = W x and loss = log Σ eᶻ - (1 - ε) z_target - ε mean(z).
+
+    So dz = softmax(z) - (1 - ε) onehot - ε / V, and dx = dz W and dW = dzᵀ x follow.
+    The loss is one number, so both can be computed at once and only scaled by dy
+    later. Then the logits need not be kept, and a block of rows at a time will do.
+
+    Every pass over a block is dear, so two are moved out to smaller arrays. Softmax's
+    division is applied to x and dx instead. And mean(z) = mean(W) x needs no z.
+    """
+    x, weight = floats(x, weight)
+    xp, rows, w = x.xp, x.data, weight.data
+    if ids.shape != rows.shape[:-1] or rows.ndim != 2:
+        raise ValueError(f"Expected (N, D) and (N,), not {x.shape} and {ids.shape}.")
+    learning = mode.grad and (x.requires_grad or weight.requires_grad)
+    targets = move(ids, x.device)
+
+    mean_w, sum_x = column_sums(w) / len(w), column_sums(rows)
+    loss = -smoothing * (mean_w @ sum_x)
+    dx, dw = xp.empty_like(rows), -smoothing / len(w) * sum_x
+
+    blocks = max(1, -(-len(rows) * len(w) // BLOCK))
+    size = max(1, -(-len(rows) // blocks))
+    for start in range(0, max(1, len(rows)), size):
+        block = slice(start, start + size)
+        z = rows[block] @ w.T
+        gold = (xp.arange(len(z)), targets[block])
+        peak = z.max(axis=1, keepdims=True)
+        loss += peak.sum() - (1 - smoothing) * z[gold].sum()
+        z -= peak
+        xp.exp(z, out=z)
+        total = row_sums(z)
+        loss += xp.log(total).sum()
+        if learning:
+            z[gold] -= (1 - smoothing) * total[:, 0]  # now z = total × (dz + ε / V)
+            dx[block] = z @ w / total - smoothing * mean_w
+            part = z.T @ (rows[block] / total)
+            part += dw
+            dw = part
+
+    def backward(dy: Array) -> list[Array]:
+        return [dx * dy, dw * dy]
+
+    return record_twin("output_loss", [loss], [x, weight], backward)[0]

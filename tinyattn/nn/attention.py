@@ -1,0 +1,127 @@
+"""Attention: softmax(score(Q, K) + bias) V.
+
+`attend` is the one idea. The layers only choose the score, and what the queries, keys
+and values are made from. All of them return `(context, weights)`.
+"""
+
+from .. import fused
+from ..ops import softmax
+from ..tensor import Operand, Tensor
+from .layers import Linear
+from .module import Module
+from .recurrent import token_mask
+from .scores import Additive, ScaledDot, Score
+
+
+@fused.twin(fused.attend)
+def attend(
+    scores: Tensor, values: Tensor, mask: Operand = None
+) -> tuple[Tensor, Tensor]:
+    """Each query takes an average of the values, weighted by the softmax of its scores.
+
+    Scores are (..., T, S), with any bias already added, and values (..., S, D). A query
+    whose keys are all masked gets zero weights and a zero context.
+    """
+    weights = softmax(scores, axis=-1, mask=mask)  # (..., T, S)
+    return weights @ values, weights
+
+
+def scaled_dot_product_attention(
+    q: Tensor, k: Tensor, v: Tensor, mask: Operand = None
+) -> tuple[Tensor, Tensor]:
+    """softmax(Q Kᵀ / √D) V (Vaswani et al. 2017, equation 1)."""
+    return attend(ScaledDot()(q, k), v, mask)
+
+
+class Attention(Module):
+    """A recurrent decoder's attention: one query per sentence, over its source."""
+
+    def __init__(self, score: Score) -> None:
+        self.score = score
+
+    def forward(
+        self,
+        query: Tensor,
+        memory: Tensor,
+        mask: Operand = None,
+        keys: Tensor | None = None,
+    ) -> tuple[Tensor, Tensor]:
+        """Query (B, D), memory (B, S, D), mask (B, S) -> context (B, D), weights (B, S).
+
+        In a loop, pass `keys = attention.score.keys(memory)`, computed once before it.
+        """
+        mask, keys = self.checked(query, memory, mask, keys)
+        scores = self.score(query.reshape(len(query), 1, -1), keys)  # (B, 1, S)
+        context, weights = attend(scores, memory, mask[:, None])
+        return context.reshape(len(query), -1), weights.reshape(len(query), -1)
+
+    def checked(
+        self, query: Tensor, memory: Tensor, mask: Operand, keys: Tensor | None
+    ) -> tuple[Operand, Tensor]:
+        if query.ndim != 2 or len(query) != len(memory):
+            raise ValueError(
+                f"Expected one query per sentence, ({len(memory)}, width), "
+                f"not {query.shape}."
+            )
+        keys = self.score.keys(memory) if keys is None else keys
+        return token_mask(mask, memory), keys
+
+
+class AdditiveAttention(Attention):
+    """Bahdanau's attention: a small network scores each source word."""
+
+    def __init__(self, query_size: int, memory_size: int, hidden_size: int) -> None:
+        super().__init__(Additive(query_size, memory_size, hidden_size))
+
+
+class MultiHeadAttention(Module):
+    """[head_1; ...; head_H] W_O, where head_i attends with its own Q, K and V.
+
+    (Vaswani et al. 2017, section 3.2.2.) One projection serves all the heads: each
+    takes a slice of D / H of its outputs.
+    """
+
+    def __init__(self, width: int, heads: int) -> None:
+        if heads < 1 or width % heads:
+            fitting = ", ".join(str(n) for n in range(1, width + 1) if width % n == 0)
+            raise ValueError(
+                f"{heads} heads do not divide the width {width}; choose from {fitting}."
+            )
+        self.heads = heads
+        self.query = Linear(width, width)
+        self.key = Linear(width, width)
+        self.value = Linear(width, width)
+        self.output = Linear(width, width)
+        self.score: Score = ScaledDot()
+
+    def forward(
+        self, query: Tensor, key: Tensor, value: Tensor, mask: Operand = None
+    ) -> tuple[Tensor, Tensor]:
+        """Query (B, T, D), key and value (B, S, D) -> (B, T, D), weights (B, H, T, S).
+
+        The mask is (B, T, S), where B or T may be 1.
+        """
+        return self.read(query, *self.keys_values(key, value), mask)
+
+    def keys_values(self, key: Tensor, value: Tensor) -> tuple[Tensor, Tensor]:
+        """The half of `forward` that a decoder can cache: K and V, (B, H, S, D / H)."""
+        keys = self.score.keys(self.split_heads(self.key(key)))
+        return keys, self.split_heads(self.value(value))
+
+    def read(
+        self, query: Tensor, keys: Tensor, values: Tensor, mask: Operand = None
+    ) -> tuple[Tensor, Tensor]:
+        if mask is not None:
+            if mask.ndim != 3:
+                raise ValueError(
+                    f"The mask must be (batch, queries, keys), not {mask.shape}. Use "
+                    "padding[:, None, :] or causal[None]."
+                )
+            mask = mask[:, None]  # the same for every head
+        scores = self.score(self.split_heads(self.query(query)), keys)  # (B, H, T, S)
+        context, weights = attend(scores, values, mask)
+        return self.output(context.swapaxes(1, 2).reshape(query.shape)), weights
+
+    def split_heads(self, x: Tensor) -> Tensor:
+        batch, length, width = x.shape
+        return x.reshape(batch, length, self.heads, width // self.heads).swapaxes(1, 2)

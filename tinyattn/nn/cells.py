@@ -1,0 +1,114 @@
+"""One step of a recurrent network: the RNN, the LSTM and the GRU.
+
+Each step takes `wx`, which is W x + b for all of its gates side by side. That part
+does not depend on the state, so a layer computes it for a whole sentence at once.
+"""
+
+from .. import fused
+from ..nest import Nest
+from ..ops import sigmoid, split, tanh
+from ..tensor import Tensor
+from .layers import linear
+from .module import Module, uniform
+
+
+class Cell(Module):
+    """The weights, in PyTorch's layout. `cell(x, state)` gives the next state."""
+
+    gates: int
+
+    def __init__(self, input_size: int, hidden_size: int) -> None:
+        rows = self.gates * hidden_size
+        self.weight_ih = uniform(rows, input_size, fan_in=hidden_size)  # W
+        self.weight_hh = uniform(rows, hidden_size, fan_in=hidden_size)  # U
+        self.bias_ih = uniform(rows, fan_in=hidden_size)
+        self.bias_hh = uniform(rows, fan_in=hidden_size)
+
+    def forward(self, x: Tensor, state: Nest = None) -> Nest:
+        return self.step(self.project(x), self.start(x) if state is None else state)
+
+    def project(self, x: Tensor) -> Tensor:
+        return linear(x, self.weight_ih, self.bias_ih)
+
+    def start(self, x: Tensor) -> Nest:
+        """The zero state for a batch like x."""
+        shape = (len(x), self.weight_hh.shape[1])
+        return Tensor.wrap(x.xp.zeros(shape, self.weight_hh.dtype))
+
+    def step(self, wx: Tensor, state: Nest) -> Nest:
+        raise NotImplementedError
+
+    def output(self, state: Nest) -> Tensor:
+        """The part of the state that the next layer sees."""
+        return state  # type: ignore[no-any-return]
+
+
+class RNNCell(Cell):
+    """h' = tanh(W x + U h) (Elman 1990)."""
+
+    gates = 1
+
+    def step(self, wx: Tensor, state: Tensor) -> Tensor:
+        return tanh(wx + linear(state, self.weight_hh, self.bias_hh))
+
+
+@fused.twin(fused.lstm_step)
+def lstm_step(
+    wx: Tensor, h: Tensor, c: Tensor, U: Tensor, bias: Tensor
+) -> tuple[Tensor, Tensor]:
+    """c' = f c + i g;  h' = o tanh c' (Hochreiter and Schmidhuber 1997).
+
+    The memory c is only scaled and added to, so its gradient can travel far back.
+    """
+    i, f, g, o = split(wx + linear(h, U, bias), 4, axis=-1)
+    c = sigmoid(f) * c + sigmoid(i) * tanh(g)
+    return sigmoid(o) * tanh(c), c
+
+
+class LSTMCell(Cell):
+    """Its state is the pair (h, c)."""
+
+    gates = 4
+
+    def start(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        return super().start(x), super().start(x)
+
+    def step(self, wx: Tensor, state: Nest) -> tuple[Tensor, Tensor]:
+        h, c = state
+        return lstm_step(wx, h, c, self.weight_hh, self.bias_hh)
+
+    def output(self, state: tuple[Tensor, Tensor]) -> Tensor:
+        return state[0]
+
+
+@fused.twin(fused.gru_step)
+def gru_step(
+    wx: Tensor, h: Tensor, U: Tensor, bias: Tensor, reset_after: bool
+) -> Tensor:
+    """n = tanh(W x + U (r h));  h' = z h + (1 - z) n (Cho et al. 2014).
+
+    With `reset_after`, n = tanh(W x + r (U h)), as PyTorch has it: another function.
+    """
+    x_r, x_z, x_n = split(wx, 3, axis=-1)
+    U_r, U_z, U_n = split(U, 3)
+    b_r, b_z, b_n = split(bias, 3)
+    r = sigmoid(x_r + linear(h, U_r, b_r))
+    z = sigmoid(x_z + linear(h, U_z, b_z))
+    past = r * linear(h, U_n, b_n) if reset_after else linear(r * h, U_n, b_n)
+    n = tanh(x_n + past)
+    return z * h + (1 - z) * n
+
+
+class GRUCell(Cell):
+    """PyTorch's GRU; with `reset_after=False`, that of Cho's and Bahdanau's papers."""
+
+    gates = 3
+
+    def __init__(
+        self, input_size: int, hidden_size: int, reset_after: bool = True
+    ) -> None:
+        super().__init__(input_size, hidden_size)
+        self.reset_after = reset_after
+
+    def step(self, wx: Tensor, state: Tensor) -> Tensor:
+        return gru_step(wx, state, self.weight_hh, self.bias_hh, self.reset_after)

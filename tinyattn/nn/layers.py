@@ -1,0 +1,80 @@
+"""Linear, Embedding, Dropout and LayerNorm."""
+
+import numpy as np
+
+from .. import fused, noise
+from ..ops import sqrt
+from ..tensor import Operand, Tensor
+from .module import Module, Parameter, uniform
+
+
+@fused.twin(fused.linear)
+def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """y = x Wᵀ + b. W is (out, in), as in PyTorch."""
+    y = x @ weight.T
+    return y if bias is None else y + bias
+
+
+class Linear(Module):
+    def __init__(self, in_features: int, out_features: int, bias: bool = True) -> None:
+        self.weight = uniform(out_features, in_features, fan_in=in_features)
+        self.bias = uniform(out_features, fan_in=in_features) if bias else None
+
+    def forward(self, x: Tensor) -> Tensor:
+        return linear(x, self.weight, self.bias)
+
+
+class Embedding(Module):
+    """A table with a row for each token, drawn from N(0, std²)."""
+
+    def __init__(
+        self, num_embeddings: int, embedding_dim: int, std: float = 1.0
+    ) -> None:
+        table = noise.generator().normal(0, std, (num_embeddings, embedding_dim))
+        self.weight = Parameter(table.astype(np.float32))
+
+    def forward(self, ids: Operand) -> Tensor:
+        return self.weight[checked_ids(ids, len(self.weight))]
+
+
+def checked_ids(ids: Operand, count: int) -> np.ndarray:
+    """Ids as a host array. Unchecked, -1 would wrap round to the last row."""
+    ids = np.array(ids)
+    if ids.size and ids.dtype.kind not in "iu":
+        raise TypeError(f"Ids are integers, but these are {ids.dtype}.")
+    wrong = ids[(ids < 0) | (ids >= count)]
+    if wrong.size:
+        raise IndexError(
+            f"Id {wrong[0]} is out of range; ids go from 0 to {count - 1}."
+        )
+    return ids.astype(np.int64)  # type: ignore[no-any-return]
+
+
+class Dropout(Module):
+    """In training, zero each element with probability p, and scale up the rest."""
+
+    def __init__(self, p: float = 0.5) -> None:
+        if not 0 <= p < 1:
+            raise ValueError(f"dropout is {p}; it must be at least 0 and below 1.")
+        self.p = p
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x * noise.dropout_scale(x, self.p) if self.training and self.p else x
+
+
+@fused.twin(fused.layer_norm)
+def layer_norm(x: Tensor, weight: Tensor, bias: Tensor, eps: float) -> Tensor:
+    """y = γ (x - μ) / σ + β, with μ and σ of each vector alone (Ba et al. 2016)."""
+    centred = x - x.mean(-1, keepdims=True)
+    variance = (centred * centred).mean(-1, keepdims=True)
+    return centred / sqrt(variance + eps) * weight + bias
+
+
+class LayerNorm(Module):
+    def __init__(self, width: int, eps: float = 1e-5) -> None:
+        self.weight = Parameter([1.0] * width)
+        self.bias = Parameter([0.0] * width)
+        self.eps = eps
+
+    def forward(self, x: Tensor) -> Tensor:
+        return layer_norm(x, self.weight, self.bias, self.eps)

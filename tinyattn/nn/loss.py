@@ -1,0 +1,57 @@
+"""Cross-entropy: how surprised a model is by the right answer."""
+
+from typing import Literal
+
+import numpy as np
+
+from .. import fused
+from ..ops import log_softmax, where
+from ..tensor import Operand, Tensor
+from .layers import checked_ids, linear
+
+
+def cross_entropy(
+    logits: Tensor,
+    targets: Operand,
+    ignore_index: int = -100,
+    label_smoothing: float = 0.0,
+    reduction: Literal["mean", "sum", "none"] = "mean",
+) -> Tensor:
+    """-log softmax(logits)[target], for logits (..., V) and targets (...).
+
+    Label smoothing moves that share of the target's probability to all V classes
+    alike. Ignored targets count for nothing, in the mean too.
+    """
+    targets = np.asarray(targets)
+    if targets.shape != logits.shape[:-1]:
+        raise ValueError(
+            f"Logits of shape {logits.shape} need targets of shape {logits.shape[:-1]}"
+            f", not {targets.shape}: the classes are the last axis."
+        )
+    if reduction not in ("mean", "sum", "none") or not 0 <= label_smoothing <= 1:
+        raise ValueError("reduction is mean, sum or none; label_smoothing is 0 to 1.")
+    real = targets != ignore_index
+    ids = checked_ids(np.where(real, targets, 0), logits.shape[-1])
+
+    log_p = log_softmax(logits)
+    losses = -log_p[(*np.indices(ids.shape), ids)]
+    if label_smoothing:
+        losses = (1 - label_smoothing) * losses - label_smoothing * log_p.mean(-1)
+    losses = where(real, losses, 0)
+
+    if reduction == "none":
+        return losses
+    return losses.sum() / (max(real.sum(), 1) if reduction == "mean" else 1)
+
+
+def linear_cross_entropy(
+    x: Tensor, weight: Tensor, targets: Operand, label_smoothing: float = 0.0
+) -> Tensor:
+    """The summed loss of an output layer: x is (N, D), weight (V, D), targets (N,)."""
+    return output_loss(x, weight, checked_ids(targets, len(weight)), label_smoothing)
+
+
+@fused.twin(fused.output_loss)
+def output_loss(x: Tensor, weight: Tensor, ids: np.ndarray, smoothing: float) -> Tensor:
+    logits = linear(x, weight)  # (N, V)
+    return cross_entropy(logits, ids, label_smoothing=smoothing, reduction="sum")

@@ -1,0 +1,135 @@
+"""Cells run along a sentence, stacked in layers, in one direction or both."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from ..nest import Nest, map_nest
+from ..ops import concatenate, stack, unstack, where
+from ..tensor import Operand, Tensor
+from .cells import Cell, GRUCell, LSTMCell, RNNCell
+from .layers import Dropout
+from .module import Module
+
+
+def scan(cell: Cell, x: Tensor, state: Nest, mask: np.ndarray) -> tuple[Tensor, Nest]:
+    """Run a cell over x (B, S, D). At padding, the state is carried on unchanged."""
+    state = cell.start(x) if state is None else state
+    outputs = []
+    for wx, real in zip(unstack(cell.project(x), axis=1), mask.T, strict=True):
+        new = cell.step(wx, state)
+        state = (
+            new if real.all() else map_nest(partial(where, real[:, None]), new, state)
+        )
+        outputs.append(cell.output(state))
+    y = stack(outputs, axis=1)
+    return y if mask.all() else where(mask[:, :, None], y, 0), state
+
+
+def token_mask(mask: Operand, x: Tensor) -> np.ndarray:
+    """The mask of x's real tokens, on the host, once it is known to fit."""
+    if x.ndim != 3 or x.shape[1] == 0:
+        raise ValueError(f"Expected (batch, length ≥ 1, width), not {x.shape}.")
+    mask = np.ones(x.shape[:2], bool) if mask is None else np.asarray(mask)
+    if mask.shape != x.shape[:2] or mask.dtype != bool:
+        raise ValueError(
+            f"The mask must be boolean, True at real tokens, of shape {x.shape[:2]}; "
+            f"it is {mask.dtype} of shape {mask.shape}."
+        )
+    return mask  # type: ignore[no-any-return]
+
+
+class Recurrent(Module):
+    """A stack of cells, with dropout between them. Its state lists those of its cells."""
+
+    def __init__(
+        self,
+        make_cell: Callable[[int, int], Cell],
+        input_size: int,
+        hidden_size: int,
+        num_layers: int,
+        dropout: float,
+    ) -> None:
+        if num_layers < 1:
+            raise ValueError(f"num_layers is {num_layers}; it must be 1 or more.")
+        sizes = [input_size] + [hidden_size] * (num_layers - 1)
+        self.cells = [make_cell(size, hidden_size) for size in sizes]
+        self.dropout = Dropout(dropout)
+
+    def forward(
+        self, x: Tensor, state: Nest = None, mask: Operand = None
+    ) -> tuple[Tensor, list[Nest]]:
+        """The top layer's outputs (B, S, D), zero at padding, and the last state."""
+        mask = token_mask(mask, x)
+        state = self.checked(state)
+        for i, cell in enumerate(self.cells):
+            x, state[i] = scan(cell, self.dropout(x) if i else x, state[i], mask)
+        return x, state
+
+    def step(self, x: Tensor, state: Nest = None) -> tuple[Tensor, list[Nest]]:
+        """One time step, x (B, D), for a decoder whose next input is not known yet."""
+        state = self.checked(state)
+        for i, cell in enumerate(self.cells):
+            state[i] = cell(self.dropout(x) if i else x, state[i])
+            x = cell.output(state[i])
+        return x, state
+
+    def checked(self, state: Nest) -> list[Nest]:
+        if state is None:
+            return [None] * len(self.cells)
+        if not isinstance(state, list) or len(state) != len(self.cells):
+            raise ValueError(
+                f"The state must be a list with one entry for each of {len(self.cells)} "
+                "layers. A mask goes by name: layer(x, mask=mask)."
+            )
+        return list(state)
+
+
+class RNN(Recurrent):
+    def __init__(
+        self, input_size: int, hidden_size: int, num_layers: int = 1, dropout: float = 0
+    ) -> None:
+        super().__init__(RNNCell, input_size, hidden_size, num_layers, dropout)
+
+
+class LSTM(Recurrent):
+    def __init__(
+        self, input_size: int, hidden_size: int, num_layers: int = 1, dropout: float = 0
+    ) -> None:
+        super().__init__(LSTMCell, input_size, hidden_size, num_layers, dropout)
+
+
+class GRU(Recurrent):
+    def __init__(
+        self,
+        input_size: int,
+        hidden_size: int,
+        num_layers: int = 1,
+        dropout: float = 0,
+        reset_after: bool = True,
+    ) -> None:
+        make_cell = partial(GRUCell, reset_after=reset_after)
+        super().__init__(make_cell, input_size, hidden_size, num_layers, dropout)
+
+
+class Bidirectional(Module):
+    """One layer reads left to right and another right to left (Schuster, Paliwal 1997).
+
+    Outputs and last states are joined as [rightwards; leftwards]. The leftward layer
+    meets the padding first, and carries its zero state through to the last word.
+    """
+
+    def __init__(self, rightwards: Recurrent, leftwards: Recurrent) -> None:
+        self.rightwards, self.leftwards = rightwards, leftwards
+
+    def forward(self, x: Tensor, mask: Operand = None) -> tuple[Tensor, list[Nest]]:
+        mask = token_mask(mask, x)
+        right, right_state = self.rightwards(x, mask=mask)
+        left, left_state = self.leftwards(x[:, ::-1], mask=mask[:, ::-1])
+        joined = map_nest(
+            lambda a, b: concatenate([a, b], axis=-1),
+            (right, right_state),
+            (left[:, ::-1], left_state),
+        )
+        return joined  # type: ignore[no-any-return]

@@ -1,0 +1,69 @@
+"""Ops that choose elements. The gradient goes back to those that were chosen."""
+
+from typing import Any
+
+import numpy as np
+
+from .. import backend
+from ..autograd import Piece, record, record_many
+from ..tensor import Operand, Tensor
+from .convert import common_device, operands
+
+
+def getitem(x: Tensor, index: Any) -> Tensor:
+    """y = x[index], for any index that NumPy takes; dx is dy scattered into zeros."""
+    parts = index if isinstance(index, tuple) else (index,)
+    index = tuple(index_part(part, x) for part in parts)
+    return record(x.data[index], (x, lambda dy, y: Piece(scatter, (index, dy))))
+
+
+def index_part(part: Any, x: Tensor) -> Any:
+    """Lists and arrays are copied to x's device: the caller may change them later."""
+    if isinstance(part, list | tuple | range):
+        part = np.array(part, dtype=None if len(part) else int)
+    if isinstance(part, np.ndarray):
+        part = Tensor(part)
+    return part.to(x.device).data if isinstance(part, Tensor) else part
+
+
+def scatter(like: Tensor, patches: list[tuple[Any, Tensor]]) -> Tensor:
+    """Zeros, with each `(index, values)` added in. It and `getitem` undo each other."""
+    total = like.xp.zeros(like.shape, like.dtype)
+    for index, values in patches:
+        backend.add_at(total, index, values.data)
+    return record_many(
+        [total],
+        [values for _, values in patches],
+        lambda dys, ys: [dys[0][index] for index, _ in patches],
+    )[0]
+
+
+def where(condition: Operand, a: Operand, b: Operand) -> Tensor:
+    """y = a where the condition holds, and b elsewhere."""
+    device = common_device((condition, a, b))
+    condition = Tensor(condition, dtype=bool).to(device)
+    a, b = (x.to(device) for x in operands(a, b))
+    return record(
+        a.xp.where(condition.data, a.data, b.data),
+        (a, lambda dy, y: where(condition, dy, 0)),
+        (b, lambda dy, y: where(condition, 0, dy)),
+    )
+
+
+def maximum(a: Operand, b: Operand) -> Tensor:
+    """The larger of each pair takes the gradient; a tie shares it."""
+    a, b = operands(a, b)
+
+    def share(mine: Tensor, other: Tensor) -> Tensor:
+        return ((mine > other).astype(a.dtype) + (mine >= other)) / 2
+
+    return record(
+        a.xp.maximum(a.data, b.data),
+        (a, lambda dy, y: dy * share(a, b)),
+        (b, lambda dy, y: dy * share(b, a)),
+    )
+
+
+def minimum(a: Operand, b: Operand) -> Tensor:
+    a, b = operands(a, b)
+    return -maximum(-a, -b)

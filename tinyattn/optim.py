@@ -1,0 +1,177 @@
+"""Optimisers, gradient clipping and learning-rate schedules.
+
+The names, defaults and formulas are PyTorch's. An optimiser works on raw arrays, for
+nothing here is differentiated.
+"""
+
+import math
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from . import backend, fused
+from .backend import Array
+from .tensor import Tensor
+
+__all__ = [
+    "SGD",
+    "Adadelta",
+    "Adam",
+    "Optimizer",
+    "clip_grad_norm",
+    "halving",
+    "inverse_sqrt",
+    "trapezoid",
+]
+
+
+class Optimizer:
+    """Moves parameters against their `.grad`. To follow a schedule, set `.lr`."""
+
+    def __init__(self, parameters: Iterable[Tensor], lr: float, memories: int) -> None:
+        self.parameters = list(dict.fromkeys(parameters))  # a tied weight steps once
+        if not self.parameters:
+            raise ValueError("Nothing to optimise: pass model.parameters().")
+        if not lr >= 0:
+            raise ValueError(f"The learning rate is {lr}; it must be 0 or more.")
+        self.lr = lr
+        self.steps = [0] * len(self.parameters)
+        self.memory = [
+            [p.xp.zeros_like(p.data) for _ in range(memories)] for p in self.parameters
+        ]
+
+    def update(self, w: Array, g: Array, memory: list[Array], step: int) -> Array:
+        """The new weights. `memory` is this parameter's own, to change in place."""
+        raise NotImplementedError
+
+    def step(self) -> None:
+        for i, p in enumerate(self.parameters):
+            if p.grad is not None:
+                self.steps[i] += 1
+                memory = [backend.move(m, p.device) for m in self.memory[i]]
+                new = self.update(p.data, p.grad.data, memory, self.steps[i])
+                # A new array, so that a graph can tell that its weights are gone.
+                p.data, self.memory[i] = p.xp.asarray(new, p.dtype), memory
+
+    def zero_grad(self) -> None:
+        for p in self.parameters:
+            p.grad = None
+
+    def state_dict(self) -> dict[str, np.ndarray]:
+        state = {"steps": np.array(self.steps)}
+        for i, memory in enumerate(self.memory):
+            state |= {f"{i}.{j}": Tensor.wrap(m).numpy() for j, m in enumerate(memory)}
+        return state
+
+    def load_state_dict(self, state: Mapping[str, np.ndarray]) -> None:
+        shapes = {name: array.shape for name, array in self.state_dict().items()}
+        if shapes != {name: array.shape for name, array in state.items()}:
+            raise ValueError("This state is from another optimiser or another model.")
+        self.steps = state["steps"].tolist()
+        for i, memory in enumerate(self.memory):
+            memory[:] = [np.array(state[f"{i}.{j}"]) for j in range(len(memory))]
+
+
+class SGD(Optimizer):
+    """v ← μ v + g;  w ← w - lr v."""
+
+    def __init__(
+        self, parameters: Iterable[Tensor], lr: float = 0.1, momentum: float = 0.0
+    ) -> None:
+        super().__init__(parameters, lr, memories=1)
+        self.momentum = momentum
+
+    def update(self, w: Array, g: Array, memory: list[Array], step: int) -> Array:
+        (velocity,) = memory
+        velocity[...] = self.momentum * velocity + g
+        return w - self.lr * velocity
+
+
+class Adam(Optimizer):
+    """Steps of about `lr`, whatever a gradient's scale (Kingma and Ba 2014)."""
+
+    def __init__(
+        self,
+        parameters: Iterable[Tensor],
+        lr: float = 1e-3,
+        betas: tuple[float, float] = (0.9, 0.999),
+        eps: float = 1e-8,
+    ) -> None:
+        super().__init__(parameters, lr, memories=2)
+        self.betas, self.eps = betas, eps
+
+    def update(self, w: Array, g: Array, memory: list[Array], step: int) -> Array:
+        m, v = memory
+        return adam(w, g, m, v, step, self.lr, *self.betas, self.eps)
+
+
+@fused.twin(fused.adam)
+def adam(
+    w: Array,
+    g: Array,
+    m: Array,
+    v: Array,
+    step: int,
+    lr: float,
+    beta1: float,
+    beta2: float,
+    eps: float,
+) -> Array:
+    """m and v are running means of g and g². They start at 0, hence the corrections."""
+    m[...] = beta1 * m + (1 - beta1) * g
+    v[...] = beta2 * v + (1 - beta2) * g * g
+    m_corrected = m / (1 - beta1**step)
+    v_corrected = v / (1 - beta2**step)
+    return w - lr * m_corrected / (v_corrected**0.5 + eps)
+
+
+class Adadelta(Optimizer):
+    """Steps scaled by RMS(past steps) / RMS(past gradients) (Zeiler 2012)."""
+
+    def __init__(
+        self,
+        parameters: Iterable[Tensor],
+        lr: float = 1.0,
+        rho: float = 0.9,
+        eps: float = 1e-6,
+    ) -> None:
+        super().__init__(parameters, lr, memories=2)
+        self.rho, self.eps = rho, eps
+
+    def update(self, w: Array, g: Array, memory: list[Array], step: int) -> Array:
+        gradients, steps = memory  # running means of their squares
+        gradients[...] = self.rho * gradients + (1 - self.rho) * g * g
+        delta = g * ((steps + self.eps) / (gradients + self.eps)) ** 0.5
+        steps[...] = self.rho * steps + (1 - self.rho) * delta * delta
+        return w - self.lr * delta
+
+
+def clip_grad_norm(parameters: Iterable[Tensor], limit: float) -> float:
+    """Scale the gradients, as one long vector, down to `limit`. Returns its norm."""
+    gradients = {p: p.grad for p in parameters if p.grad is not None}
+    squares = [g.xp.vdot(g.data, g.data) for g in gradients.values()]
+    norm = math.sqrt(float(sum(squares)))
+    if limit < norm < math.inf:
+        for p, g in gradients.items():
+            p.grad = Tensor.wrap(g.data * (limit / norm))
+    return norm
+
+
+# A schedule gives the share of the peak rate. Steps count from 1, and `progress` is
+# the share of the training budget that is spent.
+
+
+def inverse_sqrt(step: int, warmup: int) -> float:
+    """Rise to 1 over `warmup` steps, then fall as 1 / √step (Vaswani et al. 2017)."""
+    warmup = max(warmup, 1)
+    return min(step / warmup, math.sqrt(warmup / step))
+
+
+def trapezoid(step: int, warmup: int, progress: float, decay: float = 0.8) -> float:
+    """Rise over `warmup` steps, hold, and fall to 0 over the last `decay` of it all."""
+    return min(step / max(warmup, 1), 1.0, (1 - progress) / decay)
+
+
+def halving(progress: float, start: float = 0.5, times: int = 5) -> float:
+    """Hold until `start`, then halve at even intervals (Luong et al. 2015)."""
+    return 0.5 ** max(0, math.floor((progress - start) / (1 - start) * times) + 1)

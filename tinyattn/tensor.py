@@ -1,0 +1,268 @@
+"""`Tensor`: an array that remembers which op made it.
+
+This file is only the surface. The graph is in autograd.py, the maths in ops/.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from . import backend
+from .backend import Array
+
+Shape: TypeAlias = tuple[int, ...]
+Axis: TypeAlias = int | tuple[int, ...] | None
+Operand: TypeAlias = Any  # a Tensor, an array, a list or a number
+
+
+class Tensor:
+    """A value. It copies what it is given, and nothing writes into it afterwards.
+
+    Python floats become float32, and so do integers that require a gradient. Arrays
+    keep their dtype. `.data` is the raw array, unguarded, for the authors of ops.
+    """
+
+    data: Array
+    requires_grad: bool = False
+    grad: Tensor | None = None  # filled in by `backward`
+    node: autograd.Node | None = None  # the op that made it; None for a leaf
+    retains_grad: bool = False
+
+    __array_ufunc__ = None  # makes `ndarray + tensor` call our __radd__
+
+    def __init__(
+        self, data: Operand, requires_grad: bool = False, dtype: Any = None
+    ) -> None:
+        if isinstance(data, Tensor):
+            data = data.data
+        array = backend.module_of(data).array(data, dtype=dtype)
+        if array.dtype.kind not in "biuf":
+            raise TypeError(f"A Tensor holds real numbers, not {array.dtype}.")
+        floating = array.dtype.kind == "f"
+        from_python = dtype is None and not hasattr(data, "dtype")
+        if (floating and from_python) or (requires_grad and not floating):
+            array = array.astype(np.float32)
+        self.data = array
+        self.requires_grad = requires_grad
+
+    @staticmethod
+    def wrap(array: Array) -> Tensor:
+        """A constant that shares the array: for arrays that nobody will write to."""
+        tensor = Tensor.__new__(Tensor)
+        tensor.data = np.asarray(array) if isinstance(array, np.generic) else array
+        return tensor
+
+    # What it is
+
+    @property
+    def shape(self) -> Shape:
+        return self.data.shape  # type: ignore[no-any-return]
+
+    @property
+    def ndim(self) -> int:
+        return len(self.data.shape)
+
+    @property
+    def size(self) -> int:
+        return int(self.data.size)
+
+    @property
+    def dtype(self) -> Any:
+        return self.data.dtype
+
+    @property
+    def device(self) -> str:
+        return backend.device_of(self.data)
+
+    @property
+    def xp(self) -> Any:
+        """`numpy` or `cupy`, whichever holds the data."""
+        return backend.module_of(self.data)
+
+    def __repr__(self) -> str:
+        notes = "" if self.dtype == np.float32 else f", dtype={self.dtype}"
+        notes += "" if self.device == "cpu" else f", device={self.device}"
+        notes += ", requires_grad=True" if self.requires_grad else ""
+        name = f"{type(self).__name__}("
+        values = np.array2string(self.numpy(), separator=", ", prefix=name)
+        return f"{name}{values}{notes})"
+
+    # Ways out of the graph
+
+    def numpy(self) -> np.ndarray:
+        return np.array(backend.move(self.data, "cpu"))
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        if self.requires_grad:
+            raise TypeError(
+                "NumPy would lose this tensor's gradient. Use tinyattn's own ops, "
+                "such as `stack`, or call `.numpy()` for the values alone."
+            )
+        return np.asarray(self.numpy(), dtype)
+
+    def item(self) -> Any:
+        return self.data.item()
+
+    def __float__(self) -> float:
+        return float(self.item())
+
+    def __bool__(self) -> bool:
+        return bool(self.data)
+
+    def detach(self) -> Tensor:
+        """The same values as a constant: no gradient flows back through it."""
+        return Tensor.wrap(self.data)
+
+    # Gradients
+
+    def backward(
+        self,
+        gradient: Operand = None,
+        *,
+        retain_graph: bool = False,
+        create_graph: bool = False,
+    ) -> None:
+        """Add this tensor's gradient to the `.grad` of each leaf that it came from."""
+        autograd.backward(self, gradient, retain_graph, create_graph)
+
+    def retain_grad(self) -> Tensor:
+        """Have `backward` fill in `.grad` here too, although this is no leaf."""
+        self.retains_grad = True
+        return self
+
+    # Arithmetic. Subtraction needs no rule of its own.
+
+    def __add__(self, other: Operand) -> Tensor:
+        return ops.add(self, other)
+
+    def __mul__(self, other: Operand) -> Tensor:
+        return ops.multiply(self, other)
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def __neg__(self) -> Tensor:
+        return self * -1
+
+    def __sub__(self, other: Operand) -> Tensor:
+        a, b = ops.operands(self, other)
+        return a + -b
+
+    def __rsub__(self, other: Operand) -> Tensor:
+        return -self + other
+
+    def __truediv__(self, other: Operand) -> Tensor:
+        return ops.divide(self, other)
+
+    def __rtruediv__(self, other: Operand) -> Tensor:
+        return ops.divide(other, self)
+
+    def __pow__(self, other: Operand) -> Tensor:
+        return ops.power(self, other)
+
+    def __rpow__(self, other: Operand) -> Tensor:
+        return ops.power(other, self)
+
+    def __matmul__(self, other: Operand) -> Tensor:
+        return ops.matmul(self, other)
+
+    def __rmatmul__(self, other: Operand) -> Tensor:
+        return ops.matmul(other, self)
+
+    def __abs__(self) -> Tensor:
+        return ops.absolute(self)
+
+    # Comparisons and logic give boolean constants.
+
+    def __lt__(self, other: Operand) -> Tensor:
+        return ops.compare("less", self, other)
+
+    def __le__(self, other: Operand) -> Tensor:
+        return ops.compare("less_equal", self, other)
+
+    def __gt__(self, other: Operand) -> Tensor:
+        return ops.compare("greater", self, other)
+
+    def __ge__(self, other: Operand) -> Tensor:
+        return ops.compare("greater_equal", self, other)
+
+    def __eq__(self, other: Operand) -> Tensor:  # type: ignore[override]
+        return ops.compare("equal", self, other)
+
+    def __ne__(self, other: Operand) -> Tensor:  # type: ignore[override]
+        return ops.compare("not_equal", self, other)
+
+    def __and__(self, other: Operand) -> Tensor:
+        return ops.compare("logical_and", self, other)
+
+    def __or__(self, other: Operand) -> Tensor:
+        return ops.compare("logical_or", self, other)
+
+    def __invert__(self) -> Tensor:
+        return self == 0
+
+    __rand__ = __and__
+    __ror__ = __or__
+    __hash__ = object.__hash__  # by identity, so that a tensor can key a dict
+
+    # Reductions
+
+    def sum(self, axis: Axis = None, keepdims: bool = False) -> Tensor:
+        return ops.sum(self, axis, keepdims)
+
+    def mean(self, axis: Axis = None, keepdims: bool = False) -> Tensor:
+        return ops.mean(self, axis, keepdims)
+
+    def max(self, axis: Axis = None, keepdims: bool = False) -> Tensor:
+        return ops.max(self, axis, keepdims)
+
+    def min(self, axis: Axis = None, keepdims: bool = False) -> Tensor:
+        return -ops.max(-self, axis, keepdims)
+
+    def argmax(self, axis: int | None = None) -> Tensor:
+        return Tensor.wrap(self.data.argmax(axis))
+
+    # Shapes, indices, dtypes and devices
+
+    def reshape(self, *shape: Any) -> Tensor:
+        return ops.reshape(self, shape[0] if len(shape) == 1 else shape)
+
+    def transpose(self, *axes: Any) -> Tensor:
+        axes = axes[0] if len(axes) == 1 and not isinstance(axes[0], int) else axes
+        return ops.transpose(self, axes or tuple(reversed(range(self.ndim))))
+
+    def swapaxes(self, first: int, second: int) -> Tensor:
+        return ops.swapaxes(self, first, second)
+
+    def broadcast_to(self, shape: Shape) -> Tensor:
+        return ops.broadcast_to(self, shape)
+
+    @property
+    def T(self) -> Tensor:
+        return self.transpose()
+
+    @property
+    def mT(self) -> Tensor:
+        """Each matrix of a batch transposed."""
+        return self.swapaxes(-1, -2)
+
+    def __getitem__(self, index: Any) -> Tensor:
+        return ops.getitem(self, index)
+
+    def __len__(self) -> int:
+        return len(self.data)
+
+    def __iter__(self) -> Iterator[Tensor]:
+        return iter(ops.unstack(self))
+
+    def astype(self, dtype: Any) -> Tensor:
+        return ops.astype(self, dtype)
+
+    def to(self, device: str) -> Tensor:
+        return ops.to(self, device)
+
+
+from . import autograd, ops  # noqa: E402  (last, because both are built on Tensor)
