@@ -1,0 +1,55 @@
+"""A language model: the Transformer's decoder alone (Radford et al. 2018).
+
+Before: a translator needs pairs of sentences, and an n-gram model sees a fixed few
+words back.
+
+The idea: drop the encoder and the cross-attention. What is left predicts the next token
+from all those before it, and any text at all is training data.
+
+Departures: tiny. Each line of the text is a sequence of its own.
+"""
+
+import numpy as np
+
+from tinyattn.nest import Nest
+
+from .blocks import Block, Norm, PositionKind, Stack
+from .translator import Decoded, Ids, Translator
+
+
+class LanguageModel(Translator):
+    """A decoder-only Transformer: a translator whose source is empty.
+
+    Settings:
+        width: size of the embeddings and of every layer
+        heads: attention heads; they must divide the width
+        layers: number of blocks
+        ffn: size inside the feed-forward layers
+        norm: normalise after each sum, or before each sublayer
+        positions: how a word learns its place
+        dropout: share of activations dropped in training
+        tied: use the embeddings as the output layer too
+    """
+
+    def __init__(
+        self,
+        vocab_size: int,
+        width: int = 128,
+        heads: int = 4,
+        layers: int = 4,
+        ffn: int = 256,
+        norm: Norm = "pre",
+        positions: PositionKind = "sinusoidal",
+        dropout: float = 0.2,
+        tied: bool = True,
+    ) -> None:
+        super().__init__(vocab_size, width, dropout, tied)
+        blocks = [Block(width, heads, ffn, norm, dropout, False) for _ in range(layers)]
+        self.decoder = Stack(blocks, width, positions, norm, dropout)
+
+    def encode(self, source: Ids, mask: np.ndarray) -> Nest:
+        return None  # an empty cache
+
+    def decode(self, state: Nest, ids: Ids) -> Decoded:
+        features, cache, maps = self.decoder(self.embed(ids), cache=state)
+        return features, cache, maps

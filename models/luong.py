@@ -1,0 +1,124 @@
+"""Global and local attention (Luong, Pham and Manning 2015).
+
+Before: Bahdanau's decoder asks with a state that has not yet seen the last word, scores
+with a small network, and reads the whole source at every step.
+
+The idea: step first and attend afterwards, so that attention is a layer on top of a
+plain stacked LSTM. Then a dot product can do as the score, and a window can do for the
+whole source. Input feeding tells the next step what this one attended to.
+
+Departures: far smaller; one tied vocabulary; Adam instead of SGD. By default the
+encoder is bidirectional and local-p's Gaussian goes inside the softmax; the paper's
+model is `bidirectional=false reverse=true gaussian=product`. EOS is attended to.
+"""
+
+from typing import Literal
+
+import numpy as np
+
+import tinyattn as ta
+from tinyattn import Tensor, nn
+from tinyattn.nest import Nest
+
+from .hard import HardChoice
+from .symbols import PAD
+from .translator import Decoded, Ids, Translator, half, reversal
+
+
+class Luong(Translator):
+    """A stacked LSTM that steps and then attends.
+
+    Settings:
+        width: size of the embeddings and of the attentional vector
+        hidden: size of each LSTM layer
+        layers: depth of the encoder and of the decoder
+        score: how the decoder's state is compared with the encoder's
+        attention: over all words, a moving or a predicted window, or one drawn word
+        window: local attention sees this many words on each side
+        gaussian: local-p's goes inside the softmax, or multiplies it as in the paper
+        input_feeding: give each step the attentional vector of the last
+        bidirectional: read the source in both directions
+        reverse: read the source backwards
+        dropout: share of activations dropped in training
+        tied: use the embeddings as the output layer too
+    """
+
+    def __init__(
+        self,
+        vocab_size: int,
+        width: int = 128,
+        hidden: int = 256,
+        layers: int = 1,
+        score: Literal["dot", "general", "concat", "location"] = "general",
+        attention: Literal["global", "local-m", "local-p", "hard"] = "global",
+        window: int = 3,
+        gaussian: Literal["bias", "product"] = "bias",
+        input_feeding: bool = True,
+        bidirectional: bool = True,
+        reverse: bool = False,
+        dropout: float = 0.2,
+        tied: bool = True,
+    ) -> None:
+        super().__init__(vocab_size, width, dropout, tied)
+        self.encoder: nn.Module
+        if bidirectional:
+            self.encoder = nn.Bidirectional(
+                nn.LSTM(width, half(hidden), layers, dropout),
+                nn.LSTM(width, half(hidden), layers, dropout),
+            )
+        else:
+            self.encoder = nn.LSTM(width, hidden, layers, dropout)
+        inputs = 2 * width if input_feeding else width
+        self.decoder = nn.LSTM(inputs, hidden, layers, dropout)
+        span = "global" if attention == "hard" else attention
+        self.attention = nn.LuongAttention(hidden, score, span, window, gaussian)
+        self.hard = HardChoice() if attention == "hard" else None
+        self.W_c = nn.Linear(2 * hidden, width, bias=False)
+        self.input_feeding, self.reverse = input_feeding, reverse
+
+    def encode(self, source: Ids, mask: np.ndarray) -> Nest:
+        if self.reverse:
+            source = source[reversal(mask)]
+        memory, lstm = self.encoder(self.dropout(self.embed(source)), mask=mask)
+        if self.reverse:
+            memory = memory[reversal(mask)]  # positions count in the source's own order
+        memory = self.dropout(memory)  # (B, S, D)
+        o = Tensor.wrap(memory.xp.zeros((len(source), self.width), memory.dtype))
+        t = np.zeros(len(source), int)
+        return lstm, o, t, (memory, mask, self.attention.score.keys(memory))
+
+    def decode(self, state: Nest, ids: Ids) -> Decoded:
+        lstm, o, t, (memory, mask, keys) = state
+        outputs, weights, choices = [], [], []
+        for y in ta.unstack(self.dropout(self.embed(ids)), axis=1):
+            x = ta.concatenate([y, o], -1) if self.input_feeding else y
+            h, lstm = self.decoder.step(x, lstm)
+            c, a = self.attention(h, memory, mask, keys, step=t)  # asked by h_t
+            if self.hard:
+                c, choice = self.hard(a, memory)
+                choices.append(choice)
+            o = self.dropout(ta.tanh(self.W_c(ta.concatenate([c, h], -1))))  # eq. 5
+            t = t + 1
+            outputs.append(o)
+            weights.append(a)
+        maps = {"alignment": ta.stack(weights, axis=1)}
+        if self.hard:
+            maps["choice"] = ta.stack(choices, axis=1)
+        return ta.stack(outputs, axis=1), (lstm, o, t, (memory, mask, keys)), maps
+
+    # The rest is for hard attention only; see hard.py.
+
+    def loss(self, source: Ids, target: Ids, label_smoothing: float = 0.0) -> Tensor:
+        if not (self.hard and self.training):
+            return super().loss(source, target, label_smoothing)
+        terms = self.hard.terms(self, source, target, label_smoothing)
+        return self.hard.surrogate(*terms, lengths=(target != PAD).sum(axis=1))
+
+    def differentiable(self, source: Ids, target: Ids) -> Nest:
+        if self.hard:
+            return self.hard.terms(self, source, target, label_smoothing=0.1)
+        return super().differentiable(source, target)
+
+    def after_step(self, loss: float) -> None:
+        if self.hard:
+            self.hard.follow(loss)

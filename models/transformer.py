@@ -1,0 +1,72 @@
+"""Attention is all you need (Vaswani et al. 2017). Its parts are in blocks.py.
+
+Before: attention joined two recurrent networks, which must take a sentence one word
+after another, and pass what they know through every word between.
+
+The idea: let a sentence attend to itself. Any two words are then one step apart, and
+all positions are computed at once. Several heads look for several things; a mask keeps
+the decoder from seeing the future; added positions stand in for the lost order.
+
+Departures: far smaller (the shape of Wu et al. 2021). Pre-norm by default, because it
+learns faster; `norm=post` is the paper's. The rate falls to zero by default;
+`schedule=inverse-sqrt` is the paper's.
+"""
+
+import numpy as np
+
+from tinyattn.nest import Nest
+
+from .blocks import Block, Norm, PositionKind, Stack
+from .translator import Decoded, Ids, Translator
+
+
+class Transformer(Translator):
+    """An encoder and a decoder made of attention alone.
+
+    Settings:
+        width: size of the embeddings and of every layer
+        heads: attention heads; they must divide the width
+        layers: depth of the encoder and of the decoder
+        ffn: size inside the feed-forward layers
+        norm: normalise after each sum, as in the paper, or before each sublayer
+        positions: how a word learns its place
+        dropout: share of activations dropped in training
+        tied: use the embeddings as the output layer too
+    """
+
+    def __init__(
+        self,
+        vocab_size: int,
+        width: int = 128,
+        heads: int = 4,
+        layers: int = 4,
+        ffn: int = 256,
+        norm: Norm = "pre",
+        positions: PositionKind = "sinusoidal",
+        dropout: float = 0.15,
+        tied: bool = True,
+    ) -> None:
+        super().__init__(vocab_size, width, dropout, tied)
+
+        def stack(cross: bool) -> Stack:
+            blocks = [
+                Block(width, heads, ffn, norm, dropout, cross) for _ in range(layers)
+            ]
+            return Stack(blocks, width, positions, norm, dropout)
+
+        self.encoder, self.decoder = stack(cross=False), stack(cross=True)
+
+    def encode(self, source: Ids, mask: np.ndarray) -> Nest:
+        mask = mask[:, None, :]  # (B, 1, S): no query may look at a padded key
+        memory, _, _ = self.encoder(self.embed(source), mask)  # (B, S, D)
+        sources = [
+            (*block.cross_attention.keys_values(memory, memory), mask)
+            for block in self.decoder.blocks
+        ]
+        return None, sources
+
+    def decode(self, state: Nest, ids: Ids) -> Decoded:
+        cache, sources = state
+        features, cache, maps = self.decoder(self.embed(ids), None, cache, sources)
+        maps["alignment"] = maps[f"cross {len(sources)}"].mean(axis=1)  # over the heads
+        return features, (cache, sources), maps

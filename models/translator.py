@@ -1,0 +1,93 @@
+"""What every neural model shares: one interface for training, search and pictures."""
+
+from typing import TypeAlias
+
+import numpy as np
+
+from tinyattn import Tensor, nn
+from tinyattn.nest import Nest
+
+from .symbols import BOS, EOS, PAD
+
+Ids: TypeAlias = np.ndarray  # (B, length), on the host: tokens, EOS, then padding
+Maps: TypeAlias = dict[str, Tensor]  # attention weights by name
+Decoded: TypeAlias = tuple[Tensor, Nest, Maps]
+
+
+class Translator(nn.Module):
+    """A model writes `encode` and `decode`, and gets all the rest.
+
+    Both languages share one vocabulary. If `tied`, one table embeds both and also
+    scores the next word, which on a small corpus saves most of the parameters.
+    """
+
+    def __init__(self, vocab_size: int, width: int, dropout: float, tied: bool) -> None:
+        self.embedding = nn.Embedding(vocab_size, width, std=width**-0.5)
+        self.output = nn.Linear(width, vocab_size, bias=False)
+        if tied:
+            self.output.weight = self.embedding.weight
+        self.dropout = nn.Dropout(dropout)
+        self.width = width
+
+    def encode(self, source: Ids, mask: np.ndarray) -> Nest:
+        """Read the source (B, S) into a state: a nest of batch-first tensors or arrays.
+
+        Search reorders a state along that first axis without knowing what it holds.
+        """
+        raise NotImplementedError
+
+    def decode(self, state: Nest, ids: Ids) -> Decoded:
+        """Read any number of target tokens (B, T), going on from `state`.
+
+        Returns features (B, T, width), from which `self.output` scores the token after
+        each; the new state; and the attention, where "alignment" is (B, T, S).
+        """
+        raise NotImplementedError
+
+    def embed(self, ids: Ids) -> Tensor:
+        """The table's rows are short, to suit the output layer; √D restores them."""
+        return self.embedding.forward(ids) * self.width**0.5
+
+    def forward(self, source: Ids, target: Ids) -> tuple[Tensor, Maps]:
+        """Teacher forcing: the features that predict each target token from the true
+        tokens before it, and the attention."""
+        previous = np.concatenate([np.full((len(target), 1), BOS), target[:, :-1]], 1)
+        features, _, maps = self.decode(self.encode(source, source != PAD), previous)
+        return features, maps
+
+    def loss(self, source: Ids, target: Ids, label_smoothing: float = 0.0) -> Tensor:
+        """-log p(target | source), summed over the batch's real tokens."""
+        features, _ = self(source, target)
+        real = np.nonzero(target != PAD)
+        return nn.linear_cross_entropy(
+            features[real], self.output.weight, target[real], label_smoothing
+        )
+
+    def differentiable(self, source: Ids, target: Ids) -> Nest:
+        """What `tinyattn gradcheck` compares with finite differences."""
+        return self.loss(source, target, label_smoothing=0.1)
+
+    def after_step(self, loss: float) -> None:
+        """The trainer tells each step's mean loss, for a model that keeps track."""
+
+
+def pad(sentences: list[list[int]]) -> Ids:
+    """End each sentence with EOS, and fill the short ones up with PAD."""
+    batch = np.full((len(sentences), max(map(len, sentences)) + 1), PAD)
+    for row, ids in zip(batch, sentences, strict=True):
+        row[: len(ids) + 1] = [*ids, EOS]
+    return batch
+
+
+def reversal(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The index that turns `a b c EOS PAD` into `c b a EOS PAD`, and back again."""
+    words = mask.sum(axis=1, keepdims=True) - 1
+    rows, columns = np.indices(mask.shape)
+    return rows, np.where(columns < words, words - 1 - columns, columns)
+
+
+def half(hidden: int) -> int:
+    """The size of each direction of a bidirectional encoder."""
+    if hidden % 2:
+        raise ValueError(f"hidden is {hidden}; two directions need an even number.")
+    return hidden // 2
