@@ -1,5 +1,7 @@
 """The SHA-256 of each file that is downloaded. Tatoeba's are reissued, so have none."""
 
+import re
+
 SUMS = """
 multi30k/raw/test_2016_flickr.de.gz
     9204244e408ccb38d2a55cfcd344df15005fc42a07a6e55ca6c52b6ababb8cc8
@@ -39,5 +41,5 @@ multi30k/tok/val.lc.norm.tok.fr
     b303e301aa21fe7822a846b2b3fb2d5a1121ec807cd5b1d006fb7b2b5507168a
 sonnets/sonnets-shakespeare.txt
     910fdb557fa92d48341a0e616857bcf3c8c43d74f547092f2b0bfa6ab31d2479
-""".split()
-SHA256 = dict(zip(SUMS[::2], SUMS[1::2], strict=True))
+"""
+SHA256: dict[str, str] = dict(re.findall(r"(\S+)\s+(\S+)", SUMS))

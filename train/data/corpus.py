@@ -1,7 +1,7 @@
 """A corpus: pairs of sentences in three splits that depend on the data alone."""
 
 import hashlib
-import textwrap
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -17,6 +17,9 @@ from .text import normalize, split_lines
 MAX_TOKENS = 500  # in one sentence
 HELD_OUT = 1000  # pairs in a made val or test split, or a tenth of a smaller corpus
 PIECE = 400  # characters in a line of the language model's text
+PIECES = re.compile(
+    rf"\S.{{0,{PIECE - 1}}}(?= |$)|\S{{{PIECE}}}"
+)  # at spaces if it can
 
 
 @dataclass(frozen=True)
@@ -72,7 +75,7 @@ def load_text(sources: Sequence[str], encoding: str | None = None) -> Corpus:
             for pairs in (toy.train, toy.val, toy.test)
         )
         return Corpus("toy", ("source", "en"), train, val, test)
-    lines = []
+    lines: list[str] = []
     for source in sources:
         if source in named.NAMES and source != "sonnets":
             raise InputError(f"{source} is pairs. Give a text file, sonnets or toy.")
@@ -81,17 +84,11 @@ def load_text(sources: Sequence[str], encoding: str | None = None) -> Corpus:
     notes = []
     if long := sum(len(line) > PIECE for line in lines):
         notes.append(f"Lines over {PIECE} characters were cut into pieces: {long:,}.")
-    pairs = [("", piece) for line in lines for piece in cut(line)]
+    pairs = [("", piece) for line in lines for piece in PIECES.findall(line)]
     name = corpus_name(sources)
     splits = complete_splits(name, {"train": pairs})
     tokenized = looks_tokenized([line for _, line in pairs])
     return Corpus(name, ("source", "target"), *splits, tokenized, notes)
-
-
-def cut(line: str) -> list[str]:
-    if len(line) > PIECE:
-        return textwrap.wrap(line, PIECE, break_on_hyphens=False)
-    return [line] if line else []
 
 
 def from_parts(sources: Sequence[str], parts: dict[str, Part]) -> Corpus:

@@ -14,6 +14,7 @@ from ..errors import InputError
 from .text import decode
 
 MAX_BYTES = 500_000_000  # of one file, unpacked
+MAX_LINES = 5_000_000
 
 EXPORT = "Save the sentences as CSV or as plain text, in UTF-8."
 NOT_TEXT = {
@@ -29,7 +30,7 @@ NOT_TEXT = {
 MARKUP = re.compile(r"\s*<(\?xml|!doctype|tmx|html)", re.IGNORECASE)
 OFFICE_PARTS = {"[Content_Types].xml", "content.xml", "Index/Document.iwa"}
 CLUTTER = re.compile(
-    r"(^|/)(\.|~\$|__MACOSX|_about|readme|licen[cs]e|thumbs\.db|desktop\.ini)", re.I
+    r"(^|/)(\.|~\$|__macosx|_about|readme|licen[cs]e)|\.(md|py|sh|ipynb|db|ini)$"
 )
 # What the standard library raises for a cut, corrupt or encrypted archive.
 DAMAGE = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error)
@@ -57,6 +58,10 @@ class File:
             if re.match(signature, raw, re.DOTALL):
                 raise InputError(f"{self.name} is {what}")
         text, encoding = decode(raw, self.name, encoding)
+        if text.count("\n") > MAX_LINES:
+            raise InputError(
+                f"{self.name} is over the limit of {MAX_LINES:,} lines. Use a part of it."
+            )
         if MARKUP.match(text):
             raise InputError(
                 f"{self.name}, line 1: this is TMX, XML or a web page. Export it as "

@@ -23,13 +23,14 @@ LANGUAGES = """
 NAMES = {row.split()[0]: row.split() for row in LANGUAGES.split(";")}
 CODES = {name: code for code, names in NAMES.items() for name in names}
 ROLES = ("source", "target")
-FILLER = re.compile(r"(word|sentence|phrase|text|line)s?|lang(uage)?|us|gb|br|cn|tw")
+SENTENCE_END = (".", "?", "!", "。", "？", "！")
+FILLER = re.compile(r"(word|sentence|phrase|text)s?|lang(uage)?|col(umn)?|us|gb|br|cn")
 
 # Frequent in one language and rare in its neighbours. Japanese goes before Chinese,
 # whose characters it shares.
 TELLTALES = {
     "en": r"\b(the|you|and|it|that|this|with|are|she|what|i'm|they)\b",
-    "fr": r"\b(je|est|une|vous|nous|pas|dans|avec|elle|sur|c'est|j'ai)\b",
+    "fr": r"\b(est|suis|une|vous|nous|pas|dans|avec|elle|sur|c'est|j'ai)\b",
     "de": r"\b(ich|ist|nicht|und|ein|eine|einem|das|sie|wir|auf)\b",
     "es": r"\b(el|los|las|muy|pero|usted|estoy|tengo|qué)\b",
     "ja": r"[\u3040-\u30ff]",
@@ -45,11 +46,17 @@ def labelled(label: str) -> str | None:
     """The language or role that a label names: "French words" and "fr_FR" give fr."""
     words = [word for word in name_words(label) if not FILLER.fullmatch(word)]
     codes = [CODES.get(word, "") for word in words]
-    if not codes or not all(codes) or label.endswith((".", "?", "!")):
+    if not codes or not all(codes) or label.endswith(SENTENCE_END):
         return None
     if "id" in words:  # far more often a row's number than Indonesian
         return None
     return min(codes, key=lambda code: code in ROLES)  # "translation.fr" is French
+
+
+def is_label(cell: str) -> bool:
+    """Whether a cell has only such words as headers have."""
+    words = name_words(cell)
+    return bool(words) and all(w in CODES or FILLER.fullmatch(w) for w in words)
 
 
 def in_name(name: str) -> list[str]:

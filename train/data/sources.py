@@ -7,7 +7,7 @@ from ..errors import InputError
 from . import languages, named
 from .columns import Part, read_part
 from .files import File, find_files
-from .tables import aligned_table, single_table
+from .tables import ONE_LANGUAGE_EACH, aligned_table, single_table
 
 SPLITS = {
     "train": re.compile(r"train(ing)?(set)?"),
@@ -34,6 +34,10 @@ def read_parts(
             f"test files; not {' '.join(sources) or 'nothing'}."
         )
     files = [file for (file,) in found]
+    if len({split_of(file) for file in files} - {None}) > 1 and not all(
+        map(side, files)
+    ):
+        raise InputError(f"{' and '.join(sources)} are two splits. {ONE_LANGUAGE_EACH}")
     labels = [side(file) or "" for file in files]
     if labels[0] == labels[1] or set(labels) & set(languages.ROLES):
         labels = ["", ""]  # the order in which they were given decides
@@ -44,13 +48,18 @@ def read_folder(
     name: str, files: list[File], langs: Sequence[str] | None, encoding: str | None
 ) -> dict[str, Part]:
     groups = {split: [f for f in files if split_of(f) == split] for split in SPLITS}
-    if len(files) == 1 or not any(groups.values()):
+    if len(files) == 1 or not (groups["train"] or (groups["val"] and groups["test"])):
         return {"all": read_group(name, files, langs, encoding, strict=True)}
     parts = {
         split: read_group(name, group, langs, encoding, strict=split == "train")
         for split, group in groups.items()
         if group
     }
+    orders = {part.langs for part in parts.values()}
+    if any(a != b and (b, a) in orders for a, b in orders):
+        raise InputError(
+            f"{name}: the files order their languages differently. Give --langs."
+        )
     if ignored := [file.inner for file in files if split_of(file) is None]:
         next(iter(parts.values())).notes.append(
             f"{name}: ignored {listing(ignored)}, not named train, val or test."

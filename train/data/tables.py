@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 
 from ..errors import InputError
 from .files import File
@@ -20,7 +19,15 @@ SEPARATORS = {
     ",": "CSV",
     "|": "CSV (|)",
 }
-QUOTED_TSV_CELL = re.compile(r'(?<![^\t\n])"[^"\t]*(?:""[^"\t]*)*"(?![^\t\n])')
+QUOTED = r'"([^"]*(?:""[^"]*)*)"'
+QUOTED_TSV_CELL = re.compile(rf"(?<![^\t\n]){QUOTED}(?![^\t\n])")
+WRAPPING = re.compile(r"^(```\w*|sep=.)$", re.MULTILINE)  # Markdown's, and Excel's
+JSON_START = re.compile(r'\s*(\[\s*)?[\[{]\s*"')
+
+ONE_LANGUAGE_EACH = (
+    "Two files must hold one language each; give one file, or a folder with train, "
+    "val and test files."
+)
 
 
 @dataclass
@@ -32,6 +39,13 @@ class Table:
     labels: list[str] | None = None  # None: the first rows may hold a header
     notes: list[str] = field(default_factory=list)
 
+    def note(self, message: str) -> None:
+        self.notes.append(f"{self.name}: {message}")
+
+    def where(self, lines: list[int]) -> str:
+        unit = ("record" if self.form == "JSON" else "line") + "s" * (len(lines) > 1)
+        return f"{unit} {', '.join(map(str, lines[:5]))}" + ", ..." * (len(lines) > 5)
+
 
 def aligned_table(
     files: Sequence[File], labels: list[str], encoding: str | None
@@ -39,14 +53,11 @@ def aligned_table(
     """Two files in which line n of one translates line n of the other."""
     texts, encodings = zip(*(file.text(encoding) for file in files), strict=True)
     a, b = (file.name for file in files)
-    if all(is_table(f.inner, text) for f, text in zip(files, texts, strict=True)):
-        raise InputError(
-            f"{a} and {b} each have several columns, but two files must hold one "
-            "language each. Give one file, or a folder with train, val and test files."
-        )
-    table = Table(f"{a} and {b}", "aligned files", encodings[0], [], labels)
-    table.encoding = " and ".join(dict.fromkeys(encodings))
-    left, right = ([normalize(line) for line in split_lines(text)] for text in texts)
+    if all(map(is_table, texts)):
+        raise InputError(f"{a} and {b} each have several columns. {ONE_LANGUAGE_EACH}")
+    encoding = " and ".join(dict.fromkeys(encodings))
+    table = Table(f"{a} and {b}", "aligned files", encoding, [], labels)
+    left, right = map(one_column, files, texts)
     for longer, shorter in (left, right), (right, left):
         while len(longer) > len(shorter) and not longer[-1]:
             longer.pop()
@@ -60,26 +71,39 @@ def aligned_table(
     return table
 
 
-def is_table(name: str, text: str) -> bool:
-    lines = split_lines(text[:100_000].strip())
-    marked = sum(bool(re.search(r'\S *(\t|\|\|\|) *\S|^\{ *"', s)) for s in lines)
-    return marked > len(lines) / 2 or (name.endswith(".json") and text[:1] == "[")
+def first_lines(text: str) -> list[str]:
+    lines = text.lstrip("\n").split("\n", 1000)[:1000]
+    return [line for line in lines if line.strip()] or [""]
+
+
+def is_table(text: str) -> bool:
+    lines = first_lines(text)
+    marked = sum(bool(re.search(r"\S *(\t|\|\|\|) *\S", line)) for line in lines)
+    return marked > len(lines) / 2 or bool(JSON_START.match(text))
+
+
+def one_column(file: File, text: str) -> list[str]:
+    quoting = file.inner.endswith(".csv") and is_quoted(text)
+    return [normalize(" ".join(row)) for _, row in split_rows(text, "\t", quoting)]
 
 
 def single_table(file: File, encoding: str | None) -> Table:
     """One file with both languages. Its content decides the form, not its name."""
     text, encoding = file.text(encoding)
+    text = WRAPPING.sub("", text)
     if not text.strip():
         raise InputError(f"{file.name} is empty. Give a file with sentence pairs.")
-    if re.match(r'\s*(\[\s*)?(\{\s*"|\[\s*"|\["[^\t\n]*\]\s*(\n|$))', text) or (
-        file.inner.endswith((".json", ".jsonl")) and text.lstrip()[0] in "[{"
-    ):
+    if JSON_START.match(text) or file.inner.endswith((".json", ".jsonl")):
         return json_table(file.name, text, encoding)
     separator = find_separator(file, text)
     table = Table(file.name, SEPARATORS[separator], encoding, [])
-    quoting = separator != "|||" and (separator != "\t" or is_quoted_tsv(text))
+    quoting = separator != "|||"
+    if separator == "\t":  # "Run<TAB>Cours" looks like one quoted cell, but is two
+        quoting = is_quoted(text) and (
+            evenness(text, "\t", True) >= evenness(text, "\t", False)
+        )
     if quoting and separator == "\t":
-        table.notes.append(f"{file.name}: removed a spreadsheet's quotes round cells.")
+        table.note("removed a spreadsheet's quotes round cells.")
     rows = split_rows(text, separator, quoting)
     table.rows = [(line, [normalize(cell) for cell in row]) for line, row in rows]
     return table
@@ -95,9 +119,9 @@ def split_rows(text: str, separator: str, quoting: bool) -> Iterator[Row]:
         yield from enumerate((s.split(separator) for s in split_lines(text)), 1)
         return
     s = re.escape(separator)
-    cell = rf'(?: *"([^"]*(?:""[^"]*)*)"[ \r]*|([^{s}\n]*))({s}|\n)'
+    cell = rf"(?: *{QUOTED}[ \r]*|([^{s}\n]*))({s}|\n)"
     line, breaks, cells = 1, 0, []
-    for match in re.finditer(cell, text + "\n"):
+    for match in re.finditer(cell, text.removesuffix("\n") + "\n"):
         quoted, plain, end = match.groups()
         cells.append(plain if quoted is None else quoted.replace('""', '"'))
         breaks += match[0].count("\n")
@@ -106,39 +130,40 @@ def split_rows(text: str, separator: str, quoting: bool) -> Iterator[Row]:
             line, cells = breaks + 1, []
 
 
+def evenness(text: str, separator: str, quoting: bool) -> float:
+    """The share of rows that the separator cuts into the same number of cells."""
+    rows = split_rows(text, separator, quoting)
+    widths = [len(cells) for _, cells in rows if "".join(cells).strip()]
+    counts = Counter(width for width in widths if width > 1)
+    return max(counts.values(), default=0) / max(1, len(widths))
+
+
 def find_separator(file: File, text: str) -> str:
-    """The separator that cuts the most lines into the same number of cells."""
-    shares = {}
-    for separator in SEPARATORS:
-        rows = split_rows(text[:1_000_000], separator, quoting=separator in ",;|")
-        widths = [len(row) for _, row in islice(rows, 1000) if "".join(row).strip()]
-        if (
-            separator in ("|||", "\t")
-            and sum(w > 1 for w in widths) * 2 >= len(widths) > 0
-        ):
-            return separator  # these hardly occur in sentences
-        counts = Counter(width for width in widths if width > 1)
-        shares[separator] = max(counts.values(), default=0) / max(1, len(widths))
+    lines = first_lines(text)
+    for separator in "|||", "\t":  # these hardly occur inside sentences
+        if sum(separator in line for line in lines) >= len(lines) / 2:
+            return separator
+    shares = {s: evenness("\n".join(lines), s, True) for s in ";,|"}
     best = max(shares, key=lambda separator: shares[separator])
     # Prose has commas too, so a file not named .csv has to be very regular.
     if shares[best] >= (0.4 if file.inner.endswith((".csv", ".tsv")) else 0.8):
         return best
     raise InputError(
         f"{file.name} seems to have one column: no tab, comma, semicolon or ||| "
-        f"divides its lines evenly (line 1 is {text.splitlines()[0][:40]!r}). Put a "
+        f"divides its lines evenly (the first is {lines[0][:40]!r}). Put a "
         "tab between a sentence and its translation, or give two aligned files."
     )
 
 
-def is_quoted_tsv(text: str) -> bool:
+def is_quoted(text: str) -> bool:
     """Spreadsheets quote some cells of a TSV; for Anki and Tatoeba, quotes are text."""
     rest = QUOTED_TSV_CELL.sub("", text)
     if '"' in rest or rest == text:
         return False
-    cells = [cell[1:-1] for cell in QUOTED_TSV_CELL.findall(text)]
+    cells = QUOTED_TSV_CELL.findall(text)
     return (
-        any('"' in cell or "\n" in cell for cell in cells)
-        or all("," in cell for cell in cells)  # Excel quotes these
+        any(re.search(r'["\t\n]', cell) for cell in cells)
+        or all("," in cell for cell in cells)  # Excel quotes these too
         or not any(map(str.isalpha, rest))  # all text is quoted
     )
 
@@ -162,25 +187,22 @@ def json_table(name: str, text: str, encoding: str) -> Table:
     form = "JSON Lines"
     if len({line for line, _ in records}) < len(records):
         form, records = "JSON", list(enumerate((r for _, r in records), 1))
-    keys = Counter(key for _, record in records for key in record)
-    labels = sorted(key for key, _ in keys.most_common(500))
+    labels = list(dict.fromkeys(key for _, record in records for key in record))
+    if len(labels) > (200 if len(records) > 1 else 5):
+        raise InputError(
+            f"{name} is not a list of like records. Write one for each pair, such as "
+            '{"en": "Hello.", "fr": "Bonjour."}.'
+        )
     rows = [(n, [record.get(key, "") for key in labels]) for n, record in records]
     return Table(name, form, encoding, rows, labels)
 
 
 def unwrap(value: object) -> list[object]:
-    """The records in [record, ...], {"data": [record, ...]} or a single record."""
-    if isinstance(value, list):
-        return value if any(isinstance(v, dict | list) for v in value) else [value]
-    if isinstance(value, dict):
-        lists = [v for v in value.values() if isinstance(v, list) and v]
-        if (
-            len(lists) == 1
-            and len(flatten(value)) > 0
-            and isinstance(lists[0][0], dict | list)
-        ):
-            return lists[0]
-    return [value]
+    """The records in [record, ...], in {"data": [record, ...]} or in one record."""
+    inside = value.values() if isinstance(value, dict) else [value]
+    lists = [inner for inner in inside if isinstance(inner, list)]
+    records = [r for inner in lists for r in inner if isinstance(r, dict | list)]
+    return list(records) or [value]
 
 
 def flatten(value: object, key: str = "") -> dict[str, str]:

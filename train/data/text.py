@@ -1,6 +1,7 @@
 """From bytes to clean lines, whatever editor or system saved them."""
 
 import codecs
+import contextlib
 import re
 import unicodedata
 
@@ -13,7 +14,7 @@ BYTE_ORDER_MARKS = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
-INVISIBLE = re.compile(r"[\xad\u200b\u200e\u200f\u2060\ufeff]")
+INVISIBLE = re.compile(r"[\xad\u200b\u200e\u200f\u2060\ufeff]|\x1b\[[0-9;]*m")
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 SURROGATE = re.compile(r"[\ud800-\udfff]")
 
@@ -57,7 +58,7 @@ def decode(raw: bytes, name: str, encoding: str | None = None) -> tuple[str, str
         raise InputError(
             f"--encoding {encoding} is not a text encoding; try cp1252 or utf-8."
         ) from None
-    if text.count("\0") > 1 + len(text) // 100:
+    if many_zeros(text):
         raise InputError(f"{name} is not text. Save the sentences as UTF-8 text.")
     line_end = "\r\n" if "\n" in text else "\r"
     return text.replace(line_end, "\n").lstrip("\ufeff"), encoding
@@ -68,13 +69,18 @@ def unicode_encoding(raw: bytes) -> str | None:
     for mark, encoding in BYTE_ORDER_MARKS.items():
         if raw.startswith(mark):
             return encoding
-    head = raw[:20_000]
-    if b"\0" in head:  # UTF-16 writes ASCII, such as spaces and line ends, with zeros
-        texts = {e: head.decode(e, "replace") for e in ("utf-16-le", "utf-16-be")}
+    with contextlib.suppress(UnicodeDecodeError):
+        if not many_zeros(raw.decode("utf-8")):
+            return None if raw.isascii() else "utf-8"
+    if many_zeros(raw[:2000].decode("latin-1")):
+        # UTF-16 writes ASCII, such as spaces and line ends, with a zero beside it.
+        texts = {e: raw[:2000].decode(e, "replace") for e in ("utf-16-le", "utf-16-be")}
         encoding = max(texts, key=lambda e: sum(map(str.isascii, texts[e])))
         if texts[encoding].isascii() or re.search(r"[ \t\r\n]", texts[encoding]):
             return encoding
-    try:
-        return None if raw.decode("utf-8").isascii() else "utf-8"
-    except UnicodeDecodeError:
-        return None
+    return None
+
+
+def many_zeros(text: str) -> bool:
+    """More than the stray NUL that a text file may have picked up."""
+    return text.count("\0") > 1 + len(text) // 200

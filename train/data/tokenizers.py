@@ -1,15 +1,14 @@
 """Text to token ids and back, by words or by subwords.
 
-One vocabulary serves both languages. For any text, both tokenisers keep this promise:
+One vocabulary serves both languages. A tokeniser t keeps this promise for any text:
 
-    decode(encode(text), unknown_words(text)) == normalize(text)
-
-except that a word tokeniser that only ever saw sentences begin with a capital writes
-one there.
+    t.decode(t.encode(text), t.unknown_words(text)) == t.normalize(text)
 """
 
+import contextlib
 import io
 import json
+import zlib
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -23,9 +22,11 @@ from .text import normalize
 from .words import split_words, usual_gaps
 
 SPECIALS = {PAD: "<pad>", UNK: "<unk>", BOS: "<s>", EOS: "</s>"}
-# Normalised text has no control characters, so these two cannot clash with any.
+# Normalised text has no control characters, so these cannot clash with any text.
 FLIP = "\x01"  # before a word: a space where there is usually none, or the reverse
-BAR = "\x02"  # stands in for ▁, which sentencepiece uses to mean a space
+LOWER = "\x02"  # opens a sentence that lacks the usual capital
+BAR = "\x03"  # stands in for ▁, which sentencepiece uses to mean a space
+LABELS = {FLIP: "<gap>", LOWER: "<lower>"}
 
 
 class Tokenizer(ABC):
@@ -34,6 +35,8 @@ class Tokenizer(ABC):
     def __init__(self, tokens: Sequence[str]) -> None:
         self.tokens = [*SPECIALS.values(), *tokens]
         self.ids = {token: i for i, token in enumerate(tokens, len(SPECIALS))}
+        characters = set().union(*tokens)
+        self.straight = "'" in characters and "’" not in characters
 
     @abstractmethod
     def split(self, text: str) -> list[str]:
@@ -44,15 +47,22 @@ class Tokenizer(ABC):
         """The inverse of `split`."""
 
     @abstractmethod
+    def state(self) -> bytes:
+        """Its kind, a line end, and all that it has learned."""
+
     def to_bytes(self) -> bytes:
-        """What `tokenizer_from_bytes` reads."""
+        return checksum(self.state()) + self.state()
+
+    def normalize(self, text: str) -> str:
+        """A phone's curly apostrophe is the straight one, if only that is known."""
+        return normalize(text.replace("’", "'") if self.straight else text)
 
     def __len__(self) -> int:
         return len(self.tokens)
 
     def encode(self, text: str) -> list[int]:
         """Ids, without BOS or EOS. A typed "</s>" is text like any other."""
-        return [self.ids.get(token, UNK) for token in self.split(normalize(text))]
+        return [self.ids.get(token, UNK) for token in self.split(self.normalize(text))]
 
     def decode(self, ids: Iterable[int], unknown: Sequence[str] = ()) -> str:
         """Text from ids. The k-th UNK is written as unknown[k], if there is one."""
@@ -62,36 +72,36 @@ class Tokenizer(ABC):
             for i in ids
             if i not in (PAD, BOS, EOS)
         ]
-        return normalize(self.join(tokens))
+        return self.normalize(self.join(tokens))
 
     def pieces(self, text: str) -> list[str]:
         """A label for each id of encode(text)."""
-        return [label(token) for token in self.split(normalize(text))]
+        return [label(token) for token in self.split(self.normalize(text))]
 
     def piece(self, id: int) -> str:
         return label(self.tokens[id])
 
     def unknown_words(self, text: str) -> list[str]:
         """The text behind each UNK of encode(text), in order."""
-        tokens = self.split(normalize(text))
+        tokens = self.split(self.normalize(text))
         return [label(token) for token in tokens if token not in self.ids]
 
 
 def label(token: str) -> str:
-    return token.removeprefix(FLIP).replace(BAR, "▁") or "␣"
+    return LABELS.get(token) or token.removeprefix(FLIP).replace(BAR, "▁")
 
 
 class WordTokenizer(Tokenizer):
-    """One id for a word wherever it stands, even as the capitalised first word.
+    """One id for a word, wherever it stands.
 
-    Spaces are not tokens, since `usual_gaps` predicts nearly all of them. FLIP marks
-    the others: as part of a punctuation mark (the French " ?"), or as its own token.
+    Spaces and the opening capital are predictable, so only exceptions are marked. FLIP
+    is part of a punctuation mark (the French " ?"), or else a token of its own.
     """
 
     def __init__(self, words: Sequence[str], tokenized: bool, capitals: bool) -> None:
         super().__init__(words)
         self.tokenized = tokenized
-        self.capitals = capitals
+        self.capitals = capitals  # whether most sentences begin with a capital
 
     def split(self, text: str) -> list[str]:
         tokens = []
@@ -100,24 +110,26 @@ class WordTokenizer(Tokenizer):
                 tokens += [FLIP, token[1:]]
             else:
                 tokens.append(token)
-        if self.capitals and tokens and uncapitalize(tokens[0]) in self.ids:
+        if self.capitals and capitalize(text) != text:
+            tokens.insert(0, LOWER)
+        elif self.capitals and tokens and uncapitalize(tokens[0]) in self.ids:
             tokens[0] = uncapitalize(tokens[0])
         return tokens
 
     def join(self, tokens: list[str]) -> str:
-        words, flips = [], set()
+        words: list[str] = []
+        flips = set()
         for token in tokens:
             if token.startswith(FLIP):
                 flips.add(len(words))
-            if word := token.removeprefix(FLIP):
+            if word := token.lstrip(FLIP + LOWER):
                 words.append(word)
         text = ""
         for i, gap in enumerate(usual_gaps(words, self.tokenized)):
             text += (" " if bool(gap) != (i in flips) else "") + words[i]
-        text = text.lstrip()
-        return text[:1].upper() + text[1:] if self.capitals else text
+        return capitalize(text) if self.capitals and tokens[:1] != [LOWER] else text
 
-    def to_bytes(self) -> bytes:
+    def state(self) -> bytes:
         state = [list(self.ids), self.tokenized, self.capitals]
         return b"word\n" + json.dumps(state, ensure_ascii=False).encode()
 
@@ -131,6 +143,10 @@ def marked_words(text: str, tokenized: bool) -> list[str]:
         marked.append(word if gap == usual else FLIP + word)
         position += len(gap) + len(word)
     return marked
+
+
+def capitalize(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def uncapitalize(word: str) -> str:
@@ -156,7 +172,7 @@ class SubwordTokenizer(Tokenizer):
     def join(self, tokens: list[str]) -> str:
         return "".join(tokens).replace("▁", " ").replace(BAR, "▁")
 
-    def to_bytes(self) -> bytes:
+    def state(self) -> bytes:
         return b"subword\n" + self.model
 
 
@@ -192,7 +208,7 @@ def has_few_words(sentences: list[str], size: int) -> bool:
 
 
 def train_words(sentences: list[str], size: int, tokenized: bool) -> WordTokenizer:
-    capitals = all(s[0] == s[0].upper() for s in sentences)
+    capitals = sum(s[0].isupper() for s in sentences) > len(sentences) / 2
     lines = [marked_words(sentence, tokenized) for sentence in sentences]
     counts = Counter(
         token.removeprefix(FLIP) if token[-1].isalnum() else token
@@ -202,7 +218,7 @@ def train_words(sentences: list[str], size: int, tokenized: bool) -> WordTokeniz
     for first, count in Counter(line[0] for line in lines).items():
         is_name = first in counts and uncapitalize(first) not in counts
         counts[uncapitalize(first) if capitals and not is_name else first] += count
-    words = [FLIP, *sorted(counts, key=lambda word: (-counts[word], word))]
+    words = [FLIP, LOWER, *sorted(counts, key=lambda word: (-counts[word], word))]
     return WordTokenizer(words[: size - len(SPECIALS)], tokenized, capitals)
 
 
@@ -220,6 +236,11 @@ def train_subwords(sentences: list[str], size: int) -> SubwordTokenizer:
             character_coverage=1.0,
             normalization_rule_name="identity",
             max_sentence_length=1 << 20,
+            # It skips text spelled like its own names for these four, so rename them.
+            pad_piece=FLIP + "pad",
+            unk_piece=FLIP + "unk",
+            bos_piece=FLIP + "bos",
+            eos_piece=FLIP + "eos",
             pad_id=PAD,
             unk_id=UNK,
             bos_id=BOS,
@@ -237,13 +258,15 @@ def train_subwords(sentences: list[str], size: int) -> SubwordTokenizer:
 
 
 def tokenizer_from_bytes(raw: bytes) -> Tokenizer:
-    kind, _, body = raw.partition(b"\n")
-    try:
-        if kind == b"subword" and body:
+    """The inverse of `Tokenizer.to_bytes`. It reads data and never runs any."""
+    kind, _, body = raw[8:].partition(b"\n")
+    with contextlib.suppress(ValueError, TypeError, RuntimeError):
+        if raw[:8] == checksum(raw[8:]) and kind == b"subword":
             return SubwordTokenizer(body)
-        words, tokenized, capitals = json.loads(body)
-        if kind == b"word" and all(isinstance(word, str) for word in words):
-            return WordTokenizer(words, tokenized, capitals)
-    except (ValueError, TypeError, RuntimeError):
-        pass
+        if raw[:8] == checksum(raw[8:]) and kind == b"word":
+            return WordTokenizer(*json.loads(body))
     raise ValueError("the saved tokeniser is damaged")
+
+
+def checksum(raw: bytes) -> bytes:
+    return b"%08x" % zlib.crc32(raw)
