@@ -1,0 +1,70 @@
+"""Word-based statistical translation (Brown et al. 1990 and 1993).
+
+What failed before: rules must be written by hand, for each pair of languages and each
+exception, and real text always holds one more.
+
+The idea: learn from translated text. Treat the source f as a garbled form of some
+target sentence e, and recover argmax_e P(f | e) P(e). An IBM model, P(f | e), keeps
+the meaning; an n-gram model, P(e), picks the forms and the order that sound right.
+
+Departures: the search writes one word or none for each source word, so it can never
+add a word. Model 2's a(i | j) needs the length of the finished translation, so during
+search a cost per jump and a bonus per word, both chosen on val, stand in for it.
+"""
+
+import math
+from collections import Counter, defaultdict
+
+from .ibm import IBM, NULL, Pair
+from .ngram import Phrase
+from .smt import SMT, Features, Table, require_at_least
+
+
+class WordSMT(SMT):
+    """IBM Model 2, an n-gram language model and noisy-channel decoding.
+
+    Settings:
+        model1_rounds: rounds of EM with IBM Model 1
+        model2_rounds: rounds of EM with IBM Model 2, after those
+        choices: translations kept for each source word
+        order: words in an n-gram of the language model
+        beam: hypotheses kept in each stack
+        max_jump: how far past an untranslated word the search may go; 0 keeps the order
+        tune_on: val pairs used to choose the weights; 0 keeps the starting weights
+    """
+
+    def __init__(
+        self,
+        *,
+        model1_rounds: int = 5,
+        model2_rounds: int = 5,
+        choices: int = 5,
+        order: int = 4,
+        beam: int = 20,
+        max_jump: int = 4,
+        tune_on: int = 400,
+    ) -> None:
+        super().__init__(order, beam, max_jump, tune_on)
+        require_at_least(1, model1_rounds=model1_rounds, choices=choices)
+        require_at_least(0, model2_rounds=model2_rounds)
+        self.rounds, self.choices = (model1_rounds, model2_rounds), choices
+        self.weights = {"words": 2.0, "distortion": 1.0}
+
+    def learn_table(self, pairs: list[Pair]) -> Table:
+        """log t(f | e), for NULL and the words e that f was most often linked to."""
+        ibm = IBM(pairs).fit(*self.rounds)
+        linked: dict[str, Counter[str]] = defaultdict(Counter)
+        for (source, target), links in zip(pairs, ibm.links(), strict=True):
+            for j, i in sorted(links):
+                linked[source[j]][target[i]] += 1
+
+        table: Table = {}
+        for f in ibm.f_ids:
+            for e in [NULL, *dict(linked[f].most_common(self.choices))]:
+                if t := ibm.probability(f, e):
+                    written = () if e == NULL else (e,)
+                    table.setdefault((f,), {})[written] = (math.log(t),)
+        return table
+
+    def weigh(self, target: Phrase, features: Features) -> float:
+        return features[0] + self.weights["words"] * len(target)
