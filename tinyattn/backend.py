@@ -1,10 +1,15 @@
 """NumPy or CuPy: the array says which, and their differences stop here."""
 
+import functools
 import math
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 import numpy as np
+
+from . import cuda
 
 Array: TypeAlias = Any  # a numpy.ndarray or a cupy.ndarray
 
@@ -23,18 +28,30 @@ def module_of(array: Array) -> Any:
     return np if device_of(array) == "cpu" else sys.modules["cupy"]
 
 
+@functools.cache  # a failure is not cached, so a notebook can mend it and try again
 def module_for(device: str) -> Any:
+    """`numpy` or `cupy`, once the device is known to work. It never falls back."""
     if device == "cpu":
         return np
     if device != "cuda":
         raise DeviceError(f"There is no device {device!r}; choose 'cpu' or 'cuda'.")
+    if obstacle := cuda.obstacle():
+        raise DeviceError(f"{obstacle}, or use --device cpu.")
+    return sys.modules["cupy"]
+
+
+@contextmanager
+def explaining_memory() -> Iterator[None]:
+    """In this block, a GPU that runs out of memory raises a DeviceError with the fix."""
     try:
-        import cupy
-    except ImportError as error:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        if not cuda.is_out_of_memory(error):
+            raise
         raise DeviceError(
-            'The GPU needs CuPy: pip install ".[cuda12]" or ".[cuda13]".'
+            "The GPU is out of memory. Lower --batch-tokens or the model's size, or "
+            "see in nvidia-smi what else is using it."
         ) from error
-    return cupy
 
 
 def move(array: Array, device: str) -> Array:
