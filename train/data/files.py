@@ -60,7 +60,7 @@ class File:
         text, encoding = decode(raw, self.name, encoding)
         if text.count("\n") > MAX_LINES:
             raise InputError(
-                f"{self.name} is over the limit of {MAX_LINES:,} lines. Use a part of it."
+                f"{self.name} has over {MAX_LINES:,} lines, the limit. Use a part."
             )
         if MARKUP.match(text):
             raise InputError(
