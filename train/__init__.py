@@ -1,1 +1,11 @@
-"""Everything around a model: data, the training loop, runs and scores."""
+"""Everything around a model: data, the training loop, runs and scores.
+
+`fit` and `load` do all that the commands do.
+"""
+
+from .errors import InputError
+from .fitting import fit
+from .loading import load
+from .run import Run
+
+__all__ = ["InputError", "Run", "fit", "load"]

@@ -1,0 +1,5 @@
+"""`python -m tinyattn`."""
+
+from tinyattn.train.cli import main
+
+raise SystemExit(main())

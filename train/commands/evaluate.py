@@ -1,0 +1,34 @@
+"""`tinyattn evaluate`: BLEU, chrF and perplexity."""
+
+import argparse
+import json
+from typing import Any
+
+from ..loading import load
+
+LABELS = {
+    "bleu": "BLEU",
+    "chrf": "chrF",
+    "perplexity": "perplexity",
+    "trigram_perplexity": "a trigram model's perplexity",
+}
+
+
+def main(args: argparse.Namespace) -> None:
+    result = load(args.run, args.device, args.model).evaluate(
+        args.data,
+        args.split,
+        args.beam,
+        length_penalty=args.length_penalty,
+        langs=args.langs,
+        encoding=args.encoding,
+    )
+    print(json.dumps(result) if args.json else describe(result))
+
+
+def describe(result: dict[str, Any]) -> str:
+    figures = [
+        f"{name} {result[key]:.2f}" for key, name in LABELS.items() if key in result
+    ]
+    text = f"{', '.join(figures)} on {result['sentences']:,} sentences"
+    return f"{text}\n{result['signature']}" if "signature" in result else text

@@ -1,0 +1,28 @@
+"""`tinyattn generate`: let a language model write, or show what it expects next."""
+
+import argparse
+import json
+
+from ..errors import InputError
+from ..loading import load
+from .translate import from_command_line, warn_of_unknown_words
+
+
+def main(args: argparse.Namespace) -> None:
+    if min(args.samples, args.next or 1) < 1 or args.next == 0 or (args.seed or 0) < 0:
+        raise InputError(
+            "--samples and --next must be 1 or more, and --seed 0 or more."
+        )
+    run, prompt = load(args.run, args.device, args.model), from_command_line(args.text)
+    warn_of_unknown_words(run, [prompt])
+    if args.next:
+        words = run.next_words(prompt, args.next)
+        table = "\n".join(f"{p:6.1%}  {word}" for word, p in words)
+        print(json.dumps(words) if args.json else table)
+        return
+    seeds = [None if args.seed is None else args.seed + i for i in range(args.samples)]
+    lines = [
+        run.generate(prompt, temperature=args.temperature, top_k=args.top_k, seed=seed)
+        for seed in seeds
+    ]
+    print(json.dumps(lines) if args.json else "\n".join(lines))

@@ -1,0 +1,115 @@
+"""`tinyattn train`: fit, then show the model at work and what to try next."""
+
+import argparse
+import json
+import os
+import shlex
+
+from ..cluster import Cluster
+from ..data.toy import SHOWCASE
+from ..errors import InputError
+from ..fitting import fit
+from ..neural import LanguageRun, NeuralRun
+from ..plan import read_corpus
+from ..run import Run
+from .evaluate import describe
+
+
+def pairs_of(assignments: list[str]) -> dict[str, str]:
+    """`--set a=1 b=2` as a dict."""
+    for text in assignments:
+        if "=" not in text:
+            raise InputError(f"--set takes KEY=VALUE, as in dropout=0.2; not {text!r}.")
+    return dict(text.split("=", 1) for text in assignments)
+
+
+def main(args: argparse.Namespace) -> None:
+    run = fit(
+        args.model,
+        args.data,
+        langs=args.langs,
+        encoding=args.encoding,
+        out=args.out,
+        minutes=args.minutes,
+        epochs=args.epochs,
+        steps=args.steps,
+        batch_tokens=args.batch_tokens,
+        settings=pairs_of(args.set),
+        seed=args.seed,
+        workers=args.workers,
+        device=args.device,
+        plain=args.plain,
+        evaluate=not args.no_eval,
+        resume=args.resume,
+        init=args.init,
+    )
+    if Cluster().rank > 0:
+        return
+    samples = [] if args.no_eval else sample_sentences(run)
+    if samples and isinstance(run, NeuralRun):
+        draw_attention(run, samples[0])
+    if args.json:
+        print(json.dumps(run.summary))
+        return
+    for sentence, translation in zip(
+        samples, run.translate(samples) if samples else [], strict=True
+    ):
+        print(f"\n  {sentence}\n  {translation}")
+    if not args.no_eval:
+        if isinstance(run, LanguageRun):
+            print("", *(f"  {run.generate(seed=seed)}" for seed in range(5)), sep="\n")
+        synthetic = " (synthetic)" if run.plan.data == ["toy"] else ""
+        print(f"\nTest{synthetic}: {describe(run.summary)}")
+    pictures = sorted(path.name for path in run.path.glob("*.png"))
+    print(
+        f"Saved in {run.path}"
+        + (f"; see {' and '.join(pictures)}." if pictures else ".")
+    )
+    print(
+        "\nNext:",
+        *(f"  {line}" for line in next_commands(run, args.model, samples)),
+        sep="\n",
+    )
+
+
+def sample_sentences(run: Run) -> list[str]:
+    plan = run.plan
+    if isinstance(run, LanguageRun):
+        return []
+    corpus = read_corpus(type(run.model), plan.data, plan.langs, plan.encoding)
+    if plan.data == ["toy"] and corpus.langs[0] == "en":
+        return list(SHOWCASE)
+    return [source for source, _ in corpus.val if run.length(source) <= 40][:4]
+
+
+def draw_attention(run: Run, sentence: str) -> None:
+    try:
+        attention = run.attention(sentence)
+    except InputError:  # this model has none
+        return
+    attention.save(run.path / "attention.png")
+
+
+def next_commands(run: Run, model: str | None, samples: list[str]) -> list[str]:
+    folder = quoted(str(run.path))
+    own = f" --model {quoted(model)}" if model and ".py:" in model else ""
+    if isinstance(run, LanguageRun):
+        return [f"tinyattn generate {folder} --next 10{own}"]
+    text = quoted(min(samples, key=len, default="a sentence"))
+    lines = [f"tinyattn translate {folder} {text}{own}"]
+    if (run.path / "attention.png").exists():
+        lines.append(f"tinyattn attention {folder} {text} --out attention.png{own}")
+    if not isinstance(run, NeuralRun):
+        lines[0] += " --explain"
+    if run.plan.data == ["toy"]:
+        other = "luong" if run.plan.model == "transformer" else "transformer"
+        lines.append(f"tinyattn train --model {other}")
+        lines.append("tinyattn train --data multi30k-tok --minutes 10")
+    return lines
+
+
+def quoted(text: str) -> str:
+    if shlex.quote(text) == text:
+        return text
+    plain = os.name == "nt" or not set(text) & set('"$`\\!')
+    return f'"{text}"' if plain else shlex.quote(text)

@@ -1,0 +1,72 @@
+"""`tinyattn translate`: a line out for each line in."""
+
+import argparse
+import json
+import math
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..console import say
+from ..data import read_lines
+from ..errors import InputError
+from ..loading import load
+from ..neural import BEAM, NeuralRun
+from ..run import Run
+
+
+def main(args: argparse.Namespace) -> None:
+    if args.text and args.input:
+        raise InputError("Give the sentences or --input, not both.")
+    run = load(args.run, args.device, args.model)
+    if args.nbest is not None:
+        if not isinstance(run, NeuralRun):
+            raise InputError(f"{run.plan.model} gives one translation; drop --nbest.")
+        args.beam = max(args.nbest, BEAM) if args.beam is None else args.beam
+        if not 1 <= args.nbest <= args.beam:
+            raise InputError(f"--nbest must be from 1 to the beam, {args.beam}.")
+    for lines in inputs(args):
+        warn_of_unknown_words(run, lines)
+        found = run.nbest(lines, args.beam, args.length_penalty)
+        best = [options[0][0] if options else "" for options in found]
+        if args.explain:
+            for line in lines:
+                say("\n".join(run.explain(line, args.beam)))
+        if args.json:
+            print(json.dumps([o[: args.nbest] for o in found] if args.nbest else best))
+        elif args.nbest:
+            for number, options in enumerate(found, 1):
+                for text, score in options[: args.nbest] or [("", math.nan)]:
+                    print(f"{number}\t{score:.4f}\t{text}")
+        else:
+            sys.stdout.writelines(f"{text}\n" for text in best)
+
+
+def inputs(args: argparse.Namespace) -> Iterator[list[str]]:
+    """All the lines at once; from a keyboard, each as it is typed."""
+    if args.text:
+        yield [from_command_line(text) for text in args.text]
+    elif args.input:
+        try:
+            raw = Path(args.input).read_bytes()
+        except OSError as error:
+            raise InputError(f"Cannot read {args.input}: {error.strerror}.") from None
+        yield read_lines(raw, args.input, args.encoding)
+    elif sys.stdin.isatty() and not args.json:
+        say("Type a sentence and Enter. Ctrl-D (on Windows, Ctrl-Z) ends.")
+        yield from ([from_command_line(line)] for line in sys.stdin)
+    else:
+        yield read_lines(sys.stdin.buffer.read(), "standard input", args.encoding)
+
+
+def from_command_line(text: str) -> str:
+    """Under an ASCII locale, Python hands over UTF-8 as escaped bytes."""
+    return text.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
+
+
+def warn_of_unknown_words(run: Run, lines: list[str]) -> None:
+    unknown = list(dict.fromkeys(w for line in lines for w in run.unknown_words(line)))
+    if unknown:
+        shown = ", ".join(word[:30] for word in unknown[:20])
+        more = f" and {len(unknown) - 20:,} more" if len(unknown) > 20 else ""
+        say(f"This model has never seen: {shown}{more}")

@@ -1,0 +1,41 @@
+"""Sentences of like length, batched so that little of a batch is padding."""
+
+from typing import TypeAlias
+
+import numpy as np
+
+from tinyattn.models.translator import Ids, pad
+
+Example: TypeAlias = tuple[list[int], list[int]]  # source and target ids, without EOS
+Batch: TypeAlias = list[Example]
+
+
+def make_batches(
+    examples: list[Example], tokens: int, random: np.random.Generator | None = None
+) -> list[Batch]:
+    """Batches of up to `tokens` target tokens, shuffled if a generator is given.
+
+    Every shuffle gives the same number of batches, so a step's number alone tells its
+    epoch and its place there.
+    """
+    if random:
+        examples = [examples[i] for i in random.permutation(len(examples))]
+    batches: list[Batch] = []
+    longest = 0
+    for source, target in sorted(examples, key=lambda e: (len(e[1]), len(e[0]))):
+        size = max(len(target), len(source) // 2) + 1  # long sources cost memory too
+        longest = max(longest, size)
+        if not batches or longest * (len(batches[-1]) + 1) > tokens:
+            batches.append([])
+            longest = size
+        batches[-1].append((source, target))
+    return [batches[i] for i in random.permutation(len(batches))] if random else batches
+
+
+def arrays(batch: Batch) -> tuple[Ids, Ids]:
+    return pad([source for source, _ in batch]), pad([target for _, target in batch])
+
+
+def target_tokens(batch: Batch) -> int:
+    """What the loss counts: every word and EOS, and no padding."""
+    return sum(len(target) + 1 for _, target in batch)

@@ -1,0 +1,146 @@
+"""Setting a neural model up for the loop: defaults, checks, tokeniser and weights."""
+
+from pathlib import Path
+from typing import Any
+
+from tinyattn.models.translator import Translator
+
+from . import checks, machine, neural, plots, storage
+from .cluster import Cluster
+from .console import say
+from .data import MAX_TOKENS, Corpus, tokenizer_from_bytes, train_tokenizer
+from .data.batches import Example, make_batches, target_tokens
+from .errors import InputError
+from .loop import Loop
+from .neural import NeuralRun
+from .plan import Budget, Plan
+from .recipe import Recipe
+from .step import Stepper
+
+SMALL_CORPUS = 25_000  # pairs
+TOY_STEPS = 1500
+
+
+def train_neural(
+    cls: type[Translator],
+    plan: Plan,
+    corpus: Corpus,
+    folder: Path,
+    device: str,
+    cluster: Cluster,
+) -> NeuralRun:
+    """Train a new run, or go on with the one in the folder."""
+    first = cluster.rank == 0
+    tell = say if first else lambda message: None
+    recipe, saved = Recipe(**plan.recipe), None
+    if first and (folder / storage.RESUME).exists():
+        saved = storage.read(folder / storage.RESUME)
+    saved = cluster.from_first(saved)
+    run = starting_point(cls, plan, corpus, folder, saved and saved[0])
+    run.model.to(device)
+
+    train = run.examples(corpus.train)
+    if not train:
+        raise InputError(f"Every pair has over {MAX_TOKENS} tokens. Split them up.")
+    if dropped := len(corpus.train) - len(train):
+        tell(f"Dropped {dropped:,} pairs of more than {MAX_TOKENS} tokens.")
+    cores = max(1, machine.cores() // cluster.on_this_machine)
+    fill_in_defaults(plan, train, cores if device == "cpu" else 1, cluster)
+    if first:
+        plan.write(folder)
+        if not saved:
+            check_first(cls, plan)
+    run.twins = not plan.plain and checks.twins_agree(checks.tiny(cls, plan.settings))
+    if not (plan.plain or run.twins):
+        tell("The plain code and its fused twins differ, so the plain code trains.")
+
+    parameters = sum(p.size for p in run.model.parameters() if p.requires_grad)
+    tell(
+        f"Training {plan.model} ({parameters:,} parameters, {len(run.tokenizer):,} "
+        f"tokens) for {plan.budget} on {device}, workers: {plan.workers * cluster.size}, "
+        + ("fused twins on (--plain turns them off)." if run.twins else "plain code.")
+    )
+    with machine.working(plan.workers, cores) as workers:
+        stepper = Stepper(run.model, recipe, workers, plan.seed, run.twins, cluster)
+        loop = Loop(run, stepper, train, corpus.val)
+        if saved:
+            loop.restore(*saved)
+            tell(f"Going on from step {loop.progress.steps:,}.")
+            if loop.spent() >= 1:
+                tell("The budget is spent. A larger one would extend the run.")
+        try:
+            loop.go()
+        except KeyboardInterrupt:
+            own = " --model FILE.py:CLASS" if plan.model.startswith("own:") else ""
+            tell(f"Stopped. To go on: tinyattn train --out {folder} --resume{own}")
+            raise
+
+    done = loop.progress
+    if first:
+        best, _ = storage.read(folder / storage.MODEL)
+        run.model.load_state_dict(storage.section("weights", best))
+        title = f"{plan.model} on {corpus.name}"
+        plots.save(plots.learning_curve(done.log, title), folder / "curve.png")
+    run.model.eval()
+    run.summary = {
+        "parameters": parameters,
+        "steps": done.steps,
+        "target_tokens": done.target_tokens,
+        "train_seconds": done.train_seconds,
+    }
+    return run
+
+
+def starting_point(
+    cls: type[Translator],
+    plan: Plan,
+    corpus: Corpus,
+    folder: Path,
+    saved: storage.Arrays | None,
+) -> NeuralRun:
+    """The last save, or the run to fine-tune, or a new tokeniser and random weights."""
+    if not saved and plan.init:
+        saved, _ = storage.read(Path(plan.init))
+    if saved:
+        tokenizer = tokenizer_from_bytes(saved["tokenizer"].tobytes())
+    else:
+        kind, size = plan.recipe["tokenizer"], plan.recipe["vocabulary"]
+        tokenizer = train_tokenizer(corpus, kind, size)
+    run = neural.new_run(cls, tokenizer, plan, folder)
+    if saved:
+        try:
+            run.model.load_state_dict(storage.section("weights", saved))
+        except ValueError as error:
+            raise InputError(f"The saved weights do not fit. {error}") from None
+    return run
+
+
+def fill_in_defaults(
+    plan: Plan, train: list[Example], cores: int, cluster: Cluster
+) -> None:
+    """What the user left at 0 depends on the corpus and the machine."""
+    plan.batch_tokens = plan.batch_tokens or (
+        1024 if len(train) < SMALL_CORPUS else 2048
+    )
+    if not plan.workers:
+        tokens = min(plan.batch_tokens, target_tokens(train)) // cluster.size
+        plan.workers = cluster.from_first(machine.default_workers(tokens, cores))
+    if not plan.budget.amount:
+        twenty_epochs = 20 * len(make_batches(train, plan.batch_tokens))
+        steps = (
+            TOY_STEPS if plan.data == ["toy"] else min(max(twenty_epochs, 300), 4000)
+        )
+        plan.budget = Budget("steps", steps)
+
+
+def check_first(cls: type[Any], plan: Plan) -> None:
+    """A wrong gradient would waste the whole run, and a miniature checks in a second."""
+    report = checks.check_gradients(checks.tiny(cls, plan.settings))
+    if report:
+        worst = max(row.error for row in report.rows)
+        say(
+            f"Gradient check passed: all {len(report.rows)} parameters agree with "
+            f"finite differences (largest error {worst:.0e})."
+        )
+    else:
+        say(f"{report}\nTraining goes on, but with gradients that do not check out.")
