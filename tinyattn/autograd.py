@@ -53,9 +53,15 @@ class Node:
         self.references = [weakref.ref(y) for y in outputs]
 
     def outputs(self) -> list[Tensor]:
-        """The outputs, with a constant in the place of any that nobody kept."""
-        kept = zip([ref() for ref in self.references], self.made, strict=True)
-        return [Tensor.wrap(data) if y is None else y for y, data in kept]
+        ys = [reference() for reference in self.references]
+        return [self.remake(i) if y is None else y for i, y in enumerate(ys)]
+
+    def remake(self, i: int) -> Tensor:
+        """An output that nobody kept. A second derivative may still go through it."""
+        y = Tensor.wrap(self.made[i])
+        y.node, y.requires_grad = self, True
+        self.references[i] = weakref.ref(y)
+        return y
 
     def backward(self, dys: list[Tensor], ys: list[Tensor]) -> Sequence[Gradient]:
         if self.rule is None:
@@ -69,7 +75,13 @@ class Node:
                     f"A parameter that `{self.op}` read has changed since. Call "
                     "backward() before the optimiser's step, or compute the loss again."
                 )
-        return self.rule(dys, ys)
+        dxs = self.rule(dys, ys)
+        if not isinstance(dxs, (list, tuple)) or len(dxs) != len(self.inputs):
+            raise TypeError(
+                f"The rule of `{self.op}` must return a list with a gradient for each "
+                f"of its {len(self.inputs)} inputs."
+            )
+        return dxs
 
     def free(self) -> None:
         self.inputs, self.rule, self.read, self.made = (), None, [], []
@@ -88,6 +100,8 @@ def record(
         return [back(dys[0], ys[0]) if x.requires_grad else None for x, back in edges]
 
     op = sys._getframe(1).f_code.co_name  # an op is named after its function
+    if isinstance(value, Tensor):
+        raise TypeError(f"`{op}` must compute its value from raw arrays: use x.data.")
     return record_many([value], [x for x, _ in edges], rule, op)[0]
 
 
@@ -152,13 +166,13 @@ def grad(
     wanted = set(inputs)
     sums: dict[Tensor, Sum] = defaultdict(Sum)
     with mode.set(grad=create_graph):
-        sums[y].add(y, first_gradient(y, gradient))
+        sums[y].value = first_gradient(y, gradient)
         for node in history(y):
             ys = node.outputs()
             dys = [sums[out].total(out) for out in ys]
             for x, dx in zip(node.inputs, node.backward(dys, ys), strict=True):
                 if x.requires_grad:
-                    sums[x].add(x, dx)
+                    sums[x].add(x, dx, node.op)
             for out in set(ys) - wanted:
                 del sums[out]
         return [sums[x].total(x) for x in inputs]
@@ -181,14 +195,14 @@ def backward(y: Tensor, dy: Operand, retain_graph: bool, create_graph: bool) -> 
 def first_gradient(y: Tensor, dy: Operand) -> Tensor:
     if dy is None and y.size == 1:
         return Tensor.wrap(y.xp.ones_like(y.data))
-    if dy is not None and not isinstance(dy, Tensor):
+    if dy is not None and not (isinstance(dy, Tensor) and mode.grad):
         dy = Tensor(dy, dtype=y.dtype).to(y.device)
     if dy is None or dy.shape != y.shape:
         raise ValueError(
             f"The result has shape {y.shape}: sum it to one number first, or pass a "
             "gradient of that shape."
         )
-    return dy  # type: ignore[no-any-return]
+    return dy.astype(y.dtype)  # type: ignore[no-any-return]
 
 
 class Sum:
@@ -198,31 +212,33 @@ class Sum:
         self.value: Tensor | None = None
         self.parts: dict[Any, list[Any]] = {}  # of pieces, by what finishes them
 
-    def add(self, x: Tensor, dx: Gradient) -> None:
+    def add(self, x: Tensor, dx: Gradient, op: str) -> None:
         if isinstance(dx, Piece):
             self.parts.setdefault(dx.finish, []).append(dx.part)
         elif dx is not None:
-            dx = unbroadcast(dx, x)
+            dx = unbroadcast(dx, x, op)
             self.value = dx if self.value is None else self.value + dx
 
     def total(self, x: Tensor) -> Tensor:
         while self.parts:
             finish, parts = self.parts.popitem()
-            self.add(x, finish(x, parts))
+            self.add(x, finish(x, parts), finish.__name__)
         if self.value is None:
             return Tensor.wrap(x.xp.zeros_like(x.data))
         return self.value
 
 
-def unbroadcast(dx: Tensor, x: Tensor) -> Tensor:
+def unbroadcast(dx: Tensor, x: Tensor, op: str) -> Tensor:
     """Broadcasting uses an element many times, so the gradients of its copies add."""
     if not isinstance(dx, Tensor):
-        raise TypeError(f"A rule returned {type(dx).__name__}; it must be a Tensor.")
+        raise TypeError(f"The rule of `{op}` gave {type(dx).__name__}, not a Tensor.")
     if dx.shape != x.shape:
         lined_up = (1,) * (dx.ndim - x.ndim) + x.shape
         sizes = list(zip(lined_up, dx.shape, strict=False))
         if dx.ndim < x.ndim or any(n not in (1, m) for n, m in sizes):
-            raise ValueError(f"A rule gave shape {dx.shape} for an input of {x.shape}.")
+            raise ValueError(
+                f"The rule of `{op}` gave shape {dx.shape} for an input of {x.shape}."
+            )
         copied = tuple(axis for axis, (n, m) in enumerate(sizes) if n != m)
         dx = (dx.sum(copied) if copied else dx).reshape(x.shape)
     return dx.astype(x.dtype)

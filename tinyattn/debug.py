@@ -1,5 +1,6 @@
 """Find the op that made the first NaN or infinity."""
 
+import sys
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,7 +12,8 @@ from .autograd import Gradient, Piece
 from .mode import mode
 from .tensor import Tensor
 
-ENGINE = Path(__file__).parent
+ROOT = Path(__file__).parent
+ENGINE = {ROOT, ROOT / "ops", ROOT / "nn", ROOT / "fused"}
 
 
 @contextmanager
@@ -52,10 +54,15 @@ def finished(x: Tensor, dx: Gradient) -> Tensor | None:
 
 
 def check(made: list[Tensor], given: Sequence[Tensor], who: str, line: str) -> None:
-    if any(y.xp.isnan(y.data).any() for y in made):
-        raise FloatingPointError(f"{who} gave NaN, at {line}")
+    if has_nan(made):
+        did = "was handed" if has_nan(given) else "gave"
+        raise FloatingPointError(f"{who} {did} NaN, at {line}")
     if has_infinity(made) and not has_infinity(given):
         raise FloatingPointError(f"{who} gave infinity, at {line}")
+
+
+def has_nan(tensors: Sequence[Tensor]) -> bool:
+    return any(x.xp.isnan(x.data).any() for x in tensors)
 
 
 def has_infinity(tensors: Sequence[Tensor]) -> bool:
@@ -64,9 +71,9 @@ def has_infinity(tensors: Sequence[Tensor]) -> bool:
 
 def users_line() -> str:
     """The innermost line of the call stack that is not the engine's own."""
-    for frame, number in traceback.walk_stack(None):
+    for frame, number in traceback.walk_stack(sys._getframe()):
         file = Path(frame.f_code.co_filename)
-        if ENGINE not in file.parents or ENGINE / "models" in file.parents:
+        if file.parent not in ENGINE:
             source = traceback.FrameSummary(str(file), number, "").line
             return f"{file}, line {number}: {source}"
     return "an unknown line"

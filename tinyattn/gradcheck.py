@@ -1,31 +1,22 @@
-"""Check gradients against finite differences.
+"""Check gradients against finite differences, with a verdict for each tensor.
 
-The outputs are weighted at random and summed to a number L. (A plain sum would hide
-faults: softmax always sums to 1, whatever its rule says.) Then, for a small step εv,
-
-    L(x + εv) - L(x - εv)  ≈  ⟨dx, 2εv⟩
-
-must hold. It is tried in float64, along each coordinate of a small tensor and along
-random directions of a large one. The same equation holds at every single op, which is
-how a failure is traced to the op at fault.
+probe.py does the measuring, in float64: along each coordinate of a small tensor, and
+along random directions of a large one. On a failure, blame.py finds the op at fault.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from . import backend, noise
-from .autograd import grad, history
-from .debug import finished
+from .blame import blame
 from .mode import mode
-from .nest import leaves
+from .nest import leaves, map_nest
 from .nn.module import Module
+from .probe import Probe, moved
 from .tensor import Shape, Tensor
-
-ROUNDING = 16 * np.finfo(np.float64).eps  # what one op may lose of its result
 
 
 @dataclass(frozen=True)
@@ -73,34 +64,84 @@ def gradcheck(
 ) -> Report:
     """Check the gradients of `f(*inputs)`, which returns a tensor or a nest of them.
 
-    Each floating tensor or array among the inputs gets a row. So does each parameter
-    of f, if f is a module or a module's method, and of any module among the inputs.
-    Other inputs are passed on as they are. Dropout is held fixed, and everything is
-    left as it was found.
+    Each floating tensor or array among the inputs gets a row, also inside a nest. So
+    does each parameter of f, if f is a module or a module's method, and of any module
+    among the inputs. Other inputs are passed on as they are. Dropout is held fixed,
+    and everything is left as it was found.
     """
-    arguments = [Tensor(x) if is_floating(x) and is_array(x) else x for x in inputs]
-    tensors: dict[Tensor, str] = {}
-    for i, x in enumerate(arguments):
-        if isinstance(x, Tensor) and is_floating(x):
-            arguments[i] = Tensor(x, requires_grad=True) if x.node else x
-            tensors.setdefault(arguments[i], f"input {i}")
-    modules = [x for x in (getattr(f, "__self__", f), *inputs) if isinstance(x, Module)]
-    parameters = [pair for module in modules for pair in module.named_parameters()]
-    tensors |= {p: name for name, p in parameters if p.requires_grad}
-    if not tensors:
+    if not (step > 0 and directions > 0):
+        raise ValueError("step and directions must be above 0, or nothing is measured.")
+    arguments = map_nest(as_leaf, inputs)
+    names = names_of(getattr(f, "__self__", f), arguments)
+    if not names:
         raise ValueError("Nothing to check: pass floating tensors, or a module.")
 
-    with in_float64(list(tensors)), mode.set(grad=True), np.errstate(all="ignore"):
-        checker = Checker(lambda: f(*arguments), list(tensors), step, tolerance, seed)
-        return Report([checker.row(x, name, directions) for x, name in tensors.items()])
+    random = np.random.default_rng([seed, 2])
+    rows = []
+    with in_float64(list(names)), mode.set(grad=True), np.errstate(all="ignore"):
+        probe = Probe(lambda: f(*arguments), list(names), tolerance, seed)
+        for x, name in names.items():
+            at = x.numpy()
+            # A large number needs a longer step, or rounding would swallow it.
+            unit = step * np.where(np.isfinite(at), np.maximum(abs(at), 1), 1)
+            if x.size <= directions:
+                steps = unit * np.eye(x.size).reshape(x.size, *x.shape)
+            else:
+                steps = unit * random.standard_normal((directions, *x.shape))
+            aside = np.copysign(1000 * unit * random.uniform(1, 2, x.shape), at)
+            rows.append(Row(name, x.shape, *judge(probe, x, steps, aside)))
+    return Report(rows)
 
 
-def is_floating(x: Any) -> bool:
-    return hasattr(x, "dtype") and x.dtype.kind == "f"
+def judge(
+    probe: Probe, x: Tensor, steps: np.ndarray, aside: np.ndarray
+) -> tuple[float, str, str]:
+    """The error, the verdict and a note. `aside` leads to a second point near x."""
+    if x not in probe.reached:
+        return np.nan, "CUT OFF", "no gradient reaches it"
+    if x.size == 0:
+        return 0.0, "zero", "it is empty"
+    here = probe.measure(x, steps)
+    if here.holds and here.blur >= 1:
+        return here.error, "zero", "or too small to measure"
+    if here.holds:
+        note = f"rounding could hide an error of {here.blur:.0%}"
+        return here.error, "ok", note if here.blur > 0.01 else ""
+
+    # At a corner, such as relu's, there is no gradient to be right about. But a corner
+    # must not excuse a bug, so the rules have to hold just beside it.
+    with moved(x, aside):
+        near = Probe(probe.f, [x], probe.tolerance, probe.seed)
+        beside = near.measure(x, steps)
+        if not beside.holds:
+            return beside.error, "WRONG", blame(near, x, beside.worst)
+    if here.bent:
+        return beside.error, "kink", "holds just beside it"
+    return here.error, "WRONG", blame(probe, x, here.worst)
 
 
-def is_array(x: Any) -> bool:
-    return not isinstance(x, Tensor | np.generic)
+def as_leaf(x: Any) -> Any:
+    """A floating array or an op's result as a tensor with no past; else x itself."""
+    if isinstance(x, Tensor):
+        return Tensor(x) if x.node else x
+    is_array = hasattr(x, "dtype") and not isinstance(x, np.generic | Module)
+    return Tensor(x) if is_array and x.dtype.kind == "f" else x
+
+
+def names_of(owner: Any, arguments: tuple[Any, ...]) -> dict[Tensor, str]:
+    """Every tensor to check, with the name of its row."""
+    names: dict[Tensor, str] = {}
+    for i, argument in enumerate(arguments):
+        parts = leaves(argument)
+        for j, x in enumerate(parts):
+            if isinstance(x, Tensor) and x.dtype.kind == "f":
+                names.setdefault(x, f"input {i}" + (f".{j}" if len(parts) > 1 else ""))
+    modules = [x for x in (owner, *leaves(arguments)) if isinstance(x, Module)]
+    for i, module in enumerate(modules):
+        for name, p in module.named_parameters():
+            if p.requires_grad:
+                names.setdefault(p, f"{i}.{name}" if len(modules) > 1 else name)
+    return names
 
 
 @contextmanager
@@ -113,160 +154,3 @@ def in_float64(tensors: list[Tensor]) -> Iterator[None]:
     finally:
         for x, data, requires_grad in before:
             x.data, x.requires_grad = data, requires_grad
-
-
-@contextmanager
-def moved(x: Tensor, shift: np.ndarray) -> Iterator[None]:
-    before = x.data
-    x.data = backend.move(np.asarray(x.numpy() + shift), x.device)
-    try:
-        yield
-    finally:
-        x.data = before
-
-
-def change(
-    weights: Sequence[np.ndarray], high: list[np.ndarray], low: list[np.ndarray]
-) -> float:
-    """Σ ⟨weight, high - low⟩. What stays put adds nothing, even if it is -∞."""
-    terms = zip(weights, high, low, strict=True)
-    return sum(float((w * np.where(a == b, 0, a - b)).sum()) for w, a, b in terms)
-
-
-class Call(NamedTuple):
-    """The values that one op took and gave."""
-
-    op: str
-    inputs: list[np.ndarray]
-    outputs: list[np.ndarray]
-
-
-class Checker:
-    """A function at one point, with its gradients as the rules give them."""
-
-    def __init__(
-        self,
-        f: Callable[[], Any],
-        tensors: list[Tensor],
-        step: float,
-        tolerance: float,
-        seed: int,
-    ) -> None:
-        self.f, self.step, self.tolerance, self.seed = f, step, tolerance, seed
-        self.random = np.random.default_rng(seed)
-        self.ops: list[list[Tensor]] = []  # each op's outputs, in the order they ran
-        with mode.set(watcher=lambda op, xs, ys: self.ops.append(ys)):
-            outputs = self.run()
-        if not outputs:
-            raise ValueError("Nothing to check: the function returned no float tensor.")
-        self.values = [y.numpy() for y in outputs]
-        self.weights = [self.random.standard_normal(y.shape) for y in outputs]
-        terms = [(y * w).sum() for y, w in zip(outputs, self.weights, strict=True)]
-        loss = sum(terms[1:], terms[0])
-
-        self.reached = {x for node in history(loss) for x in node.inputs}
-        inner = [y for ys in self.ops for y in ys if y.requires_grad]
-        wanted = tensors + inner
-        gradients = grad(loss, wanted) if loss.requires_grad else []
-        self.d = dict(zip(wanted, gradients, strict=False))
-        # Each op rounds its result y, which moves L by up to ROUNDING × |y dy|. No
-        # difference below that means anything, so a gradient that is truly zero passes.
-        sizes = [np.abs(y.numpy() * dy.numpy()) for y, dy in self.d.items()]
-        self.rounding = ROUNDING * sum(s[np.isfinite(s)].sum() for s in sizes)
-
-    def run(self) -> list[Tensor]:
-        with noise.seeded(self.seed):
-            outputs = leaves(self.f())
-        return [y for y in outputs if isinstance(y, Tensor) and is_floating(y)]
-
-    def row(self, x: Tensor, name: str, directions: int) -> Row:
-        if x not in self.reached:
-            return Row(name, x.shape, np.nan, "CUT OFF", "no gradient reaches it")
-        if x.size <= directions:
-            steps = self.step * np.eye(x.size).reshape(x.size, *x.shape)
-        else:
-            steps = self.step * self.random.standard_normal((directions, *x.shape))
-        error, verdict, worst = self.compare(x, steps)
-        if verdict == "kink":
-            # At a corner, such as relu's, there is no gradient to be right about. But
-            # a corner must not excuse a bug, so the rules have to hold just beside it.
-            away = np.where(x.numpy() < 0, -1, 1) * self.random.uniform(1, 2, x.shape)
-            with moved(x, 1000 * self.step * away):
-                near = Checker(self.f, [x], self.step, self.tolerance, self.seed)
-                error, verdict, worst = near.compare(x, steps)
-                if verdict in ("ok", "zero"):
-                    return Row(name, x.shape, error, "kink", "holds just beside it")
-                return Row(name, x.shape, error, "WRONG", near.blame(x, worst))
-        note = self.blame(x, worst) if verdict == "WRONG" else ""
-        return Row(name, x.shape, error, verdict, note)
-
-    def compare(self, x: Tensor, steps: np.ndarray) -> tuple[float, str, np.ndarray]:
-        """The relative error along the steps, a verdict, and the worst step."""
-        at, dx = x.numpy(), self.d[x].numpy()
-        rises, falls, predicted = np.zeros((3, len(steps)))
-        for i, step in enumerate(steps):
-            rises[i] = change(self.weights, self.values_at(x, step), self.values)
-            falls[i] = change(self.weights, self.values, self.values_at(x, -step))
-            predicted[i] = change([dx], [at + step], [at - step])
-        gaps = np.abs(rises + falls - predicted)
-        size = np.abs([rises + falls, predicted]).max(initial=0)
-        if size <= self.rounding and np.isfinite(dx).all():
-            return 0.0, "zero", at
-        worst, error = steps[gaps.argmax()], float(gaps.max() / size)
-        if gaps.max() <= self.tolerance * size + self.rounding < np.inf:
-            return error, "ok", worst
-        # On a smooth function, the slopes to the left and to the right nearly agree.
-        bent = np.abs(rises - falls).max() > gaps.max() / 100
-        return error, "kink" if bent else "WRONG", worst
-
-    def values_at(self, x: Tensor, step: np.ndarray) -> list[np.ndarray]:
-        with moved(x, step):
-            return [y.numpy() for y in self.run()]
-
-    def calls_at(self, x: Tensor, step: np.ndarray) -> list[Call]:
-        calls = []
-
-        def keep(op: str, xs: Sequence[Tensor], ys: list[Tensor]) -> None:
-            calls.append(Call(op, [x.numpy() for x in xs], [y.numpy() for y in ys]))
-
-        with moved(x, step), mode.set(watcher=keep):
-            self.run()
-        return calls
-
-    def blame(self, x: Tensor, step: np.ndarray) -> str:
-        """Name the ops at which ⟨dy, Δy⟩ differs from Σ ⟨rule(dy), Δx⟩."""
-        highs, lows = self.calls_at(x, step), self.calls_at(x, -step)
-        if not len(highs) == len(lows) == len(self.ops):
-            return "the function takes another branch within the step"
-        faults = []
-        for ys, high, low in zip(self.ops, highs, lows, strict=True):
-            if ys and ys[0].node and (fault := self.fault(ys, high, low)):
-                faults.append(fault)
-        unknown = "no rule is at fault; is part of the path detached, or random?"
-        return "; ".join(dict.fromkeys(reversed(faults))) or unknown
-
-    def fault(self, ys: list[Tensor], high: Call, low: Call) -> str:
-        node, dys = ys[0].node, [self.d[y] for y in ys]
-        assert node is not None
-        weights = [dy.numpy() for dy in dys]
-        if not all(np.isfinite(w).all() for w in weights):
-            return ""  # a later op is at fault
-        if any(y.dtype != np.float64 for y in ys):
-            return f"`{node.op}` leaves float64, so differences cannot measure it"
-        if any(np.isnan(y).any() for y in high.outputs + low.outputs):
-            handed = any(np.isnan(x).any() for x in high.inputs + low.inputs)
-            return "" if handed else f"`{node.op}` gives NaN within the step"
-        with mode.set(grad=False):
-            pairs = zip(node.inputs, node.backward(dys, ys), strict=True)
-            dxs = [finished(x, dx) for x, dx in pairs]
-        measured = change(weights, high.outputs, low.outputs)
-        predicted, detached = [], False
-        for x, dx, a, b in zip(node.inputs, dxs, high.inputs, low.inputs, strict=True):
-            detached |= not x.requires_grad and not np.array_equal(a, b)
-            predicted.append(0 if dx is None else change([dx.numpy()], [a], [b]))
-        allowed = self.tolerance * np.abs([measured, *predicted]).max() + self.rounding
-        if abs(measured - sum(predicted)) <= allowed < np.inf:
-            return ""
-        if detached:
-            return f"an input of `{node.op}` depends on it but is detached"
-        return f"the rule of `{node.op}` is wrong"

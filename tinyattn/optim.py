@@ -1,7 +1,7 @@
 """Optimisers, gradient clipping and learning-rate schedules.
 
-The names, defaults and formulas are PyTorch's. An optimiser works on raw arrays, for
-nothing here is differentiated.
+The names and formulas are PyTorch's. An optimiser works on raw arrays, for nothing here
+is differentiated.
 """
 
 import math
@@ -30,8 +30,11 @@ class Optimizer:
 
     def __init__(self, parameters: Iterable[Tensor], lr: float, memories: int) -> None:
         self.parameters = list(dict.fromkeys(parameters))  # a tied weight steps once
-        if not self.parameters:
-            raise ValueError("Nothing to optimise: pass model.parameters().")
+        is_leaf = [isinstance(p, Tensor) and not p.node for p in self.parameters]
+        if not is_leaf or not all(is_leaf):  # only a leaf is given a `.grad`
+            raise ValueError(
+                "Pass model.parameters(), or a list of tensors that no op has made."
+            )
         if not lr >= 0:
             raise ValueError(f"The learning rate is {lr}; it must be 0 or more.")
         self.lr = lr
@@ -60,7 +63,8 @@ class Optimizer:
     def state_dict(self) -> dict[str, np.ndarray]:
         state = {"steps": np.array(self.steps)}
         for i, memory in enumerate(self.memory):
-            state |= {f"{i}.{j}": Tensor.wrap(m).numpy() for j, m in enumerate(memory)}
+            for j, array in enumerate(memory):
+                state[self.key(i, j)] = Tensor.wrap(array).numpy()
         return state
 
     def load_state_dict(self, state: Mapping[str, np.ndarray]) -> None:
@@ -69,7 +73,11 @@ class Optimizer:
             raise ValueError("This state is from another optimiser or another model.")
         self.steps = state["steps"].tolist()
         for i, memory in enumerate(self.memory):
-            memory[:] = [np.array(state[f"{i}.{j}"]) for j in range(len(memory))]
+            memory[:] = [np.array(state[self.key(i, j)]) for j in range(len(memory))]
+
+    def key(self, i: int, j: int) -> str:
+        """It names the class, for Adam's state would fit Adadelta in silence."""
+        return f"{type(self).__name__}.{i}.{j}"
 
 
 class SGD(Optimizer):
@@ -98,6 +106,8 @@ class Adam(Optimizer):
         eps: float = 1e-8,
     ) -> None:
         super().__init__(parameters, lr, memories=2)
+        if not all(0 <= beta < 1 for beta in betas):
+            raise ValueError(f"betas are {betas}; each must be at least 0 and below 1.")
         self.betas, self.eps = betas, eps
 
     def update(self, w: Array, g: Array, memory: list[Array], step: int) -> Array:
@@ -148,12 +158,14 @@ class Adadelta(Optimizer):
 
 def clip_grad_norm(parameters: Iterable[Tensor], limit: float) -> float:
     """Scale the gradients, as one long vector, down to `limit`. Returns its norm."""
+    if not limit > 0:
+        raise ValueError(f"The limit is {limit}; it must be above 0 (inf for none).")
     gradients = {p: p.grad for p in parameters if p.grad is not None}
     squares = [g.xp.vdot(g.data, g.data) for g in gradients.values()]
     norm = math.sqrt(float(sum(squares)))
     if limit < norm < math.inf:
         for p, g in gradients.items():
-            p.grad = Tensor.wrap(g.data * (limit / norm))
+            p.grad = Tensor.wrap(g.data * float(limit / norm))
     return norm
 
 
@@ -164,12 +176,13 @@ def clip_grad_norm(parameters: Iterable[Tensor], limit: float) -> float:
 def inverse_sqrt(step: int, warmup: int) -> float:
     """Rise to 1 over `warmup` steps, then fall as 1 / √step (Vaswani et al. 2017)."""
     warmup = max(warmup, 1)
-    return min(step / warmup, math.sqrt(warmup / step))
+    return min(step / warmup, math.sqrt(warmup / max(step, 1)))
 
 
 def trapezoid(step: int, warmup: int, progress: float, decay: float = 0.8) -> float:
     """Rise over `warmup` steps, hold, and fall to 0 over the last `decay` of it all."""
-    return min(step / max(warmup, 1), 1.0, (1 - progress) / decay)
+    left = max(1 - progress, 0)  # a budget in minutes can be overrun
+    return min(step / max(warmup, 1), 1.0, left / decay if decay else 1.0)
 
 
 def halving(progress: float, start: float = 0.5, times: int = 5) -> float:

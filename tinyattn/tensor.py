@@ -38,14 +38,15 @@ class Tensor:
     ) -> None:
         if isinstance(data, Tensor):
             data = data.data
-        array = backend.module_of(data).array(data, dtype=dtype)
-        if array.dtype.kind not in "biuf":
-            raise TypeError(f"A Tensor holds real numbers, not {array.dtype}.")
-        floating = array.dtype.kind == "f"
-        from_python = dtype is None and not hasattr(data, "dtype")
-        if (floating and from_python) or (requires_grad and not floating):
-            array = array.astype(np.float32)
-        self.data = array
+        array = backend.module_of(data).asarray(data)
+        if array.dtype.kind not in "biuf":  # a cast would turn None into NaN
+            raise TypeError(f"A Tensor holds real numbers, not {data!r:.60}.")
+        if dtype is None:
+            python_floats = array.dtype.kind == "f" and not hasattr(data, "dtype")
+            dtype = np.float32 if python_floats else array.dtype
+        if requires_grad and np.dtype(dtype).kind != "f":
+            dtype = np.float32
+        self.data = array.astype(dtype)  # always a copy
         self.requires_grad = requires_grad
 
     @staticmethod
@@ -109,6 +110,12 @@ class Tensor:
     def __float__(self) -> float:
         return float(self.item())
 
+    def __int__(self) -> int:
+        return int(self.item())
+
+    def __format__(self, spec: str) -> str:
+        return format(self.item(), spec) if spec else str(self)
+
     def __bool__(self) -> bool:
         return bool(self.data)
 
@@ -152,7 +159,7 @@ class Tensor:
         return a + -b
 
     def __rsub__(self, other: Operand) -> Tensor:
-        return -self + other
+        return ops.add(-self, other)
 
     def __truediv__(self, other: Operand) -> Tensor:
         return ops.divide(self, other)

@@ -46,7 +46,7 @@ class Attention(Module):
         mask: Operand = None,
         keys: Tensor | None = None,
     ) -> tuple[Tensor, Tensor]:
-        """Query (B, D), memory (B, S, D), mask (B, S) -> context (B, D), weights (B, S).
+        """Query (B, D), memory (B, S, D), mask (B, S) -> (B, D), weights (B, S).
 
         In a loop, pass `keys = attention.score.keys(memory)`, computed once before it.
         """
@@ -123,5 +123,7 @@ class MultiHeadAttention(Module):
         return self.output(context.swapaxes(1, 2).reshape(query.shape)), weights
 
     def split_heads(self, x: Tensor) -> Tensor:
+        if x.ndim != 3:
+            raise ValueError(f"Expected (batch, length, width), not {x.shape}.")
         batch, length, width = x.shape
         return x.reshape(batch, length, self.heads, width // self.heads).swapaxes(1, 2)

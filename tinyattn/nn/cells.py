@@ -74,6 +74,8 @@ class LSTMCell(Cell):
         return super().start(x), super().start(x)
 
     def step(self, wx: Tensor, state: Nest) -> tuple[Tensor, Tensor]:
+        if isinstance(state, Tensor):  # a batch of two would unpack in silence
+            raise ValueError("An LSTM's state is the pair (h, c), not one tensor.")
         h, c = state
         return lstm_step(wx, h, c, self.weight_hh, self.bias_hh)
 

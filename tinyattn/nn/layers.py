@@ -77,4 +77,6 @@ class LayerNorm(Module):
         self.eps = eps
 
     def forward(self, x: Tensor) -> Tensor:
+        if x.shape[-1:] != self.weight.shape:  # a width of 1 would broadcast
+            raise ValueError(f"LayerNorm({len(self.weight)}) was given {x.shape}.")
         return layer_norm(x, self.weight, self.bias, self.eps)

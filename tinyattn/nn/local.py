@@ -1,4 +1,4 @@
-"""Luong's attention: over the whole source, or over a window of it (2015, section 3)."""
+"""Luong's attention, over the whole source or a window of it (2015, section 3)."""
 
 from typing import Literal, get_args
 
@@ -91,4 +91,5 @@ class LuongAttention(Attention):
         if self.span == "local-p" and self.gaussian == "product":
             weights = weights * exp(log_gaussian)  # equation 10
             context = weights @ values
+        # For pictures, put the window's weights back in their places, (B, S).
         return context[:, 0], scatter(memory[:, :, 0], [(index, weights[:, 0])])

@@ -19,9 +19,9 @@ def scan(cell: Cell, x: Tensor, state: Nest, mask: np.ndarray) -> tuple[Tensor, 
     outputs = []
     for wx, real in zip(unstack(cell.project(x), axis=1), mask.T, strict=True):
         new = cell.step(wx, state)
-        state = (
-            new if real.all() else map_nest(partial(where, real[:, None]), new, state)
-        )
+        if not real.all():
+            new = map_nest(partial(where, real[:, None]), new, state)
+        state = new
         outputs.append(cell.output(state))
     y = stack(outputs, axis=1)
     return y if mask.all() else where(mask[:, :, None], y, 0), state
@@ -30,7 +30,7 @@ def scan(cell: Cell, x: Tensor, state: Nest, mask: np.ndarray) -> tuple[Tensor, 
 def token_mask(mask: Operand, x: Tensor) -> np.ndarray:
     """The mask of x's real tokens, on the host, once it is known to fit."""
     if x.ndim != 3 or x.shape[1] == 0:
-        raise ValueError(f"Expected (batch, length ≥ 1, width), not {x.shape}.")
+        raise ValueError(f"Expected (batch, length >= 1, width), not {x.shape}.")
     mask = np.ones(x.shape[:2], bool) if mask is None else np.asarray(mask)
     if mask.shape != x.shape[:2] or mask.dtype != bool:
         raise ValueError(
@@ -41,7 +41,7 @@ def token_mask(mask: Operand, x: Tensor) -> np.ndarray:
 
 
 class Recurrent(Module):
-    """A stack of cells, with dropout between them. Its state lists those of its cells."""
+    """A stack of cells, with dropout between them. Its state lists each cell's."""
 
     def __init__(
         self,
@@ -80,7 +80,7 @@ class Recurrent(Module):
             return [None] * len(self.cells)
         if not isinstance(state, list) or len(state) != len(self.cells):
             raise ValueError(
-                f"The state must be a list with one entry for each of {len(self.cells)} "
+                f"The state must be a list with an entry for each of {len(self.cells)} "
                 "layers. A mask goes by name: layer(x, mask=mask)."
             )
         return list(state)
@@ -127,9 +127,8 @@ class Bidirectional(Module):
         mask = token_mask(mask, x)
         right, right_state = self.rightwards(x, mask=mask)
         left, left_state = self.leftwards(x[:, ::-1], mask=mask[:, ::-1])
-        joined = map_nest(
-            lambda a, b: concatenate([a, b], axis=-1),
-            (right, right_state),
-            (left[:, ::-1], left_state),
-        )
-        return joined  # type: ignore[no-any-return]
+        return join(right, left[:, ::-1]), map_nest(join, right_state, left_state)
+
+
+def join(a: Tensor, b: Tensor) -> Tensor:
+    return concatenate([a, b], axis=-1)

@@ -1,5 +1,7 @@
 """How well a query matches each key. This is where the kinds of attention differ."""
 
+import math
+
 import numpy as np
 
 from .. import fused
@@ -87,4 +89,4 @@ class ScaledDot(Score):
     """
 
     def forward(self, query: Tensor, keys: Tensor) -> Tensor:
-        return dot(query, keys) * query.shape[-1] ** -0.5
+        return dot(query, keys) / math.sqrt(query.shape[-1])
