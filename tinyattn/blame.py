@@ -28,17 +28,25 @@ class Call(NamedTuple):
 
 
 def blame(probe: Probe, x: Tensor, step: np.ndarray) -> str:
-    """What is wrong on the way from x to the outputs, the latest op first."""
+    """What is wrong on the way from x to the outputs.
+
+    A short step goes first: a long one may cross the corner of an innocent relu.
+    """
+    found = faults(probe, x, step / 100) or faults(probe, x, step)
+    return found or "no rule is at fault; is an output detached?"
+
+
+def faults(probe: Probe, x: Tensor, step: np.ndarray) -> str:
+    """What each faulty op does wrong along this step, the latest op first."""
     highs, lows = calls_at(probe, x, step), calls_at(probe, x, -step)
     if not len(highs) == len(lows) == len(probe.ops):
         return "the function takes another branch within the step"
-    faults = [
+    notes = [
         fault(probe, ys[0].node, high, low)
         for ys, high, low in zip(probe.ops, highs, lows, strict=True)
         if ys and ys[0].node
     ]
-    distinct = dict.fromkeys(found for found in reversed(faults) if found)
-    return "; ".join(distinct) or "no rule is at fault; is an output detached?"
+    return "; ".join(dict.fromkeys(note for note in reversed(notes) if note))
 
 
 def calls_at(probe: Probe, x: Tensor, step: np.ndarray) -> list[Call]:

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from .backend import module_of
 from .blame import blame
 from .mode import mode
 from .nest import leaves, map_nest
@@ -124,7 +125,7 @@ def as_leaf(x: Any) -> Any:
     """A floating array or an op's result as a tensor with no past; else x itself."""
     if isinstance(x, Tensor):
         return Tensor(x) if x.node else x
-    is_array = hasattr(x, "dtype") and not isinstance(x, np.generic | Module)
+    is_array = isinstance(x, module_of(x).ndarray)
     return Tensor(x) if is_array and x.dtype.kind == "f" else x
 
 

@@ -156,6 +156,15 @@ def test_a_kink_neither_excuses_a_bug_beside_it_nor_takes_the_blame(factor):
     assert verdicts(lambda x: ta.relu(x) + bug(x), np.array([0.0, 1])) == [BLAMED]
 
 
+def test_a_corner_that_a_step_happens_to_cross_is_not_blamed():
+    corners = np.arange(1000, 2000) * 1e-6  # one is near any second point
+
+    def f(x):
+        return ta.relu(x - corners), 100 * DOUBLED(x)
+
+    assert verdicts(f, np.zeros(1)) == [BLAMED]
+
+
 def test_a_nan_gradient_is_no_kink():
     assert not ta.gradcheck(lambda x: ta.sqrt(x * x), np.array([0.0, 1]))
 
