@@ -42,15 +42,15 @@ def module_for(device: str) -> Any:
 
 @contextmanager
 def explaining_memory() -> Iterator[None]:
-    """In this block, a GPU that runs out of memory raises a DeviceError with the fix."""
+    """In this block, a GPU out of memory raises a DeviceError that names the fix."""
     try:
         yield
     except (MemoryError, RuntimeError) as error:
         if not cuda.is_out_of_memory(error):
             raise
         raise DeviceError(
-            "The GPU is out of memory. Lower --batch-tokens or the model's size, or "
-            "see in nvidia-smi what else is using it."
+            "The GPU is out of memory. Lower --batch-tokens, --beam or the model's "
+            "size, or see in nvidia-smi what else is using it."
         ) from error
 
 
@@ -59,6 +59,15 @@ def move(array: Array, device: str) -> Array:
     if device_of(array) == device:
         return array
     return array.get() if device == "cpu" else module_for(device).asarray(array)
+
+
+def block_size(array: Array, for_cpu: int) -> int:
+    """How many numbers to work on at a time, when the work can be cut into blocks.
+
+    A CPU likes blocks that fit its cache. A GPU pays for each launch, so its blocks are
+    limited only to spare its memory.
+    """
+    return for_cpu if device_of(array) == "cpu" else 2**27
 
 
 def add_at(total: Array, index: tuple[Any, ...], values: Array) -> None:

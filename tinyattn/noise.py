@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 import numpy as np
 
 from .backend import Array
+from .kernels import pointwise
 from .mode import mode
 from .tensor import Tensor
 
@@ -37,9 +38,15 @@ def dropout_scale(x: Tensor, p: float) -> Tensor:
     draws = scramble(counters, key).view(np.uint16)[: x.size]  # four to a counter
     dropped = min(round(p * 2**16), 2**16 - 1)
     scale = x.dtype.type(2**16 / (2**16 - dropped))
-    return Tensor.wrap(((draws >= dropped) * scale).reshape(x.shape))
+    return Tensor.wrap(survivors(draws, dropped, scale).reshape(x.shape))
 
 
+@pointwise
+def survivors(draws: Array, dropped: int, scale: np.floating) -> Array:
+    return (draws >= dropped) * scale
+
+
+@pointwise
 def scramble(counters: Array, key: np.uint64) -> Array:
     """The SplitMix64 hash: 64 random-looking bits from a counter and a key."""
     z = counters * np.uint64(0x9E3779B97F4A7C15) + key
