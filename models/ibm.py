@@ -101,7 +101,8 @@ class IBM:
     def _spread(self, mass: NDArray[np.float64]) -> NDArray[np.float64]:
         """Deal each row's mass out again in proportion to r. NULL keeps its own."""
         totals = np.bincount(self.part, mass)
-        return _normalise(self.r[self.offset], self.part) * totals[self.part]
+        fractions = _normalise(self.r[self.offset], self.part)
+        return np.asarray(fractions * totals[self.part])
 
     def _codes(self, f: Words, e: Words) -> NDArray[np.int64]:
         """For each cell of a grid, one integer that names its two words."""
