@@ -1,0 +1,62 @@
+"""What the benchmarks share: the models' shapes, real batches, and a few gauges."""
+
+import contextlib
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+import tinyattn as ta
+from tinyattn.train import machine
+from tinyattn.train.catalog import MODELS
+from tinyattn.train.data import load_corpus, train_tokenizer
+from tinyattn.train.recipe import Recipe
+from tinyattn.train.step import Stepper
+
+VOCABULARY, BATCH_TOKENS, RATE = 10_000, 2048, 0.001
+SHAPES = {
+    "transformer": {"width": 128, "ffn": 256, "layers": 4, "heads": 4},
+    "luong": {"width": 128, "hidden": 256},
+    "bahdanau": {"width": 128, "hidden": 256, "gru": "pytorch"},  # the peer's GRU
+}
+
+
+def examples():
+    """Multi30k's English-German training pairs, as ids."""
+    corpus = load_corpus(["multi30k-tok"])
+    encode = train_tokenizer(corpus, "subword", VOCABULARY).encode
+    return [(encode(source), encode(target)) for source, target in corpus.train]
+
+
+def new_model(name):
+    ta.seed(0)
+    return MODELS[name](VOCABULARY, dropout=0.1, **SHAPES[name])
+
+
+@contextlib.contextmanager
+def stepping(model, device="cpu"):
+    """The trainer's own step, with its default workers."""
+    count = machine.default_workers(BATCH_TOKENS, machine.cores())
+    with machine.working(count if device == "cpu" else 1) as workers:
+        yield Stepper(model.to(device), Recipe(), workers)
+
+
+def peak_megabytes():
+    """This process's largest resident size so far. It needs Linux or macOS."""
+    if sys.platform == "linux":  # ru_maxrss would count the parent's size too
+        status = Path("/proc/self/status").read_text("ascii")
+        return int(status.split("VmHWM:")[1].split()[0]) / 1024
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+
+
+def matmul_peak():
+    """GFLOP/s of a large float32 product on all the cores: the best of a few."""
+    a, best = np.ones((2000, 2000), np.float32), np.inf
+    for _ in range(5):
+        started = time.perf_counter()
+        a @ a
+        best = min(best, time.perf_counter() - started)
+    return 2 * len(a) ** 3 / best / 1e9

@@ -1,0 +1,174 @@
+"""What every neural model and variant must do, a learner's own included."""
+
+import re
+
+import numpy as np
+import pytest
+
+import tinyattn as ta
+from support import ROOT
+from tinyattn import optim
+from tinyattn.models import LanguageModel, Translator, beam_search, greedy, pad, search
+from tinyattn.models.symbols import BOS, PAD
+from tinyattn.train import by_hand, checks, load, neural
+from tinyattn.train.catalog import MODELS, find_model
+from tinyattn.train.data import Corpus, train_tokenizer
+from tinyattn.train.plan import Plan
+from tinyattn.train.settings import settings_of
+
+own = {"__name__": "docs"}
+page = (ROOT / "docs/models.md").read_text("utf-8")
+exec(re.search(r"```python\n(# my.py.*?)```", page, re.S)[1], own)
+
+CASES = [
+    (MODELS[name], settings)
+    for name, variants in checks.VARIANTS.items()
+    for settings in [{}, *variants]
+] + [(own["CosineLuong"], {}), (own["CosineTransformer"], {}), (by_hand.Tiny, {})]
+
+SOURCES = [[4], [5, 6, 7], [4, 5, 6, 7, 8, 9, 10, 11, 4]]
+TARGETS = [[9, 8, 7, 6, 5], [10], [11, 4, 4]]
+
+pytestmark = pytest.mark.parametrize(
+    ("cls", "settings"),
+    CASES,
+    ids=["-".join([c.__name__, *map(str, s.values())]) for c, s in CASES],
+)
+
+
+@pytest.fixture
+def model(cls, settings):
+    model = checks.tiny(cls, settings).eval()
+    for p in model.parameters():
+        p.data = p.data.astype(np.float64)
+    return model
+
+
+def close(a, b):
+    np.testing.assert_allclose(a, b, rtol=1e-9, atol=1e-11)
+
+
+@pytest.mark.parametrize("twins", [False, True])
+def test_every_parameter_agrees_with_finite_differences(cls, settings, twins):
+    model = checks.tiny(cls, settings)
+    report = checks.check_gradients(model, twins)
+    assert report, report
+    learned = [name for name, p in model.named_parameters() if p.requires_grad]
+    assert [row.name for row in report.rows] == learned
+
+
+def test_twins_change_nothing_and_float32_stays_float32(cls, settings):
+    model = checks.tiny(cls, settings)
+    for twins in (False, True):
+        with ta.fused.enabled(twins):
+            assert model.loss(pad(SOURCES), pad(TARGETS)).dtype == np.float32
+    assert checks.twins_agree(model)
+
+
+def test_padding_and_batch_mates_change_no_score_or_gradient(model):
+    parameters = [p for p in model.parameters() if p.requires_grad]
+
+    def loss_and_gradients(sources, targets):
+        loss = model.loss(pad(sources), pad(targets), 0.1)
+        parts = [loss, *ta.grad(loss, parameters)]
+        return np.concatenate([x.numpy().ravel() for x in parts])
+
+    alone = [
+        loss_and_gradients([s], [t]) for s, t in zip(SOURCES, TARGETS, strict=True)
+    ]
+    close(loss_and_gradients(SOURCES, TARGETS), sum(alone))
+
+
+def test_batch_mates_do_not_change_a_translation(model):
+    together = beam_search(model, SOURCES, 3)
+    for source, found in zip(SOURCES, together, strict=True):
+        [alone] = beam_search(model, [source], 3)
+        assert [h.ids for h in alone] == [h.ids for h in found]
+        close([h.score for h in alone], [h.score for h in found])
+
+
+def test_the_future_does_not_leak(model):
+    before, _ = model(pad([[4, 5, 6]]), pad([[7, 8, 9, 10]]))
+    after, _ = model(pad([[4, 5, 6]]), pad([[7, 8, 4, 10]]))
+    close(before.numpy()[:, :3], after.numpy()[:, :3])
+    assert not np.allclose(before.numpy()[:, 3], after.numpy()[:, 3])
+
+
+def test_step_by_step_equals_teacher_forcing(model):
+    source, target = pad(SOURCES), pad(TARGETS)
+    whole, maps = model(source, target)
+    previous = np.c_[[BOS] * 3, target[:, :-1]]
+    state = model.encode(source, source != PAD)
+    for part in (slice(0, 1), slice(1, 2), slice(2, 5), slice(5, 6)):
+        features, state, step_maps = model.decode(state, previous[:, part])
+        close(features.numpy(), whole.numpy()[:, part])
+        if "alignment" in maps:
+            close(step_maps["alignment"].numpy(), maps["alignment"].numpy()[:, part])
+
+
+def test_attention_sums_to_one_over_the_real_words(model, cls, settings):
+    _, maps = model(pad(SOURCES), pad(TARGETS))
+    blind = cls.__name__ in ("Sutskever", "Cho", "LanguageModel")
+    assert ("alignment" not in maps) == blind
+    if not blind:
+        weights = maps["alignment"].numpy()
+        assert not (weights * (pad(SOURCES) == PAD)[:, None]).any()
+        if settings.get("gaussian") == "product":
+            assert (weights.sum(-1) < 1).all()
+        else:
+            close(weights.sum(-1), 1)
+
+
+def test_beam_one_is_greedy_and_the_mode_is_put_back(model):
+    model.train()
+    found = [best.ids for [best] in beam_search(model, SOURCES, 1)]
+    assert found == greedy(model, SOURCES) == greedy(model, SOURCES)
+    assert all(module.training for module in model.modules())
+
+
+def test_the_beams_scores_are_those_of_forced_decoding(model):
+    for ids, score in beam_search(model, [SOURCES[1]], 3)[0]:
+        close(search.force(model, SOURCES[1], ids)[0].mean(), score)
+
+
+def test_a_sentence_longer_than_any_table_works(model):
+    with ta.fused.enabled():
+        assert np.isfinite(search.force(model, [4] * 130, [5] * 130)[0]).all()
+
+
+def small(cls, settings):
+    sizes = {"width": 16, "hidden": 16, "ffn": 16, "layers": 1, "dropout": 0.0}
+    return {k: v for k, v in sizes.items() if k in settings_of(cls)} | settings
+
+
+def test_it_can_overfit_a_few_pairs(cls, settings):
+    ta.seed(0)
+    model = cls(12, **small(cls, settings))
+    sources, targets = [[4], [5, 6], [7, 8, 9]], [[9, 8, 7], [10], [11, 4]]
+    if cls is LanguageModel:
+        sources, targets = [[]], [[9, 8, 7, 9, 4]]
+    adam = optim.Adam(model.parameters(), 0.02)
+    for _ in range(60):
+        with ta.fused.enabled():
+            adam.zero_grad()
+            loss = model.loss(pad(sources), pad(targets))
+            loss.backward()
+            adam.step()
+        model.after_step(loss.item() / (pad(targets) != PAD).sum())
+    assert greedy(model, sources) == targets
+
+
+def test_saved_and_loaded_it_translates_the_same(cls, settings, tmp_path):
+    pairs = [("one two three", "un deux trois"), ("two", "deux")]
+    corpus = Corpus("tiny", ("en", "fr"), pairs, pairs, pairs)
+    name, settings = find_model(cls)[0], small(cls, settings)
+    plan = Plan(name, settings, [], None, None, corpus.hashes(), False)
+    run = neural.new_run(cls, train_tokenizer(corpus, "word"), plan, tmp_path)
+    for p in run.model.parameters():  # away from what the seed alone would give
+        p.data = p.data + np.float32(0.01)
+    run.save()
+    again = load(tmp_path, model=cls)
+    assert isinstance(again.model, Translator)
+    assert beam_search(again.model, [[5, 6]], 2) == beam_search(run.model, [[5, 6]], 2)
+    tied = again.model.output.weight is again.model.embedding.weight
+    assert tied == settings.get("tied", True)
