@@ -1,23 +1,19 @@
 """The two commonest scores, and the weighted average that follows them."""
 
-from ..autograd import Piece
 from ..backend import Array
 from ..ops import as_mask, floats
 from ..tensor import Operand, Tensor
-from .linear import as_rows, products, row_sums
+from .linear import as_rows, product, row_sums
 from .switch import record_twin
 
 
 def dot(query: Tensor, keys: Tensor) -> Tensor:
-    """E = Q Kᵀ, so dQ = dE K and dK = dEᵀ Q.
-
-    A recurrent decoder scores the same keys at every step, so dK is left as a piece.
-    """
+    """E = Q Kᵀ, so dQ = dE K and dK = dEᵀ Q."""
     query, keys = floats(query, keys)
     q, k = query.data, keys.data
 
     def backward(de: Array) -> list[Array]:
-        return [de @ k, Piece(products, (de, q))]
+        return [de @ k, product(de, q)]
 
     return record_twin("dot", [q @ k.swapaxes(-1, -2)], [query, keys], backward)[0]
 
@@ -59,22 +55,23 @@ def attend(
     keys' axis moved to the front.
     """
     scores, values = floats(scores, values)
-    xp, v = scores.xp, values.data
-    e = xp.moveaxis(scores.data, -1, 0).copy()  # (S, ..., T)
+    xp, v, last = scores.xp, values.data, scores.ndim - 1
+    to_front, to_back = (last, *range(last)), (*range(1, last + 1), 0)
+    e = scores.data.transpose(to_front).copy()  # (S, ..., T)
     if mask is not None:
-        hidden = ~xp.moveaxis(as_mask(mask, scores).data, -1, 0)
+        hidden = ~as_mask(mask, scores).data.transpose(to_front)
         xp.copyto(e, -xp.inf, where=hidden)
     e -= xp.maximum(e.max(axis=0), xp.finfo(e.dtype).min)
     xp.exp(e, out=e)
     e /= xp.maximum(e.sum(axis=0), 1)
-    a = xp.moveaxis(e, 0, -1).copy()  # (..., T, S)
+    a = e.transpose(to_back).copy()  # (..., T, S)
 
     def backward(dc: Array, da: Array) -> list[Array]:
         de = dc @ v.swapaxes(-1, -2)
         de += da
         de *= a
         de -= a * row_sums(de)
-        return [de, Piece(products, (a, dc))]
+        return [de, product(a, dc)]
 
     context, weights = record_twin("attend", [a @ v, a], [scores, values], backward)
     return context, weights

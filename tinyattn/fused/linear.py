@@ -6,6 +6,8 @@ from ..ops import floats
 from ..tensor import Tensor
 from .switch import record_twin
 
+THIN = 256  # rows
+
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """Y = X Wᵀ + b, with every leading axis of X folded into its rows.
@@ -21,13 +23,19 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
 
     def backward(dy: Array) -> list[Array]:
         dy = as_rows(dy)
-        gradients = [(dy @ w).reshape(x.shape), Piece(products, (dy, rows))]
+        gradients = [(dy @ w).reshape(x.shape), product(dy, rows)]
         return gradients if bias is None else [*gradients, column_sums(dy)]
 
     inputs = [x, weight] if bias is None else [x, weight, bias]
     return record_twin("linear", [y.reshape(*x.shape[:-1], len(w))], inputs, backward)[
         0
     ]
+
+
+def product(a: Array, b: Array) -> Array | Piece:
+    """Aᵀ B: at once, while they are in the cache, unless they are too thin to pay."""
+    thin = a.shape[-2] < (THIN if a.ndim == 2 else 2)
+    return Piece(products, (a, b)) if thin else a.swapaxes(-1, -2) @ b
 
 
 def products(like: Tensor, pairs: list[tuple[Array, Array]]) -> Tensor:

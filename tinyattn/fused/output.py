@@ -1,15 +1,17 @@
 """The output layer and its loss as one op: the largest cost of a training step."""
 
+import math
+
 import numpy as np
 
-from ..backend import Array, move
+from ..backend import Array, block_size, move
 from ..mode import mode
 from ..ops import floats
 from ..tensor import Tensor
 from .linear import column_sums, row_sums
 from .switch import record_twin
 
-BLOCK = 4_000_000  # logits held at a time
+BLOCK = 5_500_000  # logits held at a time
 
 
 def output_loss(x: Tensor, weight: Tensor, ids: np.ndarray, smoothing: float) -> Tensor:
@@ -33,8 +35,8 @@ def output_loss(x: Tensor, weight: Tensor, ids: np.ndarray, smoothing: float) ->
     loss = -smoothing * (mean_w @ sum_x)
     dx, dw = xp.empty_like(rows), -smoothing / len(w) * sum_x
 
-    blocks = max(1, -(-len(rows) * len(w) // BLOCK))
-    size = max(1, -(-len(rows) // blocks))
+    blocks = max(1, math.ceil(len(rows) * len(w) / block_size(w, BLOCK)))
+    size = max(1, math.ceil(len(rows) / blocks))
     for start in range(0, max(1, len(rows)), size):
         block = slice(start, start + size)
         z = rows[block] @ w.T

@@ -35,6 +35,9 @@ def operands(*values: Operand) -> list[Tensor]:
     Numbers, lists, integers and booleans take the dtype of the floating operand, so
     that float32 does not slip into float64, as it would in NumPy.
     """
+    kinds = {isinstance(v, Tensor) and (type(v.data), v.data.dtype) for v in values}
+    if len(kinds) == 1 and all(kinds):  # as is usual, they agree already
+        return list(values)
     device = common_device(values)
     dtypes = {v.dtype for v in values if is_float_array(v)}
     dtype = max(dtypes, key=lambda d: d.itemsize, default=None)
