@@ -47,7 +47,8 @@ class HardChoice(nn.Module):
         if self.training:
             # Let each position wait a random time, at its weight's rate. The chance
             # that it comes first is exactly its weight.
-            weights = weights / noise.generator().exponential(size=weights.shape)
+            waits = noise.generator().exponential(size=weights.shape)
+            weights = weights / waits.astype(weights.dtype)
             drawn = noise.generator().random(drawn.shape) >= self.soft_share
         one_hot = weights.argmax(axis=1)[:, None] == np.arange(weights.shape[1])
         return (one_hot & drawn).astype(self.baseline.dtype)

@@ -1,6 +1,9 @@
 """Adam's update, arranged to make few passes over memory."""
 
-from ..backend import Array, module_of
+import numpy as np
+
+from ..backend import Array, block_size, module_of
+from ..kernels import pointwise
 
 BLOCK = 32_768  # numbers at a time: w, g, m, v and the result then fit in the cache
 
@@ -24,11 +27,19 @@ def adam(
     c1, c2 = 1 - beta1**step, (1 - beta2**step) ** 0.5
     new = xp.empty_like(w)
     arrays = [xp.atleast_1d(array) for array in (w, g, m, v, new)]
-    for start in range(0, len(arrays[0]), BLOCK):
-        w, g, m, v, out = (array[start : start + BLOCK] for array in arrays)
-        m *= beta1
-        m += (1 - beta1) * g
-        v *= beta2
-        v += (1 - beta2) * g * g
-        xp.subtract(w, lr * c2 / c1 * m / (xp.sqrt(v) + c2 * eps), out=out)
+    size = block_size(w, BLOCK)
+    for start in range(0, len(arrays[0]), size):
+        blocks = (array[start : start + size] for array in arrays)
+        update(*blocks, beta1, 1 - beta1, beta2, 1 - beta2, lr * c2 / c1, c2 * eps)
     return new
+
+
+@pointwise
+def update(w: Array, g: Array, m: Array, v: Array, new: Array, *numbers: float) -> None:
+    """One block. 1 - β comes ready-made, for in float32 it would lose digits."""
+    keep_m, mix_m, keep_v, mix_v, rate, eps = numbers
+    m *= keep_m
+    m += mix_m * g
+    v *= keep_v
+    v += mix_v * g * g
+    np.subtract(w, rate * m / (np.sqrt(v) + eps), out=new)

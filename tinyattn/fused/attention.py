@@ -60,7 +60,7 @@ def attend(
     e = scores.data.transpose(to_front).copy()  # (S, ..., T)
     if mask is not None:
         hidden = ~as_mask(mask, scores).data.transpose(to_front)
-        xp.copyto(e, -xp.inf, where=hidden)
+        xp.copyto(e, e.dtype.type(-xp.inf), where=hidden)
     e -= xp.maximum(e.max(axis=0), xp.finfo(e.dtype).min)
     xp.exp(e, out=e)
     e /= xp.maximum(e.sum(axis=0), 1)

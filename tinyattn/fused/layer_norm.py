@@ -1,6 +1,7 @@
 """Layer normalisation as one op."""
 
 from ..backend import Array
+from ..kernels import pointwise
 from ..ops import floats
 from ..tensor import Tensor
 from .linear import as_rows, column_sums, row_sums
@@ -21,19 +22,34 @@ def layer_norm(x: Tensor, weight: Tensor, bias: Tensor, eps: float) -> Tensor:
     rows, gain, width = as_rows(x.data), weight.data, x.shape[-1]
     n = rows - row_sums(rows) / width
     inverse_sigma = (row_sums(n * n) / width + eps) ** -0.5
-    n *= inverse_sigma
-    y = n * gain
-    y += bias.data
+    y = scale_and_shift(n, inverse_sigma, gain, bias.data)
 
     def backward(dy: Array) -> list[Array]:
         dy = as_rows(dy)
         dy_n = dy * n
         mean_with_gain = gain[:, None] / width  # mean(γ a) = a @ this
-        dx = dy * gain
-        dx -= dy @ mean_with_gain
-        dx -= n * (dy_n @ mean_with_gain)
-        dx *= inverse_sigma
+        means = dy @ mean_with_gain, dy_n @ mean_with_gain
+        dx = without_means(dy, gain, n, *means, inverse_sigma)
         return [dx.reshape(x.shape), column_sums(dy_n), column_sums(dy)]
 
     y = y.reshape(x.shape)
     return record_twin("layer_norm", [y], [x, weight, bias], backward)[0]
+
+
+@pointwise
+def scale_and_shift(n: Array, inverse_sigma: Array, gain: Array, bias: Array) -> Array:
+    n *= inverse_sigma  # in place: until now it was only centred
+    y = n * gain
+    y += bias
+    return y
+
+
+@pointwise
+def without_means(
+    dy: Array, gain: Array, n: Array, mean: Array, mean_n: Array, inverse_sigma: Array
+) -> Array:
+    dx = dy * gain
+    dx -= mean
+    dx -= n * mean_n
+    dx *= inverse_sigma
+    return dx

@@ -1,5 +1,8 @@
 """The linear layer, and the gradients of weights that are used many times."""
 
+import functools
+from typing import Any
+
 from ..autograd import Piece
 from ..backend import Array, module_of
 from ..ops import floats
@@ -58,11 +61,17 @@ def as_rows(x: Array) -> Array:
     return x.reshape(-1, x.shape[-1])
 
 
+@functools.lru_cache(maxsize=32)
+def ones(xp: Any, count: int, dtype: Any) -> Array:
+    """Kept, because on a GPU making them costs as much as the sum that they serve."""
+    return xp.ones(count, dtype)
+
+
 def column_sums(x: Array) -> Array:
     """x.sum(0) as a product with ones, which BLAS does several times faster."""
-    return module_of(x).ones(len(x), x.dtype) @ x
+    return ones(module_of(x), len(x), x.dtype) @ x
 
 
 def row_sums(x: Array) -> Array:
-    sums = as_rows(x) @ module_of(x).ones(x.shape[-1], x.dtype)
+    sums = as_rows(x) @ ones(module_of(x), x.shape[-1], x.dtype)
     return sums.reshape(*x.shape[:-1], 1)

@@ -1,11 +1,15 @@
 """One step of the LSTM and of the GRU, each as one op.
 
 Both use σ' = σ (1 - σ) and tanh' = 1 - tanh², and both leave dU as a piece, to be
-finished for all the time steps in one product.
+finished for all the time steps in one product. What lies between the products is
+`@pointwise`, so that a GPU does it in one launch.
 """
+
+import numpy as np
 
 from ..autograd import Piece
 from ..backend import Array, module_of
+from ..kernels import pointwise
 from ..ops import floats
 from ..tensor import Tensor
 from .linear import column_sums, products
@@ -15,7 +19,7 @@ from .switch import record_twin
 def sigmoid(x: Array) -> Array:
     """σ(x) = (1 + tanh(x / 2)) / 2: quick in NumPy, and it cannot overflow."""
     y = x * 0.5
-    module_of(y).tanh(y, out=y)
+    np.tanh(y, out=y)
     y *= 0.5
     y += 0.5
     return y
@@ -38,28 +42,38 @@ def lstm_step(
     """
     inputs = floats(wx, h, c, U, bias)
     x, h_old, c_old, u, b = (tensor.data for tensor in inputs)
-    xp = module_of(x)
     z = h_old @ u.T
     z += x
     z += b
     i, f, g, o = gates(z, 4)
-    i, f, g, o = sigmoid(i), sigmoid(f), xp.tanh(g), sigmoid(o)
-    kept, written = f * c_old, i * g
-    c_new = kept + written
-    squashed = xp.tanh(c_new)
-    h_new = o * squashed
+    h_new, c_new, *saved = lstm_gates(i, f, g, o, c_old)
 
     def backward(dh: Array, dc: Array) -> list[Array]:
-        dc = dc + dh * (o - h_new * squashed)
-        dz_i = dc * written * (1 - i)
-        dz_f = dc * kept * (1 - f)
-        dz_g = dc * (i - written * g)
-        dz_o = dh * h_new * (1 - o)
-        dz = xp.concatenate([dz_i, dz_f, dz_g, dz_o], axis=1)
-        return [dz, dz @ u, dc * f, Piece(products, (dz, h_old)), column_sums(dz)]
+        dz, dc = lstm_gates_backward(dh, dc, h_new, *saved)
+        return [dz, dz @ u, dc, Piece(products, (dz, h_old)), column_sums(dz)]
 
     h, c = record_twin("lstm_step", [h_new, c_new], inputs, backward)
     return h, c
+
+
+@pointwise
+def lstm_gates(i: Array, f: Array, g: Array, o: Array, c: Array) -> tuple[Array, ...]:
+    i, f, g, o = sigmoid(i), sigmoid(f), np.tanh(g), sigmoid(o)
+    kept, written = f * c, i * g
+    c = kept + written
+    squashed = np.tanh(c)
+    return o * squashed, c, i, f, g, o, kept, written, squashed
+
+
+@pointwise
+def lstm_gates_backward(dh: Array, dc: Array, *saved: Array) -> tuple[Array, Array]:
+    h, i, f, g, o, kept, written, squashed = saved
+    dc = dc + dh * (o - h * squashed)
+    dz_i = dc * written * (1 - i)
+    dz_f = dc * kept * (1 - f)
+    dz_g = dc * (i - written * g)
+    dz_o = dh * h * (1 - o)
+    return np.concatenate([dz_i, dz_f, dz_g, dz_o], axis=1), dc * f
 
 
 def gru_step(
@@ -75,27 +89,52 @@ def gru_step(
     inputs = floats(wx, h, U, bias)
     x, old, u, b = (tensor.data for tensor in inputs)
     xp, cut = module_of(x), 2 * old.shape[1]  # the rows of r and z, then those of n
-    rz = sigmoid(old @ u[:cut].T + b[:cut] + x[:, :cut])
+    rz = gru_gates(old @ u[:cut].T, b[:cut], x[:, :cut])
     r, z = gates(rz, 2)
     seen = old if reset_after else r * old  # what U_n multiplies
     past = seen @ u[cut:].T + b[cut:]
-    n = xp.tanh(x[:, cut:] + (r * past if reset_after else past))
-    gap = old - n
+    new, n, gap = gru_blend(x[:, cut:], past, r, z, old, reset_after)
 
     def backward(dh: Array) -> list[Array]:
-        direct = dh * z
-        da = (dh - direct) * (1 - n * n)
-        dpast = da * r if reset_after else da
+        direct, dz, da, dpast = gru_blend_backward(dh, r, z, n, gap, reset_after)
         dseen = dpast @ u[cut:]
         dr = da * past if reset_after else dseen * old
-        drz = xp.concatenate([dr, dh * gap], axis=1)
-        drz *= rz * (1 - rz)
+        dx = gru_gates_backward(dr, dz, da, r, z)
+        drz = dx[:, :cut]
         dold = direct + drz @ u[:cut] + (dseen if reset_after else dseen * r)
         dU = Piece(gru_products, ((drz, old), (dpast, seen)))
-        db = xp.concatenate([column_sums(drz), column_sums(dpast)])
-        return [xp.concatenate([drz, da], axis=1), dold, dU, db]
+        db = column_sums(xp.concatenate([drz, dpast], axis=1) if reset_after else dx)
+        return [dx, dold, dU, db]
 
-    return record_twin("gru_step", [n + z * gap], inputs, backward)[0]
+    return record_twin("gru_step", [new], inputs, backward)[0]
+
+
+@pointwise
+def gru_gates(uh: Array, bias: Array, wx: Array) -> Array:
+    return sigmoid(uh + bias + wx)
+
+
+@pointwise
+def gru_blend(
+    wx: Array, past: Array, r: Array, z: Array, old: Array, reset_after: bool
+) -> tuple[Array, Array, Array]:
+    n = np.tanh(wx + (r * past if reset_after else past))
+    gap = old - n
+    return n + z * gap, n, gap
+
+
+@pointwise
+def gru_blend_backward(
+    dh: Array, r: Array, z: Array, n: Array, gap: Array, reset_after: bool
+) -> tuple[Array, ...]:
+    direct = dh * z
+    da = (dh - direct) * (1 - n * n)
+    return direct, dh * gap, da, da * r if reset_after else da
+
+
+@pointwise
+def gru_gates_backward(dr: Array, dz: Array, da: Array, r: Array, z: Array) -> Array:
+    return np.concatenate([(1 - r) * r * dr, (1 - z) * z * dz, da], axis=1)
 
 
 def gru_products(U: Tensor, steps: list[Array]) -> Tensor:

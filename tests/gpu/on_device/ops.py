@@ -65,6 +65,7 @@ WIDE = (3, 16)
 GRU = (3, 12), M, (12, 4), (12,)
 TWINS = {
     "linear": (layers.linear, BATCH, (5, 4), (5,)),
+    "linear, tall": (lambda x, w: layers.linear(x, w) / 20, (300, 4), (5, 4)),
     "layer_norm": (lambda *xs: layers.layer_norm(*xs, 1e-5), BATCH, ROW, ROW),
     "lstm_step": (cells.lstm_step, WIDE, M, M, (16, 4), (16,)),
     "gru_step": (lambda *xs: cells.gru_step(*xs, reset_after=False), *GRU),

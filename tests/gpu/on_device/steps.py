@@ -1,0 +1,62 @@
+"""A training step suits a GPU, by the emulator's log of all that the device does."""
+
+import functools
+import sys
+
+import pytest
+
+from support.gpu_models import MODELS, build, stepper
+
+# 13 words and EOS on each side, which is usual in Multi30k, and some padding.
+BATCH = [([4] * 13, [5] * 13), ([6] * 10, [7] * 13), ([8] * 8, [9] * 12)]
+
+# The most kernels and copies in one fused step: a little over those in docs/gpu.md.
+LAUNCHES = {
+    "sutskever": 875,
+    "cho": 875,
+    "bahdanau": 1725,
+    "luong": 1475,
+    "luong, local-m": 2375,
+    "luong, local-p": 3025,
+    "luong, hard": 1850,
+    "transformer": 825,
+    "lm": 375,
+}
+
+
+@functools.cache
+def second_step(name, twins):
+    """The first step also fills caches, and on the first use probes the device."""
+    from support.emulator.device import log
+
+    steps = stepper(build(name, "cuda"), twins)
+    steps.step(BATCH, 1, 0.01)
+    log.clear()
+    steps.step(BATCH, 2, 0.01)
+    return list(log)
+
+
+@pytest.mark.parametrize("twins", [False, True])
+@pytest.mark.parametrize("name", MODELS)
+def test_a_float32_step_computes_nothing_in_float64(log, name, twins):
+    assert {event.name for event in second_step(name, twins) if event.float64} == set()
+
+
+@pytest.mark.parametrize("twins", [False, True])
+@pytest.mark.parametrize("name", MODELS)
+def test_the_host_waits_only_once_for_the_loss_and_the_norm(log, name, twins):
+    kinds = [event.kind for event in second_step(name, twins)]
+    assert kinds.count("download") == kinds.count("wait") == 1
+
+
+@pytest.mark.parametrize("name", LAUNCHES)
+def test_a_step_takes_few_launches(log, name):
+    launches = [event for event in second_step(name, True) if event.kind != "wait"]
+    assert len(launches) <= LAUNCHES[name]
+
+
+def test_blocks_for_a_cpus_cache_add_no_launches(log, monkeypatch):
+    usual = second_step("lm", True)
+    for module in ("adam", "output"):
+        monkeypatch.setattr(sys.modules[f"tinyattn.fused.{module}"], "BLOCK", 16)
+    assert second_step.__wrapped__("lm", True) == usual
