@@ -13,6 +13,7 @@ each rule is one pass from left to right, and sees only the words nearby.
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import takewhile
+from typing import Any
 
 from . import lexicon
 from .lexicon import IL, ILS, JE, NOUS, VOUS, conjugate, inflect, starts_with_vowel
@@ -95,6 +96,7 @@ FUNCTION_WORDS = {
     "an": Word("un", "determiner"),
 }
 DICTIONARY = {english.lower(): word for english, word in entries() if english}
+KNOWN = {word for english in DICTIONARY for word in english.split()}
 BE = ("am", "is", "are", "was", "were")
 ENDINGS = {"n't": "not", "'m": "am", "'re": "are"}
 
@@ -346,3 +348,14 @@ class Rules:
     def explain(self, words: list[str]) -> list[str]:
         """A line for each change, such as "adjective_order: noir chat -> chat noir"."""
         return transfer(words)[1]
+
+    def knows(self, word: str) -> bool:
+        """Whether the dictionary has it, if only in a phrase. Digits need no entry."""
+        _, parts = expansion([], [Word(word)]) or (1, [Word(word)])
+        return parts[0].text.lower() in KNOWN or not any(map(str.isalpha, word))
+
+    def state_dict(self) -> dict[str, Any]:
+        return {}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        """Nothing was learned, so nothing was saved."""

@@ -87,6 +87,9 @@ class SMT(ABC):
             lines.append(f"{' '.join(source)} -> {written}{note}")
         return lines
 
+    def knows(self, word: str) -> bool:
+        return (word,) in self.table
+
     def _search(self, words: Words, beam: int | None) -> list[Option]:
         beam = self.beam if beam is None else beam
         require_at_least(1, beam=beam)

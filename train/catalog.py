@@ -32,7 +32,7 @@ MODELS: dict[str, type[Any]] = {
 
 
 def find_model(model: str | type[Any]) -> tuple[str, type[Any]]:
-    """The name that a run records, and the class, for a name, FILE.py:CLASS or class."""
+    """For a name, FILE.py:CLASS or class: the name to record, and the class."""
     for name, cls in MODELS.items():
         if model in (name, cls):
             return name, cls
@@ -67,7 +67,7 @@ def import_class(spec: str) -> Any:
 
 
 def recorded_model(name: str, given: str | type[Any] | None) -> type[Any]:
-    """The class of a saved run. A run never says which file to execute; its user does."""
+    """The class of a saved run. Only its user may say which file to execute."""
     if given is None and name in MODELS:
         return MODELS[name]
     if given is None:

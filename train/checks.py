@@ -1,6 +1,7 @@
 """Checks of a whole model on a tiny padded batch: its gradients, and its twins."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from tinyattn.models.translator import Translator, pad
 
 from .errors import InputError
 from .settings import settings_of
+
+M = TypeVar("M")
 
 VOCABULARY = 12
 SOURCE = pad([[4, 5, 6, 7, 8], [9, 4]])
@@ -35,12 +38,19 @@ VARIANTS: dict[str, list[dict[str, Any]]] = {
 }
 
 
-def build(cls: type[Any], *vocab_size: int, **settings: Any) -> Any:
+def build(cls: Callable[..., M], /, *vocab_size: int, **settings: Any) -> M:
     """A model; settings that cannot work together are the user's to mend."""
     try:
         return cls(*vocab_size, **settings)
     except ValueError as error:
         raise InputError(str(error)) from None
+    except TypeError as error:
+        if "multiple values" not in str(error):
+            raise
+        raise InputError(
+            f"{error}. **settings holds every setting of the parent class; to change "
+            "a default, make it an argument of your own __init__ and pass that on."
+        ) from None
 
 
 def tiny(cls: type[Translator], settings: dict[str, Any]) -> Translator:
@@ -52,9 +62,9 @@ def tiny(cls: type[Translator], settings: dict[str, Any]) -> Translator:
     small = {name: size for name, size in sizes.items() if name in full}
     with noise.seeded(0):
         try:
-            return cls(VOCABULARY, **full | small)
-        except ValueError:  # a user's own model may not bear shrinking
-            return build(cls, VOCABULARY, **full)  # type: ignore[no-any-return]
+            return build(cls, VOCABULARY, **full | small)
+        except InputError:  # a user's own model may not bear shrinking
+            return build(cls, VOCABULARY, **full)
 
 
 def check_gradients(model: Translator, twins: bool = False) -> Report:

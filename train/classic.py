@@ -2,14 +2,17 @@
 
 import math
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from tinyattn.models.rules import Rules
+from tinyattn.models.smt import LONGEST_PAIR
 
 from . import scores, storage
 from .console import say
-from .data import MAX_TOKENS, Corpus, Pair, join_words, normalize, split_words
+from .data import Corpus, Pair, join_words, normalize, split_words
+from .data.languages import labelled
 from .errors import InputError
 from .plan import Plan
 from .run import Run
@@ -42,8 +45,19 @@ class ClassicRun(Run):
 
     def explain(self, sentence: str, beam: int | None = None) -> list[str]:
         """The rules that fired, or the words or phrases that were used."""
-        words = self.words(sentence)[:MAX_TOKENS]
+        words = [] if self.too_long(sentence) else self.words(sentence)
         return list(self.model.explain(words, **self.stack(beam)))
+
+    def read_pairs(
+        self,
+        sources: list[str],
+        split: str,
+        langs: Sequence[str] | None,
+        encoding: str | None,
+    ) -> list[Pair]:
+        if langs:
+            require_languages(type(self.model), langs)
+        return super().read_pairs(sources, split, langs, encoding)
 
     def stack(self, beam: int | None) -> dict[str, int]:
         if beam and isinstance(self.model, Rules):
@@ -52,34 +66,72 @@ class ClassicRun(Run):
 
     def fit(self, corpus: Corpus) -> None:
         """Count, choose the weights on val, and save. Rules have nothing to learn."""
-
-        def as_words(pairs: list[Pair]) -> list[tuple[list[str], list[str]]]:
-            both = [
-                (self.words(source), self.words(target)) for source, target in pairs
-            ]
-            kept = [pair for pair in both if max(map(len, pair)) <= MAX_TOKENS]
-            if dropped := len(both) - len(kept):
-                say(f"Dropped {dropped:,} pairs of more than {MAX_TOKENS} words.")
-            return kept
-
-        def bleu(outputs: list[list[str]], references: list[list[str]]) -> float:
-            texts = list(map(self.text, outputs)), list(map(self.text, references))
-            return scores.bleu(*texts, self.plan.tokenized)
-
         started, train = time.monotonic(), []
         if not isinstance(self.model, Rules):
+            train, val = self.as_words(corpus.train), self.as_words(corpus.val)
+            if not train:
+                raise InputError(
+                    f"Every pair has over {LONGEST_PAIR} words. Split them."
+                )
+            if dropped := len(corpus.train) - len(train):
+                say(f"Pairs dropped for having over {LONGEST_PAIR} words: {dropped:,}.")
             say("Aligning words, counting, and choosing weights on val...")
-            train = as_words(corpus.train)
-            self.model.fit(train, as_words(corpus.val), bleu)
+            self.model.fit(train, val, self.bleu)
+        learned = [a for a in self.arrays().values() if a.dtype.kind == "f"]
         self.summary = {
-            "parameters": sum(
-                a.size for a in self.arrays().values() if a.dtype.kind == "f"
-            ),
+            "parameters": sum(a.size for a in learned),
             "steps": 0,
             "target_tokens": sum(len(target) for _, target in train),
             "train_seconds": time.monotonic() - started,
         }
         self.save(summary=self.summary)
+
+    def as_words(self, pairs: list[Pair]) -> list[tuple[list[str], list[str]]]:
+        both = [(self.words(source), self.words(target)) for source, target in pairs]
+        return [pair for pair in both if max(map(len, pair)) <= LONGEST_PAIR]
+
+    def bleu(self, outputs: list[list[str]], references: list[list[str]]) -> float:
+        texts = list(map(self.text, outputs)), list(map(self.text, references))
+        return scores.bleu(*texts, self.plan.tokenized)
+
+
+def train_classic(
+    cls: type[Any], plan: Plan, corpus: Corpus, folder: Path
+) -> ClassicRun:
+    """Training is one piece of work: a resumed run either has it all or has none."""
+    if (folder / storage.MODEL).exists():
+        arrays, record = storage.read(folder / storage.MODEL)
+        run = restore(cls, plan, folder, arrays)
+        run.summary = record["summary"]
+    else:
+        plan.write(folder)
+        run = ClassicRun(cls(**plan.settings), plan, folder)
+        run.fit(corpus)
+    return run
+
+
+def refuse_flags(plan: Plan, given: list[str], device: str, ranks: int) -> None:
+    """`given` names the fields of the plan that only a neural model can use."""
+    names = [plan.budget.unit if name == "budget" else name for name in given]
+    flags = [f"--{name.replace('_', '-')}" for name in names]
+    if device != "cpu":
+        flags.append(f"--device {device}")
+    if ranks > 1:
+        flags.append("mpiexec")
+    if flags:
+        raise InputError(
+            f"{plan.model} has no tensors and takes no gradient steps, so it has no "
+            f"use for {' or '.join(flags)}. Leave that out."
+        )
+
+
+def require_languages(cls: type[Any], langs: Sequence[str]) -> None:
+    source, target = langs
+    if cls is Rules and (labelled(source), labelled(target)) != ("en", "fr"):
+        raise InputError(
+            f"rules was written for English to French, and this is {source} to "
+            f"{target}. Give --langs en fr, or train word-smt, which learns any pair."
+        )
 
 
 def restore(

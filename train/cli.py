@@ -1,4 +1,4 @@
-"""The command line: its flags, and how it ends. Each command's work is in commands/."""
+"""The command line: its flags, and how it ends. The work is done in commands/."""
 
 import argparse
 import io
@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import tinyattn
+from tinyattn import backend
 from tinyattn.models.translator import Translator
 
 from . import cluster
@@ -66,9 +67,7 @@ def make_parser(model: str | None = None) -> argparse.ArgumentParser:
     add("--model", metavar="NAME", help=f"{names} (default: bahdanau)")
     add("--out", metavar="RUN", help="the run's folder (default: runs/MODEL-DATA)")
     add("--minutes", type=float, metavar="N", help="train for so long,")
-    add(
-        "--epochs", type=float, metavar="N", help="or for so many passes over the data,"
-    )
+    add("--epochs", type=float, metavar="N", help="or for so many passes,")
     add("--steps", type=int, metavar="N", help="or for so many updates")
     add("--batch-tokens", type=int, metavar="N", help="target tokens in a batch")
     add("--seed", type=int, metavar="N", help="for weights, order and dropout")
@@ -110,12 +109,7 @@ def make_parser(model: str | None = None) -> argparse.ArgumentParser:
     add("--fused", action="store_true", help="check the twins, not the plain code")
 
     about = "Show how a source is understood."
-    add = command(
-        "data",
-        lambda a: data.show(a.sources, a.langs, a.encoding, a.pairs, a.json),
-        about,
-        "--langs --encoding",
-    )
+    add = command("data", data.main, about, "--langs --encoding")
     add("sources", nargs="+", metavar="SOURCE", help=SOURCES)
     add("--pairs", action="store_true", help="print each pair as read")
     return parser
@@ -137,7 +131,7 @@ def parse(argv: list[str]) -> argparse.Namespace:
         model = peek.parse_known_args(argv)[0].model
     args, rest = make_parser(model).parse_known_args(argv or ["--help"])
     if rest:  # as in `translate RUN --beam 3 TEXT`, with words after a flag
-        return args.parser.parse_intermixed_args(argv[1:])  # type: ignore[no-any-return]
+        args = args.parser.parse_intermixed_args(argv[1:])
     return args
 
 
@@ -148,10 +142,14 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
         args = parse(list(sys.argv[1:] if argv is None else argv))
-        status = args.main(args) or 0
+        with backend.explaining_memory():
+            status = args.main(args) or 0
         sys.stdout.flush()
         return status
-    except (InputError, tinyattn.DeviceError) as error:
+    except BrokenPipeError:  # as in `tinyattn data ... | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (InputError, OSError, tinyattn.DeviceError) as error:
         print(f"tinyattn: {error}", file=sys.stderr)
         status = 2
     except MemoryError:
@@ -160,9 +158,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         status = 2
     except KeyboardInterrupt:
         status = 130
-    except BrokenPipeError:  # as in `tinyattn data ... | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
     except Exception:
         traceback.print_exc()
         status = 1

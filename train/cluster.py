@@ -5,6 +5,7 @@ their gradients up, and all make the same update. Only rank 0 writes.
 """
 
 import os
+import time
 from typing import Any, TypeVar
 
 import numpy as np
@@ -62,4 +63,5 @@ def abort(status: int) -> None:
             from mpi4py import MPI
         except (ImportError, RuntimeError):
             return
+        time.sleep(0.5)  # or mpiexec may die before it has passed the error on
         MPI.COMM_WORLD.Abort(status)

@@ -1,9 +1,35 @@
 """Progress and warnings go to stderr, so that stdout holds results alone."""
 
+import os
+import shlex
 import sys
+from typing import Any
 
 
 def say(message: object) -> None:
     from tqdm import tqdm
 
     tqdm.write(str(message), file=sys.stderr)  # above a progress bar, if there is one
+
+
+def progress_bar(start: float, shown: bool) -> Any:
+    """A bar that goes up to 1. It appears only in a terminal."""
+    from tqdm import tqdm
+
+    return tqdm(
+        total=1,
+        initial=start,
+        bar_format="{percentage:3.0f}%|{bar:20}| {desc}, {remaining} left",
+        leave=False,
+        disable=None if shown else True,
+        smoothing=0.02,
+    )
+
+
+def quoted(argument: object) -> str:
+    """As it must be typed in a shell."""
+    text = str(argument)
+    if shlex.quote(text) == text:
+        return text
+    harmless = os.name == "nt" or not set(text) & set('"$`\\!')
+    return f'"{text}"' if harmless else shlex.quote(text)

@@ -2,32 +2,31 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from tinyattn import backend, noise
-from tinyattn.models.rules import Rules
 from tinyattn.models.translator import Translator
 
-from . import checks, folders, storage
+from . import checks, classic, folders, storage
 from .catalog import find_model, recorded_model
-from .classic import ClassicRun
 from .cluster import Cluster
 from .console import say
 from .data import Corpus
 from .data.named import NAMES
 from .errors import InputError
-from .loading import load, model_file
-from .neural import LanguageRun
+from .loading import model_file
 from .plan import Plan, choose_budget, read_corpus
 from .recipe import Recipe
 from .run import Location, Run, Sources, as_sources
 from .settings import parse, settings_of
 from .training import train_neural
 
-LIMITS = {"batch-tokens": (1, 1_000_000), "seed": (0, 2**32 - 1), "workers": (1, 256)}
+TOKENIZER_SETTINGS = {"tokenizer", "vocabulary"}
 
 
+@backend.explaining_memory()
 def fit(
     model: str | type[Any] | None = None,
     data: Sources | None = None,
@@ -55,158 +54,113 @@ def fit(
     that the run had. Returns the best model, with the figures in `.summary`.
     """
     cluster = Cluster()
-    budget = choose_budget(minutes=minutes, epochs=epochs, steps=steps)
-    numbers = {"batch-tokens": batch_tokens, "seed": seed, "workers": workers}
-    for flag, (least, most) in LIMITS.items():
-        if (n := numbers[flag]) is not None and not least <= n <= most:
-            raise InputError(f"--{flag} is {n}; it must be from {least} to {most:,}.")
+    first = cluster.rank == 0
+    reading = given(
+        data=None if data is None else [lasting(s) for s in as_sources(data)],
+        langs=None if langs is None else list(langs),
+        encoding=encoding,
+    )
+    stepping = given(
+        budget=choose_budget(minutes=minutes, epochs=epochs, steps=steps),
+        batch_tokens=within("--batch-tokens", batch_tokens, 1, 1_000_000),
+        seed=within("--seed", seed, 0, 2**32 - 1),
+        workers=within("--workers", workers, 1, 256),
+        plain=plain or None,
+        init=None if init is None else str(model_file(Path(init)).resolve()),
+    )
 
-    # An earlier plan fills in what is left out: the run's own, or the one to fine-tune.
-    sources = [] if data is None else [lasting(source) for source in as_sources(data)]
-    if resume and out is None:
-        name, _ = find_model(model or "bahdanau")
-        out = cluster.from_first(folders.latest_folder(name, sources or ["toy"]))
-    saved = cluster.from_first(saved_plan(out) if resume and out else None)
-    init_file = None if init is None else model_file(Path(init)).resolve()
-    earlier = saved
-    if init_file and not saved:
-        earlier = Plan.from_record(storage.read(init_file)[1], init_file)
-    if earlier:
-        name, cls = earlier.model, recorded_model(earlier.model, model)
-        if saved or not sources:
-            langs, encoding = langs or earlier.langs, encoding or earlier.encoding
-        sources = sources or earlier.data
-    else:
-        name, cls = find_model(model or "bahdanau")
-    sources, langs = sources or ["toy"], list(langs) if langs else None
+    # What was given is laid over a plan: the default one, or an earlier run's.
+    named = None if model is None else find_model(model)[1]
+    plan = inherited(init, data) if init else Plan(find_model(named or "bahdanau")[0])
+    folder, saved = None if out is None else Path(out), None
+    if resume and first:
+        folder = folder or folders.latest(replace(plan, **reading))
+        saved = folders.saved_plan(folder)
+    saved = cluster.from_first(saved)
+    plan = replace(saved or plan, **reading, **stepping)
 
-    neural = issubclass(cls, Translator)
-    if not neural:
-        given = {"minutes": minutes, "epochs": epochs, "steps": steps, **numbers}
-        given |= {"init": init, "plain": plain or None}  # type: ignore[dict-item]
-        refuse_neural_flags(name, given, device, cluster)
-    own, recipe = choose_settings(cls, settings or {}, earlier, bool(saved))
+    # Every mistake is refused before a folder is made.
+    cls = recorded_model(plan.model, named)
+    if not issubclass(cls, Translator):
+        classic.refuse_flags(plan, list(stepping), device, cluster.size)
     backend.module_for(device)
-
-    corpus = read_corpus(cls, sources, langs, encoding)
-    if cls is Rules:
-        require_english_to_french(corpus)
-    plan = Plan(name, own, sources, langs, encoding, corpus.hashes(), corpus.tokenized)
-    before = saved or plan
-    plan.recipe, plan.plain = recipe, plain or before.plain
-    plan.budget = budget or before.budget
-    plan.batch_tokens = batch_tokens or before.batch_tokens
-    plan.seed = before.seed if seed is None else seed
-    plan.workers = workers or before.workers
-    plan.init = str(init_file) if init_file else before.init
+    choose_settings(plan, cls, settings or {})
+    corpus = read_corpus(cls, plan.data, plan.langs, plan.encoding)
+    classic.require_languages(cls, corpus.langs)
+    plan.take_fingerprint(corpus)
     if saved:
         plan.require_same(saved)
 
     with ExitStack() as held:
-        folder = Path(out or ".")
-        if cluster.rank == 0:
-            if out is None:
-                folder = folders.claim_new(name, sources, held)
-            else:
-                folders.claim(folder, resume, held)
+        if first:
+            folder = folders.claim(folder, plan, resume, held)
             introduce(corpus)
-        run: Run
-        if neural:
-            run = train_neural(cls, plan, corpus, folder, device, cluster)
-        elif folders.has_work(folder):
-            run = load(folder)
-            run.summary = storage.read(folder / storage.MODEL)[1]["summary"]
+        folder = cluster.from_first(folder or Path())
+        if issubclass(cls, Translator):
+            run: Run = train_neural(cls, plan, corpus, folder, device, cluster)
         else:
-            plan.write(folder)
-            run = ClassicRun(cls(**own), plan, folder)
-            run.fit(corpus)
+            run = classic.train_classic(cls, plan, corpus, folder)
 
-    run.summary = {"model": name, "run": str(folder), **run.summary}
-    if evaluate and cluster.rank == 0:
-        run.summary |= run.measure(corpus.test, beam=None)
-        if isinstance(run, LanguageRun):
-            baseline = run.trigram_perplexity(corpus.train, corpus.test)
-            run.summary["trigram_perplexity"] = baseline
+    run.summary = {"model": plan.model, "run": str(folder), **run.summary}
+    if evaluate and first:
+        run.summary |= run.test(corpus)
     return run
+
+
+def given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def within(flag: str, n: int | None, least: int, most: int) -> int | None:
+    if n is not None and not least <= n <= most:
+        raise InputError(f"{flag} is {n}; it must be from {least} to {most:,}.")
+    return n
 
 
 def lasting(source: str) -> str:
     """A file's whole path, so that the run finds it again from any folder."""
-    return (
-        source
-        if source in NAMES or not Path(source).exists()
-        else str(Path(source).resolve())
-    )
+    is_file = source not in NAMES and Path(source).exists()
+    return str(Path(source).resolve()) if is_file else source
 
 
-def saved_plan(out: Location) -> Plan | None:
-    """The plan to resume; None if the run was stopped before it made one."""
-    folder = Path(out)
-    if (folder / storage.PLAN).exists():
-        return Plan.read(folder)
-    if folders.has_work(folder):
-        raise InputError(
-            f"{folder} has no {storage.PLAN}, so it cannot resume. Train on from its "
-            f"weights with --init {folder} and another --out."
-        )
-    say(
-        f"There is nothing to resume in {folder}, so the run starts from the beginning."
-    )
-    return None
+def inherited(init: Location, data: Sources | None) -> Plan:
+    """Fine-tuning keeps the model, and the data if no other is given."""
+    file = model_file(Path(init))
+    old = Plan.from_record(storage.read(file)[1], file)
+    plan = Plan(old.model, old.settings)
+    plan.recipe = {k: v for k, v in old.recipe.items() if k in TOKENIZER_SETTINGS}
+    if data is None:
+        plan.data, plan.langs, plan.encoding = old.data, old.langs, old.encoding
+    return plan
 
 
-def choose_settings(
-    cls: type[Any], given: Mapping[str, Any], earlier: Plan | None, resuming: bool
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The model's settings and the recipe's, once they are known to work."""
+def choose_settings(plan: Plan, cls: type[Any], settings: Mapping[str, Any]) -> None:
+    """Complete the model's settings and the recipe's, and see that they can work."""
     neural = issubclass(cls, Translator)
     of_model, of_recipe = settings_of(cls), settings_of(Recipe) if neural else {}
-    chosen = parse(given, of_recipe | of_model)
-    values = {name: s.default for name, s in (of_recipe | of_model).items()}
-    if earlier:
-        values |= (earlier.recipe if resuming else {}) | earlier.settings
-        if not resuming and chosen.keys() & {"tokenizer", "vocabulary"}:
-            raise InputError("--init keeps the run's tokeniser, so it cannot be set.")
-    values |= chosen
-    own = {name: values[name] for name in of_model}
-    recipe = {name: values[name] for name in of_recipe}
+    before = plan.recipe | plan.settings
+    values = before | parse(settings, of_model | of_recipe)
+    if plan.init and any(values[k] != before[k] for k in TOKENIZER_SETTINGS):
+        raise InputError("--init keeps the run's tokeniser, so that cannot be set.")
+    plan.settings = {k: values.get(k, s.default) for k, s in of_model.items()}
+    plan.recipe = {k: values.get(k, s.default) for k, s in of_recipe.items()}
     if neural:
-        Recipe(**recipe)
-    with noise.seeded(0):
-        checks.build(cls, *[checks.VOCABULARY] * neural, **own)
-    return own, recipe
-
-
-def refuse_neural_flags(
-    name: str, given: dict[str, Any], device: str, cluster: Cluster
-) -> None:
-    flags = [f"--{flag}" for flag, value in given.items() if value is not None]
-    flags += [f"--device {device}"] * (device != "cpu") + ["mpiexec"] * (
-        cluster.size > 1
-    )
-    if flags:
-        raise InputError(
-            f"{name} has no tensors and takes no gradient steps, so it has no use for "
-            f"{' or '.join(flags)}. Leave that out."
-        )
-
-
-def require_english_to_french(corpus: Corpus) -> None:
-    source, target = corpus.langs
-    if (source.lower()[:2], target.lower()[:2]) != ("en", "fr"):
-        raise InputError(
-            f"rules was written for English to French, and this is {source} to "
-            f"{target}. Give --langs en fr, or train word-smt, which learns any pair."
-        )
+        Recipe(**plan.recipe)
+        with noise.seeded(0):
+            checks.build(cls, checks.VOCABULARY, **plan.settings)
+    else:
+        checks.build(cls, **plan.settings)
 
 
 def introduce(corpus: Corpus) -> None:
-    synthetic = " (synthetic)" if corpus.name == "toy" else ""
-    unit = "pairs" if corpus.train[0][0] else "lines"
-    languages = " to ".join(corpus.langs) + ", " if unit == "pairs" else ""
+    name = "toy (synthetic)" if corpus.name == "toy" else corpus.name
+    if corpus.train[0][0]:
+        size = f"{' to '.join(corpus.langs)}, {len(corpus.train):,} pairs"
+    else:
+        size = f"{len(corpus.train):,} lines"
     say(
-        f"Data: {corpus.name}{synthetic}, {languages}{len(corpus.train):,} {unit} to "
-        f"train on, {len(corpus.val):,} to validate, {len(corpus.test):,} to test."
+        f"Data: {name}, {size} to train on, {len(corpus.val):,} to validate, "
+        f"{len(corpus.test):,} to test."
     )
     for note in corpus.notes:
         say(note)

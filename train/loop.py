@@ -13,11 +13,12 @@ from typing import Any
 import numpy as np
 
 from . import scores, storage
-from .console import say
+from .console import progress_bar, quoted, say
 from .data import MAX_TOKENS, Pair
 from .data.batches import Batch, Example, make_batches, target_tokens
+from .errors import InputError
 from .neural import LanguageRun, NeuralRun
-from .step import Stepper
+from .step import HOPELESS, Stepper
 
 SAVE_SECONDS = 30
 LOG_STEPS = 20
@@ -50,6 +51,7 @@ class Loop:
         self.progress = Progress()
         self.snapshots: list[storage.Arrays] = []  # the weights to be averaged
         self.best = -math.inf  # the score of the saved model
+        self.saved_at = time.monotonic()
 
     def spent(self) -> float:
         done = self.progress
@@ -65,40 +67,37 @@ class Loop:
 
     def go(self) -> None:
         """Train until the budget is spent. After Ctrl-C, save and then raise it."""
-        from tqdm import tqdm
-
-        writes, saved_at = self.cluster.rank == 0, time.monotonic()
-        batches, spent = self.batches(), self.spent()
-        layout = "{percentage:3.0f}%|{bar:20}| {desc}, {remaining} left"
-        bar = tqdm(
-            total=1,
-            initial=min(spent, 1),
-            bar_format=layout,
-            leave=False,
-            disable=None if writes else True,  # None: only in a terminal or notebook
-            smoothing=0.02,
-        )
+        first, batches, spent = self.cluster.rank == 0, self.batches(), self.spent()
         self.run.model.train()
-        with bar, deferred_stop() as stop:
-            while spent < 1:
+        with progress_bar(min(spent, 1), first) as bar, deferred_stop() as stop:
+            while True:
+                # The other ranks wait here, so none ends the job while rank 0 saves.
+                if self.cluster.from_first(first and self.between_steps(spent, stop)):
+                    raise KeyboardInterrupt
+                if spent >= 1:
+                    break
                 self.step(next(batches), spent)
                 spent = self.spent()
                 bar.set_description_str(self.status(), refresh=False)
                 bar.update(min(spent, 1) - bar.n)
-                stopping = self.cluster.from_first(stop.is_set())
-                if writes:
-                    validated = self.validate_if_due(spent)
-                    if (
-                        validated
-                        or stopping
-                        or time.monotonic() > saved_at + SAVE_SECONDS
-                    ):
-                        self.save()
-                        saved_at = time.monotonic()
-                if stopping:
-                    raise KeyboardInterrupt
-            if writes and self.validate_if_due(spent):  # a budget cut below the steps
-                self.save()
+
+    def between_steps(self, spent: float, stop: threading.Event) -> bool:
+        """Validate and save when it is time to. Returns whether to stop."""
+        if self.validation_is_due(spent) and not stop.is_set():
+            self.save()  # so that there is never a model without a way to resume
+            self.validate(spent)
+            self.save()
+        stopping = stop.is_set()
+        if stopping or time.monotonic() > self.saved_at + SAVE_SECONDS:
+            self.save()
+        if stopping:
+            command = f"tinyattn train --out {quoted(self.run.path)} --resume"
+            if self.plan.model.startswith("own:"):
+                command += f" --model FILE.py:{type(self.run.model).__name__}"
+            if self.run.device != "cpu":
+                command += " --device cuda"
+            say(f"Saved at step {self.progress.steps:,}. To go on: {command}")
+        return stopping
 
     def step(self, batch: Batch, spent: float) -> None:
         done, started = self.progress, time.monotonic()
@@ -126,30 +125,39 @@ class Loop:
         speed = done.target_tokens / max(done.train_seconds, 1e-9)
         return f"step {done.steps:,}, loss {np.mean(recent):.2f}, {speed:,.0f} tokens/s"
 
-    def validate_if_due(self, spent: float) -> bool:
+    def validation_is_due(self, spent: float) -> bool:
         done, times = self.progress, self.recipe.validations
         gap = done.steps - done.validated_at
-        crossed = int(spent * times) > int(done.validated_share * times)
-        if not (gap > 0 if spent >= 1 else crossed and gap >= VALIDATION_GAP):
-            return False
+        if spent >= 1:
+            return gap > 0
+        return (
+            gap >= VALIDATION_GAP and int(spent * times) > done.validated_share * times
+        )
+
+    def validate(self, spent: float) -> None:
+        done = self.progress
         done.validated_at, done.validated_share = done.steps, spent
         left = round(done.train_seconds * max(1 / spent - 1, 0))
         label = f"{self.status()}, {left // 60}:{left % 60:02} left"
-        self.write_line(**self.validate(label))
+        self.write_line(**self.keep_if_best(label))
 
         model, count = self.run.model, self.recipe.average
         if count > 1:
             self.snapshots = [*self.snapshots, model.state_dict()][-count:]
         if spent >= 1 and len(self.snapshots) > 1:
             model.load_state_dict(average(self.snapshots))
-            self.validate(f"mean of the last {len(self.snapshots)} checkpoints")
+            self.keep_if_best(f"mean of the last {len(self.snapshots)} checkpoints")
             model.load_state_dict(self.snapshots[-1])
-        return True
 
-    def validate(self, label: str) -> dict[str, float]:
+    def keep_if_best(self, label: str) -> dict[str, float]:
         """Score the model on val, and save it if none has been better."""
         run = self.run
         perplexity = run.perplexity(run.examples(self.val))
+        if not math.log(perplexity) < HOPELESS:  # the very last update can do that
+            raise InputError(
+                f"Training diverged at step {self.progress.steps}. Most likely the "
+                f"rate is too high: try --set lr={self.recipe.peak / 10:g}."
+            )
         values, score = {"val_perplexity": perplexity}, -perplexity
         label += f"; val perplexity {perplexity:.2f}"
         if self.val and not isinstance(run, LanguageRun):
@@ -169,12 +177,13 @@ class Loop:
         arrays |= storage.prefixed("optimizer", self.stepper.optimizer.state_dict())
         for i, snapshot in enumerate(self.snapshots):
             arrays |= storage.prefixed(f"snapshot {i}", snapshot)
-        if self.best == -math.inf:  # not validated yet: until then, the latest will do
-            self.run.save(step=self.progress.steps, score=None)
+        record = {"progress": asdict(self.progress), "snapshots": len(self.snapshots)}
         lines = "".join(json.dumps(row) + "\n" for row in self.progress.log)
         storage.write(self.run.path / storage.METRICS, lines.encode())
-        record = {"progress": asdict(self.progress), "snapshots": len(self.snapshots)}
         storage.save(self.run.path / storage.RESUME, arrays, record)
+        if self.best == -math.inf:  # not validated yet: until then, the latest will do
+            self.run.save(step=self.progress.steps, score=None)
+        self.saved_at = time.monotonic()
 
     def restore(self, arrays: storage.Arrays, record: dict[str, Any]) -> None:
         """Take up what `save` wrote. The weights are already in the model."""
@@ -204,7 +213,7 @@ def average(snapshots: list[storage.Arrays]) -> storage.Arrays:
 
 @contextmanager
 def deferred_stop() -> Iterator[threading.Event]:
-    """Ctrl-C and SIGTERM set the event, so that the step can end. A second one stops."""
+    """Ctrl-C and SIGTERM set the event, so the step can end. A second one stops."""
     stop = threading.Event()
 
     def handle(number: int, frame: Any) -> None:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,11 +18,12 @@ from tinyattn.models.translator import Translator
 
 from . import storage
 from .attention import AttentionMap
-from .data import MAX_TOKENS, Pair, Tokenizer, load_text, tokenizer_from_bytes
+from .data import MAX_TOKENS, Corpus, Pair, Tokenizer, split_words
 from .data.batches import Batch, Example, arrays, make_batches, target_tokens
+from .data.tokenizers import LABELS, SubwordTokenizer, tokenizer_from_bytes
 from .errors import InputError
 from .machine import cores, working
-from .plan import Plan
+from .plan import Plan, read_corpus
 from .run import Run
 
 R = TypeVar("R")
@@ -40,6 +42,10 @@ class NeuralRun(Run):
         self.tokenizer = tokenizer
         self.twins = False  # the trainer switches them on, once it has compared them
 
+    @property
+    def device(self) -> str:
+        return self.model.output.weight.device
+
     def arrays(self) -> storage.Arrays:
         tokenizer = np.frombuffer(self.tokenizer.to_bytes(), np.uint8)
         weights = storage.prefixed("weights", self.model.state_dict())
@@ -49,7 +55,10 @@ class NeuralRun(Run):
         return len(self.tokenizer.encode(text))
 
     def unknown_words(self, text: str) -> list[str]:
-        return self.tokenizer.unknown_words(text)
+        unknown = self.tokenizer.unknown_words
+        if isinstance(self.tokenizer, SubwordTokenizer):  # it lacks only characters
+            return [word for word in split_words(text) if unknown(word)]
+        return unknown(text)
 
     def ids(self, text: str) -> list[int]:
         ids = self.tokenizer.encode(text)
@@ -70,8 +79,7 @@ class NeuralRun(Run):
             with ta.no_grad(), fused.enabled(self.twins):
                 return f(batch)
 
-        on_cpu = self.model.output.weight.device == "cpu"
-        count = max(1, min(cores(), len(batches), 8)) if on_cpu else 1
+        count = max(1, min(cores(), len(batches), 8)) if self.device == "cpu" else 1
         with self.model.evaluating(), working(count) as workers:
             return workers.map(work, batches)
 
@@ -83,17 +91,16 @@ class NeuralRun(Run):
         if not 0 <= penalty <= 10:
             raise InputError(f"The length penalty is {penalty}; give from 0 to 10.")
 
-        def search_batch(batch: Batch) -> dict[tuple[int, ...], Any]:
-            sources = [source for source, _ in batch]
-            found = search.beam_search(self.model, sources, width, penalty)
-            return dict(zip(map(tuple, sources), found, strict=True))
+        def search_batch(batch: Batch) -> list[list[search.Hypothesis]]:
+            return search.beam_search(self.model, [s for s, _ in batch], width, penalty)
 
         # With no targets yet, each source stands in for its own, to size the batches.
         sources = [self.tokenizer.encode(text) for text in texts]
         batches = make_batches([(s, s) for s in sources], SEARCH_TOKENS // width)
-        found = {
-            k: v for part in self.over(batches, search_batch) for k, v in part.items()
-        }
+        searched = (tuple(source) for source, _ in chain(*batches))
+        found = dict(
+            zip(searched, chain(*self.over(batches, search_batch)), strict=True)
+        )
         return [
             [(self.spell(text, ids), score) for ids, score in found[tuple(source)]]
             for text, source in zip(texts, sources, strict=True)
@@ -101,21 +108,26 @@ class NeuralRun(Run):
 
     def spell(self, text: str, ids: list[int]) -> str:
         """As text. For an unknown word, copy the source word attended to (Luong)."""
-        copies = []
-        if UNK in ids:
-            _, maps = search.force(self.model, self.tokenizer.encode(text), ids)
-            if "alignment" in maps:
-                pieces = self.tokenizer.pieces(text)
-                looked_at = maps["alignment"][:, :-1].argmax(axis=1)  # not at EOS
-                copies = [pieces[looked_at[t]] for t, i in enumerate(ids) if i == UNK]
+        if UNK not in ids:
+            return self.tokenizer.decode(ids)
+        _, maps = search.force(self.model, self.tokenizer.encode(text), ids)
+        pieces = self.tokenizer.pieces(text)
+        # EOS and the tokeniser's markers are looked at too, but they are no words.
+        words = [j for j, piece in enumerate(pieces) if piece not in LABELS.values()]
+        if "alignment" not in maps or not words:
+            return self.tokenizer.decode(ids)
+        looked_at = maps["alignment"][:, words].argmax(axis=1)
+        copies = [pieces[words[looked_at[t]]] for t, i in enumerate(ids) if i == UNK]
         return self.tokenizer.decode(ids, copies)
 
     def perplexity(self, examples: list[Example]) -> float:
         """e to the loss per token, without label smoothing."""
-        batches = make_batches(examples, 1024)
-        losses = self.over(
-            batches, lambda batch: self.model.loss(*arrays(batch)).item()
-        )
+
+        def loss(batch: Batch) -> float:
+            with np.errstate(all="ignore"):  # the trainer reports a NaN in words
+                return float(self.model.loss(*arrays(batch)).item())
+
+        losses = self.over(make_batches(examples, 1024), loss)
         return math.exp(min(sum(losses) / max(target_tokens(examples), 1), 700))
 
     def measure(
@@ -150,10 +162,10 @@ class NeuralRun(Run):
 class LanguageRun(NeuralRun):
     """A language model's pairs have an empty source: it goes on, not across."""
 
-    def search(self, texts: list[str], *options: Any) -> Any:  # type: ignore[override]
-        raise InputError(
-            "A language model does not translate. Use `tinyattn generate`."
-        )
+    def search(
+        self, texts: list[str], beam: int | None, length_penalty: float | None
+    ) -> list[list[tuple[str, float]]]:
+        raise InputError("A language model does not translate. Use tinyattn generate.")
 
     def read_pairs(
         self,
@@ -162,7 +174,7 @@ class LanguageRun(NeuralRun):
         langs: Sequence[str] | None,
         encoding: str | None,
     ) -> list[Pair]:
-        text = load_text(sources, encoding)
+        text = read_corpus(LanguageModel, sources, langs, encoding)
         if sources in (["toy"], ["sonnets"]):
             return text.val if split == "val" else text.test
         return text.train + text.val + text.test
@@ -170,18 +182,21 @@ class LanguageRun(NeuralRun):
     def measure(
         self, pairs: list[Pair], beam: int | None, length_penalty: float | None = None
     ) -> dict[str, Any]:
-        perplexity = self.perplexity(self.examples(pairs))
-        return {"perplexity": perplexity, "sentences": len(pairs)}
+        if beam is not None or length_penalty is not None:
+            raise InputError("A language model is scored with no search, so no beam.")
+        examples = self.examples(pairs)
+        return {"perplexity": self.perplexity(examples), "sentences": len(examples)}
 
-    def trigram_perplexity(self, train: list[Pair], test: list[Pair]) -> float:
-        """The baseline with a fixed window, on the very same tokens."""
+    def test(self, corpus: Corpus) -> dict[str, Any]:
+        """Beside the model, a baseline with a fixed window, on the very same tokens."""
         seen, unseen = (
             [list(map(str, target)) for _, target in self.examples(pairs)]
-            for pairs in (train, test)
+            for pairs in (corpus.train, corpus.test)
         )
-        return NGram(3).fit(seen).perplexity(unseen)
+        baseline = NGram(3).fit(seen).perplexity(unseen)
+        return super().test(corpus) | {"trigram_perplexity": baseline}
 
-    def generate(  # type: ignore[override]
+    def generate(
         self,
         prompt: str = "",
         *,
@@ -194,7 +209,9 @@ class LanguageRun(NeuralRun):
             raise InputError("The temperature must be 0 or more, and top-k 1 or more.")
         ids, random = self.ids(prompt), np.random.default_rng(seed)
         written = sampling.sample(self.model, ids, random, temperature, top_k)
-        return self.tokenizer.decode(ids + written, self.unknown_words(prompt))
+        return self.tokenizer.decode(
+            ids + written, self.tokenizer.unknown_words(prompt)
+        )
 
     def next_words(self, prompt: str = "", count: int = 10) -> list[tuple[str, float]]:
         """The likeliest next tokens, with their probabilities."""

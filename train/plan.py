@@ -3,6 +3,7 @@
 import json
 import math
 import platform
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -27,7 +28,7 @@ class Budget(NamedTuple):
         return used.get(self.unit, seconds / 60) / self.amount
 
     def __str__(self) -> str:
-        return f"{self.amount:,g} {self.unit}"
+        return f"{self.amount:,.10g} {self.unit}"
 
 
 def choose_budget(**amounts: float | None) -> Budget | None:
@@ -40,7 +41,7 @@ def choose_budget(**amounts: float | None) -> Budget | None:
 
 
 def read_corpus(
-    cls: type[Any], data: list[str], langs: list[str] | None, encoding: str | None
+    cls: type[Any], data: list[str], langs: Sequence[str] | None, encoding: str | None
 ) -> Corpus:
     if not issubclass(cls, LanguageModel):
         return load_corpus(data, langs, encoding)
@@ -60,12 +61,14 @@ def versions() -> dict[str, str]:
 @dataclass
 class Plan:
     model: str
-    settings: dict[str, Any]  # all of the model's, defaults included
-    data: list[str]
-    langs: list[str] | None  # as the user gave them, like `encoding`
-    encoding: str | None
-    hashes: dict[str, str]
-    tokenized: bool
+    settings: dict[str, Any] = field(default_factory=dict)  # defaults included
+    data: list[str] = field(default_factory=lambda: ["toy"])
+    langs: list[str] | None = None  # as the user gave them, like `encoding`
+    encoding: str | None = None
+    # What the data turned out to be.
+    hashes: dict[str, str] = field(default_factory=dict)
+    tokenized: bool = False
+    languages: list[str] | None = None
     # The rest is for neural models. A 0 is replaced by a default that suits the data.
     recipe: dict[str, Any] = field(default_factory=dict)
     budget: Budget = Budget("steps", 0)
@@ -75,6 +78,10 @@ class Plan:
     plain: bool = False
     init: str | None = None
     versions: dict[str, str] = field(default_factory=versions)
+
+    def take_fingerprint(self, corpus: Corpus) -> None:
+        self.hashes, self.tokenized = corpus.hashes(), corpus.tokenized
+        self.languages = list(corpus.langs)
 
     def write(self, folder: Path) -> None:
         text = json.dumps({"format": storage.FORMAT, "plan": asdict(self)}, indent=2)
@@ -89,7 +96,8 @@ class Plan:
     @staticmethod
     def from_record(record: dict[str, Any], path: Path) -> "Plan":
         try:
-            plan = Plan(**{f.name: record["plan"][f.name] for f in fields(Plan)})
+            saved = {"languages": None} | record["plan"]  # that one may be absent
+            plan = Plan(**{f.name: saved[f.name] for f in fields(Plan)})
             plan.budget = Budget(*plan.budget)
         except (KeyError, TypeError):
             raise InputError(f"{path} is damaged: its plan is incomplete.") from None
@@ -104,7 +112,7 @@ class Plan:
             )
         old, new = saved.fixed(), self.fixed()
         changes = [
-            f"{k} from {old.get(k)} to {new[k]}" for k in new if new[k] != old.get(k)
+            f"{k} from {old[k]} to {new.get(k)}" for k in old if old[k] != new.get(k)
         ]
         if changes:
             raise InputError(
@@ -113,9 +121,5 @@ class Plan:
             )
 
     def fixed(self) -> dict[str, Any]:
-        flags = {
-            "seed": self.seed,
-            "batch-tokens": self.batch_tokens,
-            "init": self.init,
-        }
-        return self.settings | self.recipe | flags
+        flags = {"seed": self.seed, "batch-tokens": self.batch_tokens}
+        return self.settings | self.recipe | flags | {"init": self.init}

@@ -1,5 +1,6 @@
 """Pictures. They never touch pyplot, so they need no display and change no backend."""
 
+import contextlib
 import io
 import warnings
 from pathlib import Path
@@ -20,14 +21,45 @@ def new_figure(width: float, height: float) -> "Figure":
     return Figure(figsize=(width, height), layout="constrained")
 
 
+def as_typed(text: str) -> dict[str, Any]:
+    """How to draw the user's text: never as maths, and in fonts that have it."""
+    from matplotlib import font_manager, rcParams
+
+    def characters(font: str) -> set[str]:
+        with contextlib.suppress(OSError, RuntimeError):  # a font may be broken or gone
+            return set(map(chr, font_manager.get_font(font).get_charmap()))
+        return set()
+
+    manager, families = font_manager.fontManager, list(rcParams["font.family"])
+    missing = set(text) - characters(manager.findfont(font_manager.FontProperties()))
+    if missing:  # matplotlib's list lacks whatever was installed after its first use
+        listed = {font.fname for font in manager.ttflist}
+        for path in set(font_manager.findSystemFonts()) - listed:
+            with contextlib.suppress(OSError, RuntimeError):
+                manager.addfont(path)
+    for font in sorted(manager.ttflist, key=lambda font: font.name):
+        usable = missing and font.style == "normal" and font.weight in (400, "normal")
+        if usable and "Last Resort" not in font.name:  # which has a box for everything
+            found = missing & characters(font.fname)
+            families += [font.name] if found else []
+            missing -= found
+    if missing:
+        say(
+            f"No installed font has {' '.join(sorted(missing)[:5])}. Install one that "
+            "does, such as Noto Sans or Noto Sans CJK, and draw again."
+        )
+    return {"parse_math": False, "usetex": False, "fontfamily": families}
+
+
 def heat_map(weights: np.ndarray, rows: list[str], columns: list[str]) -> "Figure":
     cell = min(0.3, 30 / max(len(rows), len(columns)))  # inches
     figure = new_figure(cell * len(columns) + 2.6, cell * len(rows) + 1.6)
     axes = figure.subplots()
     image = axes.imshow(weights, cmap="Blues", vmin=0, vmax=1)
-    as_typed = {"parse_math": False, "fontsize": 33 * cell}
-    axes.set_xticks(range(len(columns)), columns, rotation=90, **as_typed)
-    axes.set_yticks(range(len(rows)), rows, **as_typed)
+    labels = as_typed("".join(rows + columns))
+    labels["fontsize"] = 33 * cell
+    axes.set_xticks(range(len(columns)), columns, rotation=90, **labels)
+    axes.set_yticks(range(len(rows)), rows, **labels)
     axes.xaxis.tick_top()
     axes.xaxis.set_label_position("top")
     axes.set(xlabel="source", ylabel="translation")
@@ -45,7 +77,7 @@ def learning_curve(log: list[dict[str, Any]], title: str) -> "Figure":
 
     panels = 2 if series("val_bleu")[0] else 1
     figure = new_figure(4.5 * panels, 3.4)
-    figure.suptitle(title, parse_math=False)
+    figure.suptitle(title, **as_typed(title))
     axes = figure.subplots(1, panels, squeeze=False)[0]
     axes[0].plot(*series("loss"), label="training (with dropout and smoothing)")
     steps, perplexities = series("val_perplexity")
@@ -64,14 +96,9 @@ def save(figure: "Figure", path: Path) -> None:
     if path.suffix.lower() not in (".png", ".svg"):
         raise InputError(f"Cannot draw {path.name}: end the name in .png or .svg.")
     content = io.BytesIO()
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
+    with warnings.catch_warnings():  # `as_typed` has said it once, with the remedy
+        warnings.filterwarnings("ignore", "Glyph .* missing|.* does not support")
         figure.savefig(content, format=path.suffix[1:].lower(), dpi=130)
-    if any("missing from" in str(warning.message) for warning in caught):
-        say(
-            "The font lacks some of these characters. Install one that has them, such "
-            "as Noto Sans CJK, and name it as font.family in your matplotlibrc."
-        )
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content.getvalue())

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from . import scores, storage
 from .console import say
-from .data import MAX_TOKENS, Pair, load_pairs, normalize
+from .data import MAX_TOKENS, Corpus, Pair, load_pairs, normalize
+from .data.columns import MAX_CHARACTERS
+from .data.named import NAMES
 from .errors import InputError
 from .plan import Plan, read_corpus
 
@@ -47,23 +49,28 @@ class Run:
         beam: int | None = None,
         length_penalty: float | None = None,
     ) -> list[list[tuple[str, float]]]:
-        """For each sentence, the beam's translations and their scores, the best first."""
+        """For each sentence, the beam's translations and scores, the best first."""
         if isinstance(sentences, str):
             raise InputError("Pass a list of sentences, even for one: [sentence].")
         if beam is not None and not 1 <= beam <= MAX_BEAM:
             raise InputError(f"The beam is {beam}; it must be from 1 to {MAX_BEAM}.")
         texts = [normalize(sentence) for sentence in sentences]
-        lengths = [self.length(text) for text in texts]
-        for i, length in enumerate(lengths):
-            if length > MAX_TOKENS:
+        todo = []
+        for i, text in enumerate(texts):
+            if self.too_long(text):
                 say(
-                    f"Line {i + 1} has {length:,} tokens and the limit is {MAX_TOKENS}, "
-                    "so it is left blank. Put one sentence on each line."
+                    f"Line {i + 1} is over the limit of {MAX_TOKENS} tokens or "
+                    f"{MAX_CHARACTERS:,} characters, so it is left blank. Put one "
+                    "sentence on each line."
                 )
-        todo = [i for i, length in enumerate(lengths) if 0 < length <= MAX_TOKENS]
+            elif text:
+                todo.append(i)
         found = self.search([texts[i] for i in todo], beam, length_penalty)
         by_line = dict(zip(todo, found, strict=True))
         return [by_line.get(i, []) for i in range(len(texts))]
+
+    def too_long(self, text: str) -> bool:
+        return len(text) > MAX_CHARACTERS or self.length(text) > MAX_TOKENS
 
     def evaluate(
         self,
@@ -79,6 +86,8 @@ class Run:
         if split not in ("val", "test"):
             raise InputError(f"The split is {split!r}; choose val or test.")
         plan = self.plan
+        if data is None and (langs or encoding):
+            raise InputError("--langs and --encoding describe --data. Give that too.")
         if data is None:
             corpus = read_corpus(type(self.model), plan.data, plan.langs, plan.encoding)
             if corpus.hashes()[split] != plan.hashes[split]:
@@ -96,7 +105,8 @@ class Run:
         encoding: str | None,
     ) -> list[Pair]:
         if langs is None and len(sources) == 1:  # two files give their own order
-            langs = self.plan.langs
+            trained_on = self.plan.languages if sources[0] in NAMES else None
+            langs = trained_on or self.plan.langs
         pairs, notes = load_pairs(sources, langs, encoding, split)
         for note in notes:
             say(note)
@@ -109,6 +119,10 @@ class Run:
         references = [target for _, target in pairs]
         result = scores.score(outputs, references, self.plan.tokenized)
         return result | {"sentences": len(pairs)}
+
+    def test(self, corpus: Corpus) -> dict[str, Any]:
+        """The scores that training ends with."""
+        return self.measure(corpus.test, beam=None)
 
     def save(self, **record: Any) -> None:
         """Write model.safetensors, which alone is enough to translate."""
@@ -146,7 +160,14 @@ class Run:
     def explain(self, sentence: str, beam: int | None = None) -> list[str]:
         raise InputError("Only rules, word-smt and phrase-smt can explain themselves.")
 
-    def generate(self, prompt: str = "", **options: Any) -> str:
+    def generate(
+        self,
+        prompt: str = "",
+        *,
+        temperature: float = 1.0,
+        top_k: int | None = None,
+        seed: int | None = None,
+    ) -> str:
         raise InputError("Only a language model generates. Train one: --model lm.")
 
     def next_words(self, prompt: str = "", count: int = 10) -> list[tuple[str, float]]:
@@ -156,4 +177,6 @@ class Run:
 def as_sources(data: Sources) -> list[str]:
     if isinstance(data, str | os.PathLike):
         return [os.fspath(data)]
+    if not data:
+        raise InputError("The list of data is empty. Name a corpus or a file.")
     return [os.fspath(source) for source in data]

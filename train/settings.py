@@ -1,4 +1,4 @@
-"""What `--set` can change: a class's keyword arguments, as its docstring explains them."""
+"""What `--set` can change: a class's keyword arguments, explained in its docstring."""
 
 import inspect
 import math
@@ -10,7 +10,7 @@ from .errors import InputError
 
 BOOLEANS = {"true": True, "on": True, "yes": True, "1": True}
 BOOLEANS |= {"false": False, "off": False, "no": False, "0": False}
-MAY_BE_ZERO = {"warmup", "max_jump", "tune_on"}  # other whole numbers are sizes
+MAY_BE_ZERO = {"warmup", "max_jump", "tune_on", "model2_rounds"}  # the rest are sizes
 
 
 class Setting(NamedTuple):
@@ -27,9 +27,9 @@ def settings_of(cls: type[Any]) -> dict[str, Setting]:
         meanings |= dict(re.findall(r"^\s+(\w+): (.+)$", block, re.MULTILINE))
     found: dict[str, Setting] = {}
     for ancestor in cls.__mro__[:-1]:
-        if "__init__" not in vars(ancestor):
+        if not (init := vars(ancestor).get("__init__")):
             continue
-        parameters = inspect.signature(ancestor.__init__, eval_str=True).parameters
+        parameters = inspect.signature(init, eval_str=True).parameters
         for name, p in parameters.items():
             if isinstance(p.default, bool | int | float | str) and name != "vocab_size":
                 literal = get_origin(p.annotation) is Literal

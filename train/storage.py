@@ -55,7 +55,7 @@ def read(path: Path) -> tuple[Arrays, dict[str, Any]]:
     from safetensors import SafetensorError, safe_open
 
     try:
-        with safe_open(path, "numpy") as file:  # type: ignore[no-untyped-call]
+        with safe_open(path, "numpy") as file:
             record = checked((file.metadata() or {}).get("tinyattn", ""), path)
             names = file.keys()
             return {name: file.get_tensor(name) for name in names}, record
@@ -72,7 +72,9 @@ def checked(text: str, path: Path) -> dict[str, Any]:
         record: dict[str, Any] = json.loads(text)
         newer = record.pop("format") > FORMAT
     except (ValueError, TypeError, KeyError, AttributeError):
-        raise InputError(f"{path} is not from tinyattn. Name a run's folder.") from None
+        raise InputError(
+            f"{path} is damaged or not from tinyattn. Name another run."
+        ) from None
     if newer:
         raise InputError(f"{path} is from a newer tinyattn. Upgrade to open it.")
     return record

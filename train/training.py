@@ -1,8 +1,10 @@
 """Setting a neural model up for the loop: defaults, checks, tokeniser and weights."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from tinyattn.models.symbols import UNK
 from tinyattn.models.translator import Translator
 
 from . import checks, machine, neural, plots, storage
@@ -35,15 +37,13 @@ def train_neural(
     recipe, saved = Recipe(**plan.recipe), None
     if first and (folder / storage.RESUME).exists():
         saved = storage.read(folder / storage.RESUME)
+        if "progress" not in saved[1]:
+            raise InputError(f"{folder / storage.RESUME} is damaged. Use --init.")
     saved = cluster.from_first(saved)
     run = starting_point(cls, plan, corpus, folder, saved and saved[0])
     run.model.to(device)
 
-    train = run.examples(corpus.train)
-    if not train:
-        raise InputError(f"Every pair has over {MAX_TOKENS} tokens. Split them up.")
-    if dropped := len(corpus.train) - len(train):
-        tell(f"Dropped {dropped:,} pairs of more than {MAX_TOKENS} tokens.")
+    train = usable_examples(run, corpus, tell)
     cores = max(1, machine.cores() // cluster.on_this_machine)
     fill_in_defaults(plan, train, cores if device == "cpu" else 1, cluster)
     if first:
@@ -55,10 +55,11 @@ def train_neural(
         tell("The plain code and its fused twins differ, so the plain code trains.")
 
     parameters = sum(p.size for p in run.model.parameters() if p.requires_grad)
+    code = "fused twins on (--plain turns them off)" if run.twins else "plain code"
     tell(
         f"Training {plan.model} ({parameters:,} parameters, {len(run.tokenizer):,} "
-        f"tokens) for {plan.budget} on {device}, workers: {plan.workers * cluster.size}, "
-        + ("fused twins on (--plain turns them off)." if run.twins else "plain code.")
+        f"tokens) for {plan.budget} on {device}, "
+        f"workers: {plan.workers * cluster.size}, {code}."
     )
     with machine.working(plan.workers, cores) as workers:
         stepper = Stepper(run.model, recipe, workers, plan.seed, run.twins, cluster)
@@ -68,12 +69,7 @@ def train_neural(
             tell(f"Going on from step {loop.progress.steps:,}.")
             if loop.spent() >= 1:
                 tell("The budget is spent. A larger one would extend the run.")
-        try:
-            loop.go()
-        except KeyboardInterrupt:
-            own = " --model FILE.py:CLASS" if plan.model.startswith("own:") else ""
-            tell(f"Stopped. To go on: tinyattn train --out {folder} --resume{own}")
-            raise
+        loop.go()
 
     done = loop.progress
     if first:
@@ -115,6 +111,20 @@ def starting_point(
     return run
 
 
+def usable_examples(
+    run: NeuralRun, corpus: Corpus, tell: Callable[[str], None]
+) -> list[Example]:
+    train = run.examples(corpus.train)
+    if not train:
+        raise InputError(f"Every pair has over {MAX_TOKENS} tokens. Split them up.")
+    if dropped := len(corpus.train) - len(train):
+        tell(f"Pairs dropped for having over {MAX_TOKENS} tokens: {dropped:,}.")
+    if unknown := sum(target.count(UNK) for _, target in train):
+        share = unknown / target_tokens(train)
+        tell(f"The vocabulary lacks {share:.1%} of the target tokens.")
+    return train
+
+
 def fill_in_defaults(
     plan: Plan, train: list[Example], cores: int, cluster: Cluster
 ) -> None:
@@ -134,7 +144,7 @@ def fill_in_defaults(
 
 
 def check_first(cls: type[Any], plan: Plan) -> None:
-    """A wrong gradient would waste the whole run, and a miniature checks in a second."""
+    """A wrong gradient would waste the whole run, and a miniature is soon checked."""
     report = checks.check_gradients(checks.tiny(cls, plan.settings))
     if report:
         worst = max(row.error for row in report.rows)

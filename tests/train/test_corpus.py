@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from support import real_data
-from tinyattn.train.commands.data import show
+from tinyattn.train.cli import main
 from tinyattn.train.data import load_corpus, load_pairs, load_text
 from tinyattn.train.errors import InputError
 
@@ -122,14 +122,14 @@ def test_long_paragraphs_of_plain_text_are_cut_and_not_lost(tmp_path):
 def test_the_data_command_keeps_results_and_notes_apart(tmp_path, capsys):
     lines = numbered(20)
     path = write(tmp_path / "a.tsv", ["en\tfr", *lines, "Alone.\t"])
-    show([path], None, None, pairs=True, as_json=False)
+    main(["data", path, "--pairs"])
     out, err = capsys.readouterr()
     assert out.splitlines() == lines and "dropped 1 pair" in err
-    show([path], ["fr", "en"], None, pairs=False, as_json=True)
+    main(["data", path, "--langs", "fr", "en", "--json"])
     report = json.loads(capsys.readouterr().out)
     assert report["langs"] == ["fr", "en"] and report["pairs"] == 20
     assert report["splits"] == {"train": 16, "val": 2, "test": 2}
-    show([write(tmp_path / "b.tsv", lines[:1])], None, None, False, False)
+    main(["data", write(tmp_path / "b.tsv", lines[:1])])
     out, err = capsys.readouterr()
     assert "TSV" in out and "utf-8" in out and "Chat 0-0." in out and "too few" in err
 

@@ -1,5 +1,6 @@
 """`tinyattn data`: show how a source was understood, before training on it."""
 
+import argparse
 import json
 import statistics
 import sys
@@ -15,24 +16,18 @@ from ..errors import InputError
 EXAMPLES = 5
 
 
-def show(
-    sources: Sequence[str],
-    langs: Sequence[str] | None,
-    encoding: str | None,
-    pairs: bool,
-    as_json: bool,
-) -> None:
-    """Print a summary, or with `pairs` every pair in the order of the files."""
-    parts = read(sources, langs, encoding)
+def main(args: argparse.Namespace) -> None:
+    """Print a summary, or with --pairs every pair in the order of the files."""
+    parts = read(args.sources, args.langs, args.encoding)
     everything = [pair for part in parts.values() for pair in part.pairs]
     notes = [note for part in parts.values() for note in part.notes]
-    if pairs:
+    if args.pairs:
         lines = map("\t".join, everything)
-        text = json.dumps(everything) if as_json else "\n".join(lines)
+        text = json.dumps(everything) if args.json else "\n".join(lines)
     else:
         report = summarize(parts, everything)
         try:
-            corpus = from_parts(sources, parts)
+            corpus = from_parts(args.sources, parts)
         except InputError as error:  # readable, but nothing to train on
             notes.append(str(error))
         else:
@@ -40,7 +35,7 @@ def show(
             hashes = corpus.hashes()
             report["splits"] = {split: len(getattr(corpus, split)) for split in hashes}
             report |= {"hashes": hashes, "tokenized": corpus.tokenized}
-        text = json.dumps(report | {"notes": notes}) if as_json else describe(report)
+        text = json.dumps(report | {"notes": notes}) if args.json else describe(report)
     for note in notes:
         print(note, file=sys.stderr)
     print(text)
@@ -85,13 +80,15 @@ def describe(report: dict[str, Any]) -> str:
     for key in "form", "encoding":
         rows.append((key, ", ".join(dict.fromkeys(file[key] for file in files))))
     rows.append(("columns", " -> ".join(files[0]["columns"])))
-    rows.append(("languages", " -> ".join(report["langs"])))
-    rows.append(("pairs", f"{report['pairs']:,}"))
+    is_text = not report["words"][0]["max"]  # a language model's, with no sources
+    rows.append(("languages", "" if is_text else " -> ".join(report["langs"])))
+    rows.append(("lines" if is_text else "pairs", f"{report['pairs']:,}"))
     for split, count in report.get("splits", {}).items():
         rows.append((f"  {split}", f"{count:,} (hash {report['hashes'][split]})"))
     rows.append(("tokenised", "yes" if report.get("tokenized") else "no"))
-    for side, n in zip(("source", "target"), report["words"], strict=True):
+    sides = ("", "length") if is_text else ("source", "target")
+    for side, n in zip(sides, report["words"], strict=True):
         rows.append((side, f"median {n['median']} words, longest {n['max']}"))
-    table = "\n".join(f"{key:<11}{value}" for key, value in rows if value)
+    table = "\n".join(f"{key:<11}{value}" for key, value in rows if key and value)
     examples = (f"{s}\n{t}".strip() for s, t in report["examples"])
     return "\n\n".join([table, *examples])

@@ -9,10 +9,9 @@ from .translate import from_command_line, warn_of_unknown_words
 
 
 def main(args: argparse.Namespace) -> None:
-    if min(args.samples, args.next or 1) < 1 or args.next == 0 or (args.seed or 0) < 0:
-        raise InputError(
-            "--samples and --next must be 1 or more, and --seed 0 or more."
-        )
+    for flag, least in {"samples": 1, "next": 1, "seed": 0}.items():
+        if (n := getattr(args, flag)) is not None and n < least:
+            raise InputError(f"--{flag} is {n}; it must be {least} or more.")
     run, prompt = load(args.run, args.device, args.model), from_command_line(args.text)
     warn_of_unknown_words(run, [prompt])
     if args.next:

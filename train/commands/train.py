@@ -2,10 +2,9 @@
 
 import argparse
 import json
-import os
-import shlex
 
 from ..cluster import Cluster
+from ..console import quoted
 from ..data.toy import SHOWCASE
 from ..errors import InputError
 from ..fitting import fit
@@ -51,34 +50,32 @@ def main(args: argparse.Namespace) -> None:
     if args.json:
         print(json.dumps(run.summary))
         return
-    for sentence, translation in zip(
-        samples, run.translate(samples) if samples else [], strict=True
-    ):
-        print(f"\n  {sentence}\n  {translation}")
     if not args.no_eval:
-        if isinstance(run, LanguageRun):
-            print("", *(f"  {run.generate(seed=seed)}" for seed in range(5)), sep="\n")
-        synthetic = " (synthetic)" if run.plan.data == ["toy"] else ""
-        print(f"\nTest{synthetic}: {describe(run.summary)}")
-    pictures = sorted(path.name for path in run.path.glob("*.png"))
+        show_at_work(run, samples)
+    pictures = " and ".join(sorted(path.name for path in run.path.glob("*.png")))
     print(
-        f"Saved in {run.path}"
-        + (f"; see {' and '.join(pictures)}." if pictures else ".")
+        f"Saved in {run.path}; see {pictures}." if pictures else f"Saved in {run.path}."
     )
-    print(
-        "\nNext:",
-        *(f"  {line}" for line in next_commands(run, args.model, samples)),
-        sep="\n",
-    )
+    print("\nNext:", *next_commands(run, args.model, samples), sep="\n  ")
+
+
+def show_at_work(run: Run, samples: list[str]) -> None:
+    if isinstance(run, LanguageRun):
+        print("", *(run.generate(seed=seed) for seed in range(5)), sep="\n  ")
+    else:
+        for sentence, translation in zip(samples, run.translate(samples), strict=True):
+            print(f"\n  {sentence}\n  {translation}")
+    synthetic = " (synthetic)" if run.plan.data == ["toy"] else ""
+    print(f"\nTest{synthetic}: {describe(run.summary)}")
 
 
 def sample_sentences(run: Run) -> list[str]:
     plan = run.plan
     if isinstance(run, LanguageRun):
         return []
-    corpus = read_corpus(type(run.model), plan.data, plan.langs, plan.encoding)
-    if plan.data == ["toy"] and corpus.langs[0] == "en":
+    if plan.data == ["toy"] and plan.languages == ["en", "fr"]:
         return list(SHOWCASE)
+    corpus = read_corpus(type(run.model), plan.data, plan.langs, plan.encoding)
     return [source for source, _ in corpus.val if run.length(source) <= 40][:4]
 
 
@@ -91,7 +88,7 @@ def draw_attention(run: Run, sentence: str) -> None:
 
 
 def next_commands(run: Run, model: str | None, samples: list[str]) -> list[str]:
-    folder = quoted(str(run.path))
+    folder = quoted(run.path)
     own = f" --model {quoted(model)}" if model and ".py:" in model else ""
     if isinstance(run, LanguageRun):
         return [f"tinyattn generate {folder} --next 10{own}"]
@@ -106,10 +103,3 @@ def next_commands(run: Run, model: str | None, samples: list[str]) -> list[str]:
         lines.append(f"tinyattn train --model {other}")
         lines.append("tinyattn train --data multi30k-tok --minutes 10")
     return lines
-
-
-def quoted(text: str) -> str:
-    if shlex.quote(text) == text:
-        return text
-    plain = os.name == "nt" or not set(text) & set('"$`\\!')
-    return f'"{text}"' if plain else shlex.quote(text)

@@ -5,14 +5,16 @@ import json
 import math
 import sys
 from collections.abc import Iterator
-from pathlib import Path
+from typing import BinaryIO
 
 from ..console import say
-from ..data import read_lines
+from ..data import normalize, read_lines
 from ..errors import InputError
 from ..loading import load
 from ..neural import BEAM, NeuralRun
 from ..run import Run
+
+MAX_INPUT = 100_000_000  # bytes
 
 
 def main(args: argparse.Namespace) -> None:
@@ -27,11 +29,11 @@ def main(args: argparse.Namespace) -> None:
             raise InputError(f"--nbest must be from 1 to the beam, {args.beam}.")
     for lines in inputs(args):
         warn_of_unknown_words(run, lines)
-        found = run.nbest(lines, args.beam, args.length_penalty)
-        best = [options[0][0] if options else "" for options in found]
         if args.explain:
             for line in lines:
                 say("\n".join(run.explain(line, args.beam)))
+        found = run.nbest(lines, args.beam, args.length_penalty)
+        best = [options[0][0] if options else "" for options in found]
         if args.json:
             print(json.dumps([o[: args.nbest] for o in found] if args.nbest else best))
         elif args.nbest:
@@ -48,15 +50,23 @@ def inputs(args: argparse.Namespace) -> Iterator[list[str]]:
         yield [from_command_line(text) for text in args.text]
     elif args.input:
         try:
-            raw = Path(args.input).read_bytes()
+            with open(args.input, "rb") as file:
+                lines = read(file, args.input, args.encoding)
         except OSError as error:
             raise InputError(f"Cannot read {args.input}: {error.strerror}.") from None
-        yield read_lines(raw, args.input, args.encoding)
+        yield lines
     elif sys.stdin.isatty() and not args.json:
         say("Type a sentence and Enter. Ctrl-D (on Windows, Ctrl-Z) ends.")
         yield from ([from_command_line(line)] for line in sys.stdin)
     else:
-        yield read_lines(sys.stdin.buffer.read(), "standard input", args.encoding)
+        yield read(sys.stdin.buffer, "standard input", args.encoding)
+
+
+def read(file: BinaryIO, name: str, encoding: str | None) -> list[str]:
+    raw = file.read(MAX_INPUT + 1)
+    if len(raw) > MAX_INPUT:
+        raise InputError(f"{name} is over {MAX_INPUT:,} bytes. Translate it in parts.")
+    return read_lines(raw, name, encoding)
 
 
 def from_command_line(text: str) -> str:
@@ -65,8 +75,9 @@ def from_command_line(text: str) -> str:
 
 
 def warn_of_unknown_words(run: Run, lines: list[str]) -> None:
+    lines = [normalize(line) for line in lines if not run.too_long(line)]
     unknown = list(dict.fromkeys(w for line in lines for w in run.unknown_words(line)))
     if unknown:
         shown = ", ".join(word[:30] for word in unknown[:20])
         more = f" and {len(unknown) - 20:,} more" if len(unknown) > 20 else ""
-        say(f"This model has never seen: {shown}{more}")
+        say(f"This model does not know: {shown}{more}")
