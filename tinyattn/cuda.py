@@ -4,6 +4,8 @@ CuPy imports without a driver and loads its libraries at their first use. So the
 way to know is to compute something, and it is better done now than in mid-training.
 """
 
+import textwrap
+
 import numpy as np
 
 INSTALL = (
@@ -65,4 +67,4 @@ def gist(error: BaseException) -> str:
     if error.__cause__:
         return gist(error.__cause__)
     lines = str(error).strip().splitlines() or [type(error).__name__]
-    return lines[0][:120].rstrip(".: ")
+    return textwrap.shorten(lines[0].rstrip(".:"), 120, placeholder=" ...")
