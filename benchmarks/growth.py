@@ -54,7 +54,7 @@ def corpus():
 
 
 def length():
-    """Each recurrent encoder, forwards and backwards, on 16 sources of 40 and of 400."""
+    """A recurrent encoder, forwards and backwards, on sources of 40 and of 400."""
     for name, size in itertools.product(["bahdanau", "luong"], [40, 400]):
         encoder = workloads.new_model(name).encoder
         x = ta.Tensor(np.ones((16, size, 128), np.float32), requires_grad=True)

@@ -39,7 +39,8 @@ def sinusoids(places: np.ndarray, width: int) -> np.ndarray:
     """PE[p, 2i] = sin(p / 10000^(2i/D)), and PE[p, 2i+1] is the cosine."""
     columns = np.arange(width)
     angles = places[:, None] / 10_000 ** (columns // 2 * 2 / width)
-    return np.where(columns % 2 == 0, np.sin(angles), np.cos(angles))
+    table: np.ndarray = np.where(columns % 2 == 0, np.sin(angles), np.cos(angles))
+    return table
 
 
 class Residual(nn.Module):
@@ -126,7 +127,8 @@ class Stack(nn.Module):
         if mask is None:
             mask = np.tri(x.shape[1], start + x.shape[1], start, dtype=bool)[None]
         x = self.dropout(self.positions(x, start))
-        new_cache, maps = [], {}
+        new_cache = []
+        maps: Maps = {}
         for i, block in enumerate(self.blocks):
             x, seen, weights = block(
                 x, mask, cache and cache[i], sources and sources[i]

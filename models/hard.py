@@ -56,7 +56,7 @@ class HardChoice(nn.Module):
     def terms(
         self, model: Translator, source: Ids, target: Ids, label_smoothing: float
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """For each sentence, given its draws: the loss, log p(draws) and the entropy."""
+        """Per sentence, given its draws: the loss, log p(draws) and the entropy."""
         features, maps = model(source, target)
         logits = model.output(features)
         losses = nn.cross_entropy(logits, target, PAD, label_smoothing, "none")

@@ -28,7 +28,7 @@ def start(model: Translator, sources: list[list[int]]) -> Nest:
 
 
 def step(model: Translator, state: Nest, tokens: list[int]) -> tuple[Tensor, Nest]:
-    """Read a token in each row. Returns log p of the next, (B, V), and the new state."""
+    """Read a token in each row. Returns log p of the next, (B, V), and the state."""
     features, state, _ = model.decode(state, np.array(tokens)[:, None])
     log_p = ta.log_softmax(model.output(features[:, 0]))
     log_p.data[:, PAD] = log_p.data[:, BOS] = -np.inf  # never worth writing

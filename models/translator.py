@@ -1,5 +1,6 @@
 """What every neural model shares: one interface for training, search and pictures."""
 
+import math
 from typing import TypeAlias
 
 import numpy as np
@@ -46,7 +47,7 @@ class Translator(nn.Module):
 
     def embed(self, ids: Ids) -> Tensor:
         """The table's rows are short, to suit the output layer; √D restores them."""
-        return self.embedding.forward(ids) * self.width**0.5
+        return self.embedding.forward(ids) * math.sqrt(self.width)
 
     def forward(self, source: Ids, target: Ids) -> tuple[Tensor, Maps]:
         """Teacher forcing: the features that predict each target token from the true
@@ -82,7 +83,7 @@ def pad(sentences: list[list[int]]) -> Ids:
 def reversal(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The index that turns `a b c EOS PAD` into `c b a EOS PAD`, and back again."""
     words = mask.sum(axis=1, keepdims=True) - 1
-    rows, columns = np.indices(mask.shape)
+    rows, columns = np.arange(len(mask))[:, None], np.arange(mask.shape[1])
     return rows, np.where(columns < words, words - 1 - columns, columns)
 
 

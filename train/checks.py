@@ -33,7 +33,10 @@ VARIANTS: dict[str, list[dict[str, Any]]] = {
         {"attention": "local-p", "window": 2, "gaussian": "product"},
         {"attention": "hard"},
     ],
-    "transformer": [{"norm": "post", "positions": "learned"}, {"positions": "none"}],
+    "transformer": [
+        {"norm": "post", "positions": "learned", "layers": 1},
+        {"positions": "none", "layers": 1},
+    ],
     "lm": [{"norm": "post", "positions": "learned"}],
 }
 

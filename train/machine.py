@@ -57,13 +57,17 @@ class Workers:
 
 
 @contextlib.contextmanager
-def working(count: int, available: int | None = None) -> Iterator[Workers]:
-    """`count` workers, with BLAS held to each one's share of the cores."""
+def working(count: int) -> Iterator[Workers]:
+    """`count` workers, with BLAS held to one thread in each.
+
+    BLAS's own threads gain little on matrices this small, and they wait by spinning:
+    beside any other busy program, they make training ten times slower.
+    """
     from threadpoolctl import threadpool_limits
 
     keep_freed_memory()
     workers = Workers(count)
-    with workers.pool, threadpool_limits(max(1, (available or cores()) // count)):
+    with workers.pool, threadpool_limits(1):
         yield workers
 
 

@@ -81,8 +81,8 @@ class Stepper:
             raise InputError(
                 f"Training diverged at step {step} (loss {loss:.3g}, gradient norm "
                 f"{norm:.3g}), and stopped before that update. Most likely the rate is "
-                f"too high: try --set lr={self.recipe.peak / 10:g}. If the model is your "
-                "own, tinyattn.detect_nan() names the op that fails."
+                f"too high: try --set lr={self.recipe.peak / 10:g}. If the model is "
+                "your own, tinyattn.detect_nan() names the op that fails."
             )
         if 0 < self.recipe.clip < norm:
             gradient *= self.recipe.clip / norm

@@ -61,7 +61,7 @@ def train_neural(
         f"tokens) for {plan.budget} on {device}, "
         f"workers: {plan.workers * cluster.size}, {code}."
     )
-    with machine.working(plan.workers, cores) as workers:
+    with machine.working(plan.workers) as workers:
         stepper = Stepper(run.model, recipe, workers, plan.seed, run.twins, cluster)
         loop = Loop(run, stepper, train, corpus.val)
         if saved:

@@ -1,4 +1,4 @@
-"""Finite differences cannot check a draw, so the estimator is checked by enumeration."""
+"""Finite differences cannot check a draw, so every draw is enumerated."""
 
 import itertools
 

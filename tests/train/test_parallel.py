@@ -38,7 +38,7 @@ def test_workers_give_the_gradient_of_the_whole_batch(name, count):
     recipe = Recipe()
     loss = model.loss(*arrays(BATCH), recipe.label_smoothing) / 10
     parts = [*ta.grad(loss, model.parameters()), loss]
-    with machine.working(count, 1) as workers:
+    with machine.working(count) as workers:
         found = Stepper(model, recipe, workers).gradient(BATCH, step=1)
     expected = np.concatenate([part.numpy().ravel() for part in parts])
     np.testing.assert_allclose(found, expected, rtol=1e-4, atol=1e-6)
