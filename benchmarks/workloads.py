@@ -37,7 +37,7 @@ def new_model(name):
 @contextlib.contextmanager
 def stepping(model, device="cpu"):
     """The trainer's own step, with its default workers."""
-    count = machine.default_workers(BATCH_TOKENS, machine.cores())
+    count = machine.default_workers(model, BATCH_TOKENS, machine.cores())
     with machine.working(count if device == "cpu" else 1) as workers:
         yield Stepper(model.to(device), Recipe(), workers)
 

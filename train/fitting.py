@@ -153,13 +153,12 @@ def choose_settings(plan: Plan, cls: type[Any], settings: Mapping[str, Any]) -> 
 
 
 def introduce(corpus: Corpus) -> None:
-    name = "toy (synthetic)" if corpus.name == "toy" else corpus.name
     if corpus.train[0][0]:
         size = f"{' to '.join(corpus.langs)}, {len(corpus.train):,} pairs"
     else:
         size = f"{len(corpus.train):,} lines"
     say(
-        f"Data: {name}, {size} to train on, {len(corpus.val):,} to validate, "
+        f"Data: {corpus.title}, {size} to train on, {len(corpus.val):,} to validate, "
         f"{len(corpus.test):,} to test."
     )
     for note in corpus.notes:

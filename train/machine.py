@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import gc
 import math
 import os
 import platform
@@ -10,10 +11,12 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import TypeVar
 
+from tinyattn.nn import Module
+from tinyattn.nn.cells import Cell
+
 T = TypeVar("T")
 R = TypeVar("R")
 
-SHARD_TOKENS = 500  # in a smaller shard, Python takes longer than the arithmetic
 CGROUP = Path("/sys/fs/cgroup")
 
 
@@ -30,8 +33,14 @@ def cores() -> int:
     return count
 
 
-def default_workers(batch_tokens: int, available: int) -> int:
-    return max(1, min(available, batch_tokens // SHARD_TOKENS))
+def default_workers(model: Module, batch_tokens: int, available: int) -> int:
+    """One for each core, unless the shards would be too small to pay.
+
+    Every worker runs all of the model's Python, and only one can do so at a time. A
+    recurrent model runs it for each word, so it needs larger shards.
+    """
+    recurrent = any(isinstance(module, Cell) for module in model.modules())
+    return max(1, min(available, batch_tokens // (1000 if recurrent else 500)))
 
 
 class Workers:
@@ -67,8 +76,19 @@ def working(count: int) -> Iterator[Workers]:
 
     keep_freed_memory()
     workers = Workers(count)
-    with workers.pool, threadpool_limits(1):
+    with workers.pool, threadpool_limits(1), rare_collections():
         yield workers
+
+
+@contextlib.contextmanager
+def rare_collections() -> Iterator[None]:
+    """A graph has no cycles, yet its many objects keep waking the cycle collector."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000, *usual[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def keep_freed_memory() -> None:

@@ -12,7 +12,7 @@ RATES = {"adam": 0.005, "sgd": 1.0, "adadelta": 1.0}
 
 @dataclass(frozen=True)
 class Recipe:
-    """The defaults were chosen on Multi30k's validation set.
+    """One set of defaults serves every model; docs/performance.md has its scores.
 
     Settings:
         optimizer: what turns gradients into updates
@@ -30,7 +30,7 @@ class Recipe:
     optimizer: Literal["adam", "sgd", "adadelta"] = "adam"
     lr: float = 0.0
     schedule: Literal["trapezoid", "inverse-sqrt", "halving", "constant"] = "trapezoid"
-    warmup: int = 200
+    warmup: int = 300
     clip: float = 1.0
     label_smoothing: float = 0.1
     validations: int = 8

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from tinyattn.models.bahdanau import Bahdanau
 from tinyattn.models.symbols import UNK
 from tinyattn.models.translator import Translator
 
@@ -20,7 +21,6 @@ from .recipe import Recipe
 from .step import Stepper
 
 SMALL_CORPUS = 25_000  # pairs
-TOY_STEPS = 1500
 
 
 def train_neural(
@@ -45,7 +45,7 @@ def train_neural(
 
     train = usable_examples(run, corpus, tell)
     cores = max(1, machine.cores() // cluster.on_this_machine)
-    fill_in_defaults(plan, train, cores if device == "cpu" else 1, cluster)
+    fill_in_defaults(plan, run.model, train, cores if device == "cpu" else 1, cluster)
     if first:
         plan.write(folder)
         if not saved:
@@ -75,7 +75,7 @@ def train_neural(
     if first:
         best, _ = storage.read(folder / storage.MODEL)
         run.model.load_state_dict(storage.section("weights", best))
-        title = f"{plan.model} on {corpus.name}"
+        title = f"{plan.model} on {corpus.title}"
         plots.save(plots.learning_curve(done.log, title), folder / "curve.png")
     run.model.eval()
     run.summary = {
@@ -126,20 +126,20 @@ def usable_examples(
 
 
 def fill_in_defaults(
-    plan: Plan, train: list[Example], cores: int, cluster: Cluster
+    plan: Plan, model: Translator, train: list[Example], cores: int, cluster: Cluster
 ) -> None:
     """What the user left at 0 depends on the corpus and the machine."""
-    plan.batch_tokens = plan.batch_tokens or (
-        1024 if len(train) < SMALL_CORPUS else 2048
-    )
+    if not plan.batch_tokens:
+        plan.batch_tokens = 1024 if len(train) < SMALL_CORPUS else 2048
     if not plan.workers:
         tokens = min(plan.batch_tokens, target_tokens(train)) // cluster.size
-        plan.workers = cluster.from_first(machine.default_workers(tokens, cores))
+        plan.workers = cluster.from_first(machine.default_workers(model, tokens, cores))
     if not plan.budget.amount:
-        twenty_epochs = 20 * len(make_batches(train, plan.batch_tokens))
-        steps = (
-            TOY_STEPS if plan.data == ["toy"] else min(max(twenty_epochs, 300), 4000)
-        )
+        if plan.data == ["toy"]:  # about two minutes; bahdanau learns it soonest
+            steps = 800 if isinstance(model, Bahdanau) else 1200
+        else:
+            twenty_epochs = 20 * len(make_batches(train, plan.batch_tokens))
+            steps = min(max(twenty_epochs, 500), 4000)
         plan.budget = Budget("steps", steps)
 
 

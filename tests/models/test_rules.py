@@ -5,7 +5,7 @@ from itertools import islice
 
 import pytest
 
-from tinyattn.models import rules
+from tinyattn.models import dictionary, rules
 from tinyattn.models.rules import Rules
 from tinyattn.train.data import toy
 from tinyattn.train.data.words import join_words, split_words
@@ -101,8 +101,16 @@ def test_empty_and_very_long_sentences_translate():
 
 def test_known_words_in_any_order_give_words():
     draw = random.Random(0)
-    known = " ".join(rules.DICTIONARY).split()
-    function_words = [*rules.FUNCTION_WORDS, "her", "this", "a", "some", "red", "hid"]
+    known = " ".join(dictionary.DICTIONARY).split()
+    function_words = [
+        *dictionary.FUNCTION_WORDS,
+        "her",
+        "this",
+        "a",
+        "some",
+        "red",
+        "hid",
+    ]
     salads = [[word] * 25 for word in function_words]
     for _ in range(300):
         salads.append(draw.choices(known, k=4) + draw.choices(function_words, k=6))

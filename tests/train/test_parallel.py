@@ -20,6 +20,7 @@ from support.runs import (
     train,
     write_pairs,
 )
+from tinyattn import nn
 from tinyattn.train import checks, load, machine
 from tinyattn.train.catalog import MODELS
 from tinyattn.train.data.batches import arrays
@@ -66,9 +67,12 @@ def test_cores_respects_affinity_and_quota(tmp_path, monkeypatch, files, expecte
 
 
 def test_default_shards_are_never_too_small_to_pay():
-    assert machine.default_workers(4096, 2) == 2
-    assert 2 < machine.default_workers(4096, 64) <= 4096 / machine.SHARD_TOKENS
-    assert machine.default_workers(64, 2) == machine.default_workers(64, 64) == 1
+    sizes = [(4096, 2), (4096, 64), (1024, 2), (64, 2), (64, 64)]  # tokens, cores
+    for model, expected in [
+        (nn.Linear(1, 1), [2, 8, 2, 1, 1]),
+        (nn.GRU(1, 1), [2, 4, 1, 1, 1]),
+    ]:
+        assert [machine.default_workers(model, *size) for size in sizes] == expected
 
 
 def test_mpiexec_without_mpi4py_says_what_to_install(capsys, monkeypatch):

@@ -24,6 +24,7 @@ PAIRS = [
     ("Is it an animal, Marie?", "Est-ce un animal, Marie ?"),
     ('Marie said "it’s water" (twice).', "Marie a dit : « De l'eau ! »"),
     ("I like ▁ cats.", "我喜欢猫。"),
+    ("the cat", "le chat"),
 ]
 KINDS = ["word", "subword"]
 
@@ -95,7 +96,13 @@ def test_a_word_has_one_id_wherever_it_stands():
     the, cat, the_again, elision, animal = tokenizer.encode("The cat the l'animal")
     assert the == the_again and tokenizer.encode("Animal") == [animal]
     assert tokenizer.pieces("Marie, le chat ?") == ["Marie", ",", "le", "chat", "?"]
-    assert tokenizer.pieces("the cat") == ["<lower>", "the", "cat"]
+
+
+def test_a_missing_capital_is_marked_only_if_training_has_taught_the_mark():
+    always, mixed = train_tokenizer(corpus(PAIRS[:-1]), "word"), trained("word")
+    assert always.encode("the cat") == always.encode("The cat")
+    assert mixed.pieces("the cat") == ["<lower>", "the", "cat"]
+    assert mixed.decode(mixed.encode("the cat")) == "the cat"
 
 
 def test_unknown_words_are_named_and_can_be_replaced():

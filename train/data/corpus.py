@@ -32,6 +32,10 @@ class Corpus:
     tokenized: bool = False  # already cut into tokens, with spaces between them
     notes: list[str] = field(default_factory=list)  # what the user must be told
 
+    @property
+    def title(self) -> str:
+        return "toy (synthetic)" if self.name == "toy" else self.name
+
     def hashes(self) -> dict[str, str]:
         """A fingerprint of each split: runs compare if theirs are equal."""
         splits = {"train": self.train, "val": self.val, "test": self.test}

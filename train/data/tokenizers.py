@@ -103,6 +103,12 @@ class WordTokenizer(Tokenizer):
         self.tokenized = tokenized
         self.capitals = capitals  # whether most sentences begin with a capital
 
+    def normalize(self, text: str) -> str:
+        """If every sentence in training had its capital, supply one that is missing."""
+        text = super().normalize(text)
+        always = self.capitals and LOWER not in self.ids
+        return normalize(capitalize(text)) if always else text
+
     def split(self, text: str) -> list[str]:
         tokens = []
         for token in marked_words(text, self.tokenized):
@@ -218,7 +224,8 @@ def train_words(sentences: list[str], size: int, tokenized: bool) -> WordTokeniz
     for first, count in Counter(line[0] for line in lines).items():
         is_name = first in counts and uncapitalize(first) not in counts
         counts[uncapitalize(first) if capitals and not is_name else first] += count
-    words = [FLIP, LOWER, *sorted(counts, key=lambda word: (-counts[word], word))]
+    markers = [FLIP, LOWER] if any(capitalize(s) != s for s in sentences) else [FLIP]
+    words = [*markers, *sorted(counts, key=lambda word: (-counts[word], word))]
     return WordTokenizer(words[: size - len(SPECIALS)], tokenized, capitals)
 
 
