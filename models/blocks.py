@@ -122,17 +122,16 @@ class Stack(nn.Module):
         cache: list[KeysValues] | None = None,
         sources: list[Nest] | None = None,
     ) -> tuple[Tensor, list[KeysValues], Maps]:
-        """With no mask it is causal: a word sees itself and those before it."""
-        start = cache[0][0].shape[2] if cache else 0
-        if mask is None:
+        """An encoder passes its padding mask. A decoder passes none, and is causal."""
+        start = cache[0][0].shape[2] if cache else 0  # words already in the cache
+        if mask is None:  # (1, T, start + T): a word sees itself and those before it
             mask = np.tri(x.shape[1], start + x.shape[1], start, dtype=bool)[None]
         x = self.dropout(self.positions(x, start))
         new_cache = []
         maps: Maps = {}
         for i, block in enumerate(self.blocks):
-            x, seen, weights = block(
-                x, mask, cache and cache[i], sources and sources[i]
-            )
+            past = cache[i] if cache else None
+            x, seen, weights = block(x, mask, past, sources[i] if sources else None)
             new_cache.append(seen)
             maps |= {f"{kind} {i + 1}": w for kind, w in weights.items()}
         return self.norm(x) if self.norm else x, new_cache, maps

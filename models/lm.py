@@ -6,7 +6,8 @@ words back.
 The idea: drop the encoder and the cross-attention. What is left predicts the next token
 from all those before it, and any text at all is training data.
 
-Departures: tiny. Each line of the text is a sequence of its own.
+Departures: tiny; pre-norm and sinusoids by default, where the paper has `norm=post
+positions=learned`. Each line of the text is a sequence of its own.
 """
 
 import numpy as np

@@ -1,15 +1,16 @@
 """Global and local attention (Luong, Pham and Manning 2015).
 
-Before: Bahdanau's decoder asks with a state that has not yet seen the last word, scores
-with a small network, and reads the whole source at every step.
+Before: Bahdanau's decoder asks with a state that has not yet seen the previous word,
+scores with a small network, and reads the whole source at every step.
 
 The idea: step first and attend afterwards, so that attention is a layer on top of a
 plain stacked LSTM. Then a dot product can do as the score, and a window can do for the
 whole source. Input feeding tells the next step what this one attended to.
 
 Departures: far smaller; one tied vocabulary; Adam instead of SGD. By default the
-encoder is bidirectional and local-p's Gaussian goes inside the softmax; the paper's
-model is `bidirectional=false reverse=true gaussian=product`. EOS is attended to.
+encoder is bidirectional and local-p's Gaussian goes inside the softmax; the paper has
+`bidirectional=false reverse=true gaussian=product layers=4 window=10`. EOS is attended
+to. As in the paper, h is the decoder's state here; in bahdanau.py it is the encoder's.
 """
 
 from typing import Literal

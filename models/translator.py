@@ -31,9 +31,10 @@ class Translator(nn.Module):
         self.width = width
 
     def encode(self, source: Ids, mask: np.ndarray) -> Nest:
-        """Read the source (B, S) into a state: a nest of batch-first tensors or arrays.
+        """Read the source (B, S) into a state.
 
-        Search reorders a state along that first axis without knowing what it holds.
+        A state is a nest: batch-first tensors or arrays, in any lists, tuples or dicts.
+        Search reorders it along that first axis without knowing what it holds.
         """
         raise NotImplementedError
 

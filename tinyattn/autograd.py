@@ -4,6 +4,8 @@ Throughout, `dx` means ∂loss/∂x. An op's *rule* turns its output's `dy` into
 inputs' `dx`. Rules only return gradients; summing them and undoing broadcasting is
 done here, once. Rules are written in tensor ops, so a backward pass can be recorded
 and differentiated like any other computation.
+
+On a first reading, take `record`, `history` and `grad`. The rest is their bookkeeping.
 """
 
 import itertools

@@ -30,7 +30,8 @@ class Tiny(Translator):
 
     def encode(self, source: Ids, mask: np.ndarray) -> Nest:
         memory, [state] = self.encoder(self.embed(source), mask)  # (B, S, D), (B, D)
-        return state, state * 0, (memory, mask, self.attention.score.keys(memory))
+        context = state * 0  # nothing has been attended to yet
+        return state, context, (memory, mask, self.attention.score.keys(memory))
 
     def decode(self, state: Nest, ids: Ids) -> Decoded:
         s, context, source = state

@@ -2,7 +2,9 @@
 
 import os
 import shlex
+import shutil
 import sys
+from pathlib import Path
 from typing import Any
 
 
@@ -33,3 +35,13 @@ def quoted(argument: object) -> str:
         return text
     harmless = os.name == "nt" or not set(text) & set('"$`\\!')
     return f'"{text}"' if harmless else shlex.quote(text)
+
+
+def program() -> str:
+    """What to type to start tinyattn, also where its environment is not activated."""
+    if shutil.which("tinyattn"):
+        return "tinyattn"
+    started = Path(sys.argv[0])
+    if started.stem == "tinyattn":
+        return quoted(started)
+    return f"{quoted(sys.executable)} -m tinyattn"

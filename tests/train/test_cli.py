@@ -26,6 +26,7 @@ from tinyattn.models import search
 from tinyattn.models.symbols import UNK
 from tinyattn.train import InputError, cli, load, neural
 from tinyattn.train.commands import translate
+from tinyattn.train.console import program
 from tinyattn.train.data import toy
 
 CAT, CHAT = "The red cat sleeps.", "Le chat rouge dort."
@@ -60,7 +61,8 @@ def test_training_ends_with_commands_that_work(tmp_path, capsys, monkeypatch):
     suggested = out.partition("Next:\n")[2].splitlines()
     assert len(suggested) == 2
     for line in suggested:
-        command(capsys, *shlex.split(line)[1:])
+        assert line.startswith(f"  {program()} ")
+        command(capsys, *shlex.split(line.removeprefix(f"  {program()}")))
 
 
 @pytest.mark.parametrize("flags", [[], ["--no-eval"]])
@@ -117,10 +119,10 @@ def test_unknown_words_are_named_whole_even_with_subwords(run, tmp_path, capsys)
 def test_an_unknown_word_is_copied_from_the_source_and_a_marker_never(run):
     opened, text = load(run), "the Zorro cat ."
     pieces = opened.tokenizer.pieces(text)
-    assert pieces == ["<lower>", "the", "Zorro", "cat", "<gap>", "."]
+    assert pieces == ["the", "Zorro", "cat", "<gap>", "."]
     ids = [*opened.tokenizer.encode("Le"), UNK, UNK]
-    weights = np.zeros((4, 7))  # the last column is EOS
-    weights[1, [0, 2]] = weights[2, [4, 3]] = 0.9, 0.1
+    weights = np.zeros((4, 6))  # the last column is EOS
+    weights[1, [5, 1]] = weights[2, [3, 2]] = 0.9, 0.1
     with mock.patch.object(search, "force", return_value=(0, {"alignment": weights})):
         assert opened.spell(text, ids) == "Le Zorro cat"
 

@@ -3,6 +3,8 @@
 Shapes use one set of letters: B batch, S source length, T target length, D width,
 H heads, V vocabulary. Batches come first and are padded on the right. In a mask, True
 means "a real token" or "may attend".
+
+`@fused.twin(...)` names a faster version of the same function. Readers can skip it.
 """
 
 from .attention import (

@@ -29,7 +29,7 @@ def attend(
 def scaled_dot_product_attention(
     q: Tensor, k: Tensor, v: Tensor, mask: Operand = None
 ) -> tuple[Tensor, Tensor]:
-    """softmax(Q Kᵀ / √D) V (Vaswani et al. 2017, equation 1)."""
+    """softmax(Q Kᵀ / √d) V, for keys of width d (Vaswani et al. 2017, equation 1)."""
     return attend(ScaledDot()(q, k), v, mask)
 
 

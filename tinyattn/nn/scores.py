@@ -83,9 +83,9 @@ class Location(Score):
 
 
 class ScaledDot(Score):
-    """e = qᵀ k / √D (Vaswani et al. 2017, section 3.2.1).
+    """e = qᵀ k / √d, for keys of width d (Vaswani et al. 2017, section 3.2.1).
 
-    A sum of D products has a spread of about √D, which would saturate the softmax.
+    A sum of d products has a spread of about √d, which would saturate the softmax.
     """
 
     def forward(self, query: Tensor, keys: Tensor) -> Tensor:

@@ -27,7 +27,7 @@ def index_part(part: Any, x: Tensor) -> Any:
 
 
 def scatter(like: Tensor, patches: list[tuple[Any, Tensor]]) -> Tensor:
-    """Zeros, with each `(index, values)` added in. It and `getitem` undo each other."""
+    """Zeros, with each `(index, values)` added in. `getitem` gives its gradient."""
     total = like.xp.zeros(like.shape, like.dtype)
     for index, values in patches:
         backend.add_at(total, index, values.data)

@@ -4,7 +4,7 @@ import argparse
 import json
 
 from ..cluster import Cluster
-from ..console import quoted
+from ..console import program, quoted
 from ..data.toy import SHOWCASE
 from ..errors import InputError
 from ..fitting import fit
@@ -46,7 +46,7 @@ def main(args: argparse.Namespace) -> None:
         return
     samples = [] if args.no_eval else sample_sentences(run)
     if samples and isinstance(run, NeuralRun):
-        draw_attention(run, samples[0])
+        draw_attention(run, max(samples, key=len))
     if args.json:
         print(json.dumps(run.summary))
         return
@@ -56,7 +56,10 @@ def main(args: argparse.Namespace) -> None:
     print(
         f"Saved in {run.path}; see {pictures}." if pictures else f"Saved in {run.path}."
     )
-    print("\nNext:", *next_commands(run, args.model, samples), sep="\n  ")
+    commands = [
+        f"{program()} {line}" for line in next_commands(run, args.model, samples)
+    ]
+    print("\nNext:", *commands, sep="\n  ")
 
 
 def show_at_work(run: Run, samples: list[str]) -> None:
@@ -76,7 +79,8 @@ def sample_sentences(run: Run) -> list[str]:
     if plan.data == ["toy"] and plan.languages == ["en", "fr"]:
         return list(SHOWCASE)
     corpus = read_corpus(type(run.model), plan.data, plan.langs, plan.encoding)
-    return [source for source, _ in corpus.val if run.length(source) <= 40][:4]
+    sources = dict.fromkeys(source for source, _ in corpus.val)
+    return [source for source in sources if run.length(source) <= 40][:4]
 
 
 def draw_attention(run: Run, sentence: str) -> None:
@@ -91,15 +95,15 @@ def next_commands(run: Run, model: str | None, samples: list[str]) -> list[str]:
     folder = quoted(run.path)
     own = f" --model {quoted(model)}" if model and ".py:" in model else ""
     if isinstance(run, LanguageRun):
-        return [f"tinyattn generate {folder} --next 10{own}"]
+        return [f"generate {folder} --next 10{own}"]
     text = quoted(min(samples, key=len, default="a sentence"))
-    lines = [f"tinyattn translate {folder} {text}{own}"]
+    lines = [f"translate {folder} {text}{own}"]
     if (run.path / "attention.png").exists():
-        lines.append(f"tinyattn attention {folder} {text} --out attention.png{own}")
+        lines.append(f"attention {folder} {text} --out attention.png{own}")
     if not isinstance(run, NeuralRun):
         lines[0] += " --explain"
     if run.plan.data == ["toy"]:
         other = "luong" if run.plan.model == "transformer" else "transformer"
-        lines.append(f"tinyattn train --model {other}")
-        lines.append("tinyattn train --data multi30k-tok --minutes 10")
+        lines.append(f"train --model {other}")
+        lines.append("train --data multi30k-tok --minutes 10")
     return lines

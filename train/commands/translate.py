@@ -47,6 +47,8 @@ def main(args: argparse.Namespace) -> None:
 def inputs(args: argparse.Namespace) -> Iterator[list[str]]:
     """All the lines at once; from a keyboard, each as it is typed."""
     if args.text:
+        if len(args.text) > 2 and not any(" " in text for text in args.text):
+            say("Each argument is translated by itself. Put a sentence in quotes.")
         yield [from_command_line(text) for text in args.text]
     elif args.input:
         try:

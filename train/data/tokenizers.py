@@ -3,6 +3,8 @@
 One vocabulary serves both languages. A tokeniser t keeps this promise for any text:
 
     t.decode(t.encode(text), t.unknown_words(text)) == t.normalize(text)
+
+except that a word tokeniser that saw no sentence begin in lower case adds the capital.
 """
 
 import contextlib
@@ -103,12 +105,6 @@ class WordTokenizer(Tokenizer):
         self.tokenized = tokenized
         self.capitals = capitals  # whether most sentences begin with a capital
 
-    def normalize(self, text: str) -> str:
-        """If every sentence in training had its capital, supply one that is missing."""
-        text = super().normalize(text)
-        always = self.capitals and LOWER not in self.ids
-        return normalize(capitalize(text)) if always else text
-
     def split(self, text: str) -> list[str]:
         tokens = []
         for token in marked_words(text, self.tokenized):
@@ -117,7 +113,8 @@ class WordTokenizer(Tokenizer):
             else:
                 tokens.append(token)
         if self.capitals and capitalize(text) != text:
-            tokens.insert(0, LOWER)
+            if LOWER in self.ids:  # a model cannot read a mark that it never met
+                tokens.insert(0, LOWER)
         elif self.capitals and tokens and uncapitalize(tokens[0]) in self.ids:
             tokens[0] = uncapitalize(tokens[0])
         return tokens
