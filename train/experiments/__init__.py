@@ -1,0 +1,16 @@
+"""The history's claims, each a short script that measures one. See harness.py."""
+
+NAMES = (
+    "bottleneck",
+    "reversal",
+    "alignment",
+    "luong",
+    "path-length",
+    "scaling",
+    "order",
+    "heads",
+    "cost",
+    "pronoun",
+    "sonnets",
+    "history",
+)
