@@ -58,15 +58,17 @@ class Transformer(Translator):
 
     def encode(self, source: Ids, mask: np.ndarray) -> Nest:
         mask = mask[:, None, :]  # (B, 1, S): no query may look at a padded key
-        memory, _, _ = self.encoder(self.embed(source), mask)  # (B, S, D)
+        memory, _, maps = self.encoder(self.embed(source), mask)  # (B, S, D)
         sources = [
             (*block.cross_attention.keys_values(memory, memory), mask)
             for block in self.decoder.blocks
         ]
-        return None, sources
+        seen = {name.replace("self", "encoder"): w for name, w in maps.items()}
+        return None, sources, seen
 
     def decode(self, state: Nest, ids: Ids) -> Decoded:
-        cache, sources = state
+        cache, sources, seen = state
         features, cache, maps = self.decoder(self.embed(ids), None, cache, sources)
         maps["alignment"] = maps[f"cross {len(sources)}"].mean(axis=1)  # over the heads
-        return features, (cache, sources), maps
+        # The encoder's weights are handed over once, so search need not carry them.
+        return features, (cache, sources, {}), seen | maps

@@ -42,7 +42,9 @@ class Translator(nn.Module):
         """Read any number of target tokens (B, T), going on from `state`.
 
         Returns features (B, T, width), from which `self.output` scores the token after
-        each; the new state; and the attention, where "alignment" is (B, T, S).
+        each; the new state; and the attention, where "alignment" is (B, T, S). Layer
+        n's heads are "encoder n" (B, H, S, S), "self n" (B, H, T, T) and "cross n"
+        (B, H, T, S). Local attention's centre is "position" (B, T).
         """
         raise NotImplementedError
 
