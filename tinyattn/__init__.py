@@ -30,6 +30,7 @@ from .ops import (
     unstack,
     where,
 )
+from .tracing import trace_backward
 
 __version__ = "0.1.0"
 __all__ = [
@@ -60,6 +61,7 @@ __all__ = [
     "sqrt",
     "stack",
     "tanh",
+    "trace_backward",
     "unstack",
     "where",
 ]

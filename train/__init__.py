@@ -6,6 +6,7 @@
 from .errors import InputError
 from .fitting import fit
 from .loading import load
+from .pictures.graph import draw_graph
 from .run import Run
 
-__all__ = ["InputError", "Run", "fit", "load"]
+__all__ = ["InputError", "Run", "draw_graph", "fit", "load"]

@@ -95,12 +95,20 @@ def learning_curve(log: list[dict[str, Any]], title: str) -> "Figure":
 def save(figure: "Figure", path: Path) -> None:
     if path.suffix.lower() not in (".png", ".svg"):
         raise InputError(f"Cannot draw {path.name}: end the name in .png or .svg.")
+    write(render(figure, path.suffix[1:].lower()), path)
+
+
+def render(figure: "Figure", format: str) -> bytes:
     content = io.BytesIO()
     with warnings.catch_warnings():  # `as_typed` has said it once, with the remedy
         warnings.filterwarnings("ignore", "Glyph .* missing|.* does not support")
-        figure.savefig(content, format=path.suffix[1:].lower(), dpi=130)
+        figure.savefig(content, format=format, dpi=130)
+    return content.getvalue()
+
+
+def write(content: bytes, path: Path) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content.getvalue())
+        path.write_bytes(content)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None
