@@ -1,0 +1,285 @@
+"""Every system, from rules to the Transformer, on one corpus with one budget.
+
+The runs are ordinary ones, kept in OUT/history/DATA-SRC-TGT/. A run whose plan is the
+one asked for is reused, or resumed if it is unfinished; no other is touched.
+
+    tinyattn experiment history --data multi30k-tok --steps 2000
+"""
+
+import argparse
+import hashlib
+import json
+import re
+import statistics
+from contextlib import suppress
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from tinyattn.models.translator import Translator
+from tinyattn.train import InputError, classic, comparison, fit, folders, plots, storage
+from tinyattn.train.catalog import MODELS
+from tinyattn.train.cli import SHARED
+from tinyattn.train.comparison import Entry, Row, conditions, typical, values
+from tinyattn.train.console import say
+from tinyattn.train.data import Corpus, Pair, load_corpus
+from tinyattn.train.experiments.harness import Experiment, Result, Table
+from tinyattn.train.fitting import choose_settings, within
+from tinyattn.train.plan import Budget, Plan, choose_budget
+from tinyattn.train.recipe import Recipe
+from tinyattn.train.settings import settings_of
+from tinyattn.train.training import SMALL_CORPUS
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Settings: TypeAlias = dict[str, Any]
+
+SYSTEMS = {  # the idea, its date and its colour
+    "rules": ("Written rules", "1970s", "#c4c4c4"),
+    "word-smt": ("Word counts", "1993", "#9a9a9a"),
+    "phrase-smt": ("Phrase counts", "2003", "#6b6b6b"),
+    "sutskever": ("One fixed vector", "2014", "#e69f00"),
+    "cho": ("That vector at every step", "2014", "#d55e00"),
+    "bahdanau": ("Additive attention", "2014", "#56b4e9"),
+    "luong": ("Multiplicative attention", "2015", "#0072b2"),
+    "transformer": ("Attention alone", "2017", "#009e73"),
+}
+STEPS = 2000
+# The toy must take minutes in all, so its models and its batches are small.
+TOY_STEPS, TOY_BATCH = 600, 512
+TOY: Settings = {"width": 64, "hidden": 96, "ffn": 128, "dropout": 0, "lr": 0.01}
+TOY |= {"warmup": 100, "validations": 5, "tune_on": 50}
+QUICK_STEPS, QUICK_PAIRS = 2, 100
+QUICK: Settings = {"width": 8, "hidden": 8, "ffn": 8, "heads": 1, "layers": 1}
+QUICK |= {"tokenizer": "word", "tune_on": 0}
+
+
+def flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    for flag in ("--data", "--langs", "--encoding"):
+        add(flag, **SHARED[flag])
+    about = f"for each neural model (default: {STEPS}, or {TOY_STEPS} on the toy),"
+    add("--steps", type=int, metavar="N", help=about)
+    add("--minutes", type=float, metavar="N", help="or so much time for each")
+    add("--batch-tokens", type=int, metavar="N", help="target tokens in a batch")
+
+
+def measure(args: argparse.Namespace) -> Result:
+    data = Plan("", data=args.data or ["toy"], langs=args.langs, encoding=args.encoding)
+    corpus = load_corpus(data.data, data.langs, data.encoding)
+    title = f"{corpus.title}, {' to '.join(corpus.langs)}"
+    name = re.sub(r"[^\w-]+", "-", "-".join([corpus.name, *corpus.langs]))
+    home = args.out / f"history{'-quick' * args.quick}" / name
+    shared, settings = shared_plan(args, data, corpus)
+    if args.quick:
+        shared, corpus = on_a_sample(shared, corpus, home)
+    shared.take_fingerprint(corpus)
+
+    systems, notes = list(SYSTEMS), []
+    try:
+        classic.require_languages(MODELS["rules"], corpus.langs)
+    except InputError:
+        systems.remove("rules")
+        notes.append("rules is left out: it is written for English to French only.")
+    plans = make_plans(systems, shared, settings, args.seeds)
+    places = [folder_for(plan, home) for plan in plans]  # said before any work begins
+    entries = [
+        tested(trained(plan, folder), corpus.test)
+        for plan, folder in zip(plans, places, strict=True)
+    ]
+    rows = comparison.in_rows(entries)
+
+    budget = f"{shared.budget} at {shared.batch_tokens:,} target tokens a batch"
+    if settings:
+        listed = " ".join(f"{key}={value}" for key, value in settings.items())
+        notes.append(f"Settings, for each system that has them: {listed}.")
+    notes += [
+        f"BLEU is {entries[0].figures['signature']}. p is its paired bootstrap against "
+        "the row above, between the first seeds. It allows for the choice of test "
+        "sentences, and not for the luck of a seed.",
+        *comparison.cautions(entries),
+        *side_by_side(rows, corpus.test),
+        f"Runs: {home}",
+    ]
+    heading = f"{title}: {len(corpus.test):,} test sentences. Neural models: {budget}."
+    return Result([table(heading, rows, corpus.test)], draw(rows, title, budget), notes)
+
+
+def shared_plan(
+    args: argparse.Namespace, data: Plan, corpus: Corpus
+) -> tuple[Plan, Settings]:
+    """The budget that every neural model gets, and the settings that differ."""
+    steps, settings = STEPS, {}
+    batch = 1024 if len(corpus.train) < SMALL_CORPUS else 2048
+    if args.quick:
+        steps, batch, settings = QUICK_STEPS, TOY_BATCH, QUICK
+    elif data.data == ["toy"]:
+        steps, batch, settings = TOY_STEPS, TOY_BATCH, TOY
+    budget = choose_budget(steps=args.steps, minutes=args.minutes)
+    batch = within("--batch-tokens", args.batch_tokens, 1, 1_000_000) or batch
+    budget = budget or Budget("steps", steps)
+    return replace(data, budget=budget, batch_tokens=batch), settings | args.set
+
+
+def on_a_sample(plan: Plan, corpus: Corpus, home: Path) -> tuple[Plan, Corpus]:
+    """For --quick, a few short pairs stand in for the corpus."""
+    pairs = sorted(corpus.train[: 5 * QUICK_PAIRS], key=lambda pair: len(pair[0]))
+    lines = map("\t".join, [corpus.langs, *pairs[:QUICK_PAIRS]])
+    home.mkdir(parents=True, exist_ok=True)
+    storage.write(home / "sample.tsv", "\n".join(lines).encode())
+    data, langs = [str(home / "sample.tsv")], list(corpus.langs)
+    return replace(plan, data=data, langs=langs, encoding=None), load_corpus(
+        data, langs
+    )
+
+
+def make_plans(
+    systems: list[str], shared: Plan, settings: Settings, seeds: int
+) -> list[Plan]:
+    """A plan for each run. A setting goes to every system that has it."""
+    plans, unused = [], set(settings)
+    for name in systems:
+        cls = MODELS[name]
+        neural = issubclass(cls, Translator)
+        known = settings_of(cls) | (settings_of(Recipe) if neural else {})
+        unused -= known.keys()
+        plan = replace(shared, model=name)
+        choose_settings(plan, cls, {k: v for k, v in settings.items() if k in known})
+        if neural:
+            plans += [replace(plan, seed=seed) for seed in range(seeds)]
+        else:
+            plans.append(replace(plan, budget=Budget("steps", 0), batch_tokens=0))
+    if unused:
+        raise InputError(
+            f"No system has the setting {min(unused)!r}. "
+            "`tinyattn train --model NAME --help` lists those of each."
+        )
+    return plans
+
+
+def folder_for(plan: Plan, home: Path) -> Path:
+    """The folder that holds this very plan, or else the first that is free."""
+    name = f"{plan.model}-seed{plan.seed}" if plan.recipe else plan.model
+    wanted = conditions(plan)
+    for file in sorted(home.glob(f"{name}*/{storage.PLAN}")):
+        found = conditions(Plan.read(file.parent))
+        if found == wanted:
+            say(f"{file.parent} has this plan, so it is used.")
+            return file.parent
+        keys = [key for key in wanted | found if wanted.get(key) != found.get(key)]
+        if "seed" not in keys:
+            say(f"{file.parent} is left alone, for it differs in {', '.join(keys)}.")
+    for number in count(1):
+        folder = home / (name if number == 1 else f"{name}-{number}")
+        if not (folders.has_work(folder) or (folder / storage.PLAN).exists()):
+            break
+    say(f"{folder} will be trained.")
+    return folder
+
+
+def trained(plan: Plan, folder: Path) -> Entry:
+    if not ((folder / storage.MODEL).exists() and Entry.read(folder).finished):
+        say(f"\n{folder.name}:")
+        stepping: dict[str, Any] = {}
+        if plan.recipe:
+            stepping = {"seed": plan.seed, "batch_tokens": plan.batch_tokens}
+            stepping[plan.budget.unit] = plan.budget.amount
+        fit(
+            plan.model,
+            plan.data,
+            langs=plan.langs,
+            encoding=plan.encoding,
+            out=folder,
+            settings=plan.settings | plan.recipe,
+            resume=(folder / storage.PLAN).exists(),
+            evaluate=False,
+            **stepping,
+        )
+    return replace(Entry.read(folder), name=folder.name)
+
+
+def tested(entry: Entry, test: list[Pair]) -> Entry:
+    """With its translations, which are kept beside the run until the model changes."""
+    folder = entry.file.parent
+    cache = folder.with_name(f"{folder.name}.test.json")
+    model = hashlib.sha256(entry.file.read_bytes()).hexdigest()
+    with suppress(OSError, ValueError, KeyError, TypeError):  # then they are made again
+        kept = json.loads(cache.read_bytes())
+        if kept["model"] == model and len(kept["outputs"]) == len(test):
+            entry.figures["parameters"] = kept["parameters"]
+            entry.outputs = kept["outputs"]
+    if not entry.outputs:
+        entry.translate(test)
+        kept = {"model": model, "parameters": entry.figures["parameters"]}
+        storage.write(cache, json.dumps(kept | {"outputs": entry.outputs}).encode())
+    entry.score(test)
+    say(f"{entry.name}: test BLEU {entry.figures['bleu']:.1f}")
+    return entry
+
+
+def table(heading: str, rows: list[Row], test: list[Pair]) -> Table:
+    cells = []
+    for above, row in zip([None, *rows], rows, strict=False):
+        name = row[0].plan.model
+        idea, date, _ = SYSTEMS[name]
+        costs = ["parameters", "target_tokens", "train_seconds"]
+        cells.append(
+            [name, f"{idea} ({date})", *(typical(row, key) for key in costs)]
+            + [values(row, "bleu"), values(row, "chrf")]
+            + [comparison.p_value(above[0], row[0], test) if above else None]
+        )
+    columns = ["System", "Idea", "Parameters", "Tokens seen", "Seconds"]
+    return Table(heading, [*columns, "BLEU", "chrF", "p"], cells, [".1f"] * 7 + [".3f"])
+
+
+def side_by_side(rows: list[Row], test: list[Pair]) -> list[str]:
+    """Three sentences, chosen by their length alone and not for what became of them."""
+    by_length = sorted(range(len(test)), key=lambda i: len(test[i][0]))
+    samples = []
+    for percentile in (10, 50, 90):
+        i = by_length[len(test) * percentile // 100]
+        texts = {"source": test[i][0], "reference": test[i][1]}
+        texts |= {row[0].plan.model: row[0].outputs[i] for row in rows}
+        lines = [f"    {name:13}{text}" for name, text in texts.items()]
+        about = f"The test sentence at the {percentile}th percentile of length:\n"
+        samples.append("\n".join([about, *lines]))
+    return samples
+
+
+def draw(rows: list[Row], title: str, budget: str) -> "Figure":
+    figure = plots.new_figure(9.6, 3.9)
+    figure.suptitle(title, **plots.as_typed(title))
+    bars, curves = figure.subplots(1, 2)
+    labels = []
+    for y, row in enumerate(rows):
+        name, bleu = row[0].plan.model, values(row, "bleu")
+        _, date, colour = SYSTEMS[name]
+        labels.append(f"{name}, {date}")
+        mean = statistics.fmean(bleu)
+        spread = statistics.stdev(bleu) if len(bleu) > 1 else None
+        bar = bars.barh(y, mean, 0.7, xerr=spread, color=colour)
+        bars.bar_label(bar, [f"{mean:.1f}"], padding=3)
+        for seed, entry in enumerate(row):
+            style = {"color": colour, "label": None if seed else name}
+            comparison.draw_curves(curves, [entry], "val_bleu", marker=".", **style)
+    bars.set_yticks(range(len(rows)), labels)
+    bars.tick_params(axis="y", length=0)
+    bars.invert_yaxis()
+    bars.margins(x=0.1)
+    bars.set(xlabel="test BLEU", xlim=(0, None))
+    bars.set_title("Every system, as it ends", fontsize="medium")
+    curves.set(ylabel="validation BLEU (greedy)", xlim=(0, None), ylim=(0, None))
+    curves.set_title(budget, fontsize="medium")
+    curves.legend(frameon=False, fontsize="small")
+    for panel in (bars, curves):
+        panel.spines[["top", "right"]].set_visible(False)
+    return figure
+
+
+QUESTION = "How well does each system translate, given one corpus and one budget?"
+EXPERIMENT = Experiment("history", QUESTION, measure, flags, seeds=1)
+
+if __name__ == "__main__":
+    raise SystemExit(EXPERIMENT.main())
