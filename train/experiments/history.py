@@ -50,7 +50,7 @@ STEPS = 2000
 # The toy must take minutes in all, so its models and its batches are small.
 TOY_STEPS, TOY_BATCH = 600, 512
 TOY: Settings = {"width": 64, "hidden": 96, "ffn": 128, "dropout": 0, "lr": 0.01}
-TOY |= {"warmup": 100, "validations": 5, "tune_on": 50}
+TOY |= {"warmup": 100, "validations": 5, "tune_on": 0, "beam": 5}
 QUICK_STEPS, QUICK_PAIRS = 2, 100
 QUICK: Settings = {"width": 8, "hidden": 8, "ffn": 8, "heads": 1, "layers": 1}
 QUICK |= {"tokenizer": "word", "tune_on": 0}
