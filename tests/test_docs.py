@@ -1,28 +1,276 @@
-import re
+"""The docs are true: their code runs and prints what they show, and all that they cite
+exists.
 
+A `python` block followed at once by a `text` block must print that text. One that opens
+with a source file's name, as a comment, is a quotation from that file.
+"""
+
+import ast
+import contextlib
+import functools
+import inspect
+import io
+import json
+import pkgutil
+import re
+import runpy
+
+import numpy as np
 import pytest
 
-from support import ROOT
+from support import ROOT, optional
+from tinyattn.train import cli, experiments, training
+from tinyattn.train.catalog import MODELS
+from tinyattn.train.data import toy
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+DOCS = ROOT / "docs"
+NOTEBOOK = DOCS / "quickstart.ipynb"
+CHAPTERS = sorted(DOCS.glob("course/[0-9]*.md"))
+PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md")), NOTEBOOK]
+RUNNABLE = [ROOT / "README.md", *CHAPTERS]
+RUNNABLE += [DOCS / name for name in ("engine.md", "models.md", "pytorch.md")]
+MODULES = ["tinyattn", *(f"tinyattn.{m}" for m in ("nn", "optim", "models", "train"))]
+
+BLOCK = re.compile(r"^```python\n(.*?)^```\n+(?:```text\n(.*?)^```)?", re.S | re.M)
+FILE = r"\b(?:tinyattn|models|train|tests|benchmarks|docs)/[\w/-]+\.(?:py|md|ipynb)\b"
+FLAG = r"(?<![\w-])--[a-z][a-z-]*"
 
 
-@each_page
-def test_links_and_cited_files_exist(page):
-    text = page.read_text("utf-8")
-    for target in re.findall(r"\]\((?!https?:)([^)#]+)", text):
-        assert (page.parent / target).exists(), target
-    folders = "tinyattn|models|train|tests|benchmarks|docs"
-    for name in re.findall(rf"\b(?:{folders})/[\w/]+\.(?:py|md)\b", text):
+def each(pages):
+    names = [page.relative_to(ROOT).as_posix() for page in pages]
+    return pytest.mark.parametrize("page", pages, ids=names)
+
+
+def cells(kind):
+    found = json.loads(NOTEBOOK.read_text("utf-8"))["cells"]
+    return ["".join(cell["source"]) for cell in found if cell["cell_type"] == kind]
+
+
+def text_of(page):
+    return "\n".join(cells("markdown")) if page == NOTEBOOK else page.read_text("utf-8")
+
+
+def prose(page):
+    return re.sub(r"^```.*?^```", "", text_of(page), flags=re.S | re.M)
+
+
+def spans(text):
+    return [" ".join(span.split()) for span in re.findall(r"`([^`]+)`", text)]
+
+
+@functools.cache
+def printed_by(*words):
+    """The output of a tinyattn command that must succeed."""
+    with contextlib.redirect_stdout(io.StringIO()) as out:
+        try:
+            status = cli.main(words)
+        except SystemExit as stop:  # as after --help
+            status = stop.code
+    assert status == 0, words
+    return out.getvalue()
+
+
+def exercises():
+    return [row["name"] for row in json.loads(printed_by("exercise", "list", "--json"))]
+
+
+# The code
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Runs blocks one after another, with every `fit` cut to two steps on a few pairs.
+
+    As a notebook does, it gives back the value of a block's last line.
+    """
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(training, "check_first", lambda *_: None)  # slow, and tested
+    monkeypatch.setattr(toy, "TRAIN_PAIRS", 100)
+    monkeypatch.setattr(toy, "HELD_OUT_PAIRS", 2)
+    namespace = {"__name__": "docs"}
+
+    def run(code):
+        if "import torch" in code:
+            optional("torch")
+        tree = ast.parse(re.sub(r"steps=\d+", "steps=2", code))
+        last = tree.body.pop().value if isinstance(tree.body[-1], ast.Expr) else None
+        exec(compile(tree, "<docs>", "exec"), namespace)
+        return last and eval(compile(ast.Expression(last), "<docs>", "eval"), namespace)
+
+    with np.printoptions():  # put back afterwards
+        yield run
+
+
+def comparable(output):
+    """Without trailing spaces, or the digits of gradcheck's errors below 1e-7."""
+    output = re.sub(r"\d\.\de-(0[89]|1\d)|0\.0e\+00", "rounding", output)
+    return [line.rstrip() for line in output.splitlines()]
+
+
+@each(RUNNABLE)
+def test_the_code_runs_and_prints_what_is_shown(page, run, capsys):
+    blocks = BLOCK.findall(text_of(page))
+    assert blocks
+    for code, shown in blocks:
+        if quoted := re.match(rf"# ({FILE})\n", code):
+            assert code[quoted.end() :] in (ROOT / quoted[1]).read_text("utf-8")
+            continue
+        run(code)
+        printed = capsys.readouterr().out
+        if shown or page in CHAPTERS:
+            assert comparable(printed) == comparable(shown)
+
+
+def test_the_notebook_runs_and_its_pictures_show_themselves(run):
+    values = [run(re.sub(r"%pip .*", "pass", cell)) for cell in cells("code")]
+    displays = ("_repr_png_", "_repr_html_", "_repr_mimebundle_")
+    pictures = [x for x in values if any(hasattr(x, name) for name in displays)]
+    assert len(pictures) == 2  # the graph and the attention
+    [translation] = values[-1]
+    assert isinstance(translation, str)
+
+
+# What is cited
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", prose(page), re.M)
+    return [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+@each(PAGES)
+def test_links_anchors_and_cited_files_exist(page):
+    for link in re.findall(r'(?:\]\(|src=")(?!https?:)([^)"\s]+)', prose(page)):
+        name, _, anchor = link.partition("#")
+        target = page.parent / name if name else page
+        assert target.exists(), link
+        assert not anchor or anchor in anchors(target), link
+    for name in re.findall(FILE, text_of(page)):
         assert (ROOT / name).exists(), name
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/engine.md", "docs/models.md"])
-def test_the_code_runs(name, tmp_path, monkeypatch):
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / name).read_text("utf-8"), re.S)
-    assert blocks
-    monkeypatch.chdir(tmp_path)
-    namespace = {"__name__": "docs"}
-    for block in blocks:
-        exec(re.sub(r"steps=\d+", "steps=2", block), namespace)
+@each(PAGES)
+def test_dotted_names_exist(page):
+    dotted = r"(?<![\w./])(?:tinyattn|ta|nn|optim|fused)(?:\.\w+)+"
+    pytorchs = {"nn.Transformer"}
+    for name in set(re.findall(dotted, text_of(page))) - pytorchs:
+        if not name.endswith((".py", ".zip")):
+            pkgutil.resolve_name(re.sub(r"^(ta\.|tinyattn\.)?", "tinyattn.", name))
+
+
+def names_in(code):
+    """What the code defines or uses, and its strings, but no word of its comments."""
+    fields = ("name", "id", "attr", "arg", "value")
+    nodes = list(ast.walk(ast.parse(code)))
+    found = (getattr(node, field, None) for node in nodes for field in fields)
+    return {name for name in found if isinstance(name, str)}
+
+
+@functools.cache
+def names_in_library():
+    files = [*ROOT.glob("tinyattn/**/*.py"), *ROOT.glob("models/*.py")]
+    return set().union(*(names_in(file.read_text("utf-8")) for file in files))
+
+
+@each(CHAPTERS)
+def test_a_chapter_names_only_what_exists(page):
+    own = names_in("".join(code for code, _ in BLOCK.findall(text_of(page))))
+    known = {*own, *names_in_library(), *MODELS, *experiments.NAMES, *exercises()}
+    named = {s for s in spans(prose(page)) if re.fullmatch(r"[A-Za-z_][\w-]*", s)}
+    assert named - known <= {"None", "if", "for", "dx"}
+
+
+@each(CHAPTERS)
+def test_a_chapter_sends_its_reader_to_the_file_that_holds_the_name(page):
+    [paragraph] = re.findall(r"\*\*Read\*\*.*?\n\n", text_of(page), re.S)
+    names_in_a_file = r"((?:`\w+`(?:,|\s|and)*)+)in\s\[.*?\]\((.*?)\)"
+    for names, file in re.findall(names_in_a_file, paragraph):
+        source = (page.parent / file).read_text("utf-8")
+        assert set(spans(names)) <= set(re.findall(r"(?:def|class) (\w+)", source))
+
+
+def test_the_course_sets_every_exercise_once_and_every_experiment():
+    text = "".join(map(text_of, CHAPTERS))
+    listed = re.findall(r"^\| `(\S+)` \| (?:Build|Find the bug|Go further)", text, re.M)
+    assert sorted(listed) == sorted(exercises())
+    assert set(re.findall(r"tinyattn experiment (\S+)", text)) == set(experiments.NAMES)
+
+
+def commands(page):
+    """Each tinyattn command in a block or between backticks, less that first word."""
+    lines = re.findall(r"^ {4}.*", text_of(page).replace("\\\n", ""), re.M)
+    for line in lines + spans(prose(page)):
+        line = re.sub(r'"[^"]*"', "TEXT", line).split("#")[0]
+        if found := re.search(r"(?<!import )(?<![\w/.])tinyattn ([a-z][^|>]*)", line):
+            yield found[1].split()
+
+
+@each(PAGES)
+def test_commands_use_real_flags_models_settings_experiments_and_exercises(page):
+    for words in commands(page):
+        line, asked = " ".join(words), words[:1]
+        if name := re.match(r"experiment ([a-z][\w-]*)", line):
+            assert name[1] in experiments.NAMES, line
+            asked.append(name[1])
+        if name := re.match(r"exercise start ([a-z][\w-]*)", line):
+            assert name[1] in exercises() or "--exercises" in words, line
+        flags = re.findall(FLAG, printed_by(*asked, "--help"))
+        assert set(re.findall(FLAG, line)) <= set(flags), line
+
+        model = re.search(r"--model (\S+)|$", line)[1] or "bahdanau"
+        if model.islower() and ":" not in model:  # not NAME, nor a class of one's own
+            assert model in MODELS, line
+            if words[0] == "train":
+                settings = printed_by("train", "--model", model, "--help")
+                for key in re.findall(r" ([a-z_]+)=", line):
+                    assert re.search(rf"^ +{key}\b", settings, re.M), line
+
+
+def test_a_flag_that_is_cited_alone_belongs_to_some_command_or_script():
+    scripts = [*ROOT.glob("train/**/*.py"), *ROOT.glob("benchmarks/*.py")]
+    source = "".join(file.read_text("utf-8") for file in scripts)
+    for page in PAGES:
+        for span in spans(prose(page)):
+            for flag in re.findall(FLAG, span) if span.startswith("--") else []:
+                assert f'"{flag}"' in source, (page.name, flag)
+
+
+# The reference
+
+
+def reference():
+    """For each module or class with a heading, the first column of its table."""
+    parts = re.split(r"^##+ `(.+)`\n", text_of(DOCS / "api.md"), flags=re.M)
+    return {
+        owner: spans("".join(re.findall(r"^\| (.*?) \|", body, re.M)))
+        for owner, body in zip(parts[1::2], parts[2::2], strict=True)
+    }
+
+
+@pytest.mark.parametrize("module", MODULES)
+def test_the_reference_lists_exactly_the_public_names(module):
+    listed = [entry.split("(")[0] for entry in reference()[module]]
+    assert sorted(listed) == sorted(pkgutil.resolve_name(module).__all__)
+
+
+def parameters(f):
+    found = inspect.signature(f).parameters.values()
+    return [(p.name, p.kind, p.default) for p in found if p.name != "self"]
+
+
+def test_the_reference_gives_the_real_signatures():
+    for owner, entries in reference().items():
+        for entry in entries:
+            name, _, arguments = entry.partition("(")
+            real = getattr(pkgutil.resolve_name(owner), name)
+            if arguments:
+                written = eval(f"lambda {arguments[:-1]}: None")
+                assert parameters(written) == parameters(real), f"{owner}.{entry}"
+
+
+def test_the_size_counts_code_alone_and_in_files_that_exist():
+    size = runpy.run_path(str(ROOT / "benchmarks" / "size.py"))
+    source = '"""A\n\nB"""\n\n# C\ndef f():\n    """D"""\n    return (\n1)  # E\n'
+    assert size["code_lines"](source) == 3
+    assert all(map(size["files"], size["TRANSLATOR"].split()))
+    assert size["files"](size["CORE"]) < size["reading_path"]()

@@ -16,6 +16,7 @@ from .output import output_loss
 from .recurrent import gru_step, lstm_step
 from .switch import enabled, twin
 
+# Only `enabled` is public. The rest are for the plain code's `@fused.twin` lines.
 __all__ = [
     "adam",
     "additive",

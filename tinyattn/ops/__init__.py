@@ -16,6 +16,7 @@ from .shapes import (
     unstack,
 )
 
+# For the library's own use. The public ones are those that `tinyattn` exports.
 __all__ = [
     "absolute",
     "add",
