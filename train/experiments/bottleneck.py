@@ -1,0 +1,89 @@
+"""The fixed vector against attention, by sentence length (Bahdanau et al., figure 2).
+
+The two models have the same decoder. One shows it a single summary of the source, and
+the other lets it look at every word. Both are tested beyond the lengths they have seen.
+"""
+
+import argparse
+from itertools import chain, pairwise
+from statistics import fmean
+from typing import TYPE_CHECKING
+
+from tinyattn.models.bahdanau import Bahdanau
+from tinyattn.models.cho import Cho
+from tinyattn.train.experiments import charts, sentences, trials
+from tinyattn.train.experiments.harness import Cell, Experiment, Result, Table
+from tinyattn.train.plots import new_figure
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+VARIANTS = {
+    "fixed vector": trials.Variant(Cho),
+    "attention": trials.Variant(Bahdanau),
+}
+LONGEST = 30  # words in a training sentence
+EDGES = [3, 6, 10, 15, 20, 25, 30, 35, 40, 50]  # the test's bands: 4 to 6, 7 to 10...
+
+
+def measure(args: argparse.Namespace) -> Result:
+    per_band, pairs = (1, 100) if args.quick else (150, 20_000)
+    bands = [(a + 1, b) for a, b in pairwise(EDGES)]
+    tests = [sentences.held_out(per_band, *band) for band in bands]
+    train = sentences.training_set(pairs, LONGEST, without=chain(*tests))
+    trained = trials.train_all(VARIANTS, train, args, steps=1600, hidden=128)
+
+    bleu = {
+        name: [[trial.bleu(test) for trial in seeds] for test in tests]
+        for name, seeds in trained.items()
+    }
+    rows: list[list[Cell]] = [
+        [f"{a} to {b}", sum(a <= len(s.english) <= b for s in train), *scores]
+        for (a, b), *scores in zip(bands, *bleu.values(), strict=True)
+    ]
+    title = f"BLEU by the source's length, on {per_band} unseen sentences in each row"
+    table = Table(title, ["Words", "Training pairs", *bleu], rows)
+
+    samples = []
+    for sample in tests[1][0], tests[4][0]:
+        lines = {"source": " ".join(sample.english)}
+        lines["reference"] = " ".join(sample.french)
+        lines |= {name: t[0].translate([sample])[0] for name, t in trained.items()}
+        samples.append("\n".join(f"{k + ':':14}{text}" for k, text in lines.items()))
+    lengths = [fmean(len(s.english) for s in test) for test in tests]
+    notes = [*samples, trials.describe(trained, train)]
+    return Result([table], draw(lengths, bleu), notes)
+
+
+def draw(lengths: list[float], bleu: dict[str, list[list[float]]]) -> "Figure":
+    figure = new_figure(6.4, 4)
+    axes = figure.subplots()
+    axes.axvspan(LONGEST, EDGES[-1], color="0.94", lw=0)
+    middle = (LONGEST + EDGES[-1]) / 2
+    beyond = "longer than any\ntraining sentence"
+    axes.text(middle, 100, beyond, color=charts.GREY, ha="center", va="top")
+    for name, marker, colour, paper in [
+        ("attention", "o", charts.BLUE, "Bahdanau"),
+        ("fixed vector", "s", charts.ORANGE, "Cho"),
+    ]:
+        label = f"{name} ({paper})"
+        charts.curve(
+            axes, lengths, bleu[name], marker=marker, color=colour, label=label
+        )
+    axes.set(xlim=(0, EDGES[-1]), ylim=(0, 103))
+    axes.set(xlabel="words in the source sentence", ylabel="BLEU")
+    axes.set_title("Translation quality by sentence length (synthetic corpus)")
+    axes.legend(frameon=False, loc="lower left")
+    return figure
+
+
+EXPERIMENT = Experiment(
+    "bottleneck",
+    "Does the fixed vector fail on long sentences, and on longer ones than it was "
+    "trained on, while attention holds?",
+    measure,
+    seeds=2,
+)
+
+if __name__ == "__main__":
+    raise SystemExit(EXPERIMENT.main())
