@@ -9,22 +9,22 @@ from typing import Any, TypeVar
 import numpy as np
 
 import tinyattn as ta
-from tinyattn import fused, noise
+from tinyattn import fused, nn, noise
 from tinyattn.models import sampling, search
 from tinyattn.models.lm import LanguageModel
 from tinyattn.models.ngram import NGram
-from tinyattn.models.symbols import EOS, UNK
+from tinyattn.models.symbols import BOS, EOS, UNK
 from tinyattn.models.translator import Translator
 
 from . import storage
-from .attention import AttentionMap
+from .attention import AttentionMap, of_text, of_translation
 from .data import MAX_TOKENS, Corpus, Pair, Tokenizer, split_words
 from .data.batches import Batch, Example, arrays, make_batches, target_tokens
 from .data.tokenizers import LABELS, SubwordTokenizer, tokenizer_from_bytes
 from .errors import InputError
 from .machine import cores, working
 from .plan import Plan, read_corpus
-from .run import Run
+from .run import Run, check_beam
 
 R = TypeVar("R")
 
@@ -141,22 +141,32 @@ class NeuralRun(Run):
         log_p, _ = search.force(self.model, self.ids(sentence), self.ids(translation))
         return float(log_p.sum())
 
+    def attended_ids(self, sentence: str) -> list[int]:
+        if ids := self.ids(sentence):
+            return ids
+        raise InputError("The sentence is empty. Give some words to attend to.")
+
     def attention(
         self, sentence: str, translation: str | None = None, beam: int | None = None
     ) -> AttentionMap:
         """Where the model looks as it writes the beam's translation, or a given one."""
-        source = self.ids(sentence)
-        if not source:
-            raise InputError("The sentence is empty. Give some words to attend to.")
-        if translation is None:
-            translation = self.translate([sentence], beam)[0]
-        _, maps = search.force(self.model, source, self.ids(translation))
+        source = self.attended_ids(sentence)
+        if translation is None:  # the very ids that it wrote, unknown ones too
+            check_beam(beam)
+            target = search.beam_search(self.model, [source], beam or BEAM)[0][0].ids
+            rows = list(map(self.tokenizer.piece, target))
+        elif beam is None:
+            target, rows = self.ids(translation), self.tokenizer.pieces(translation)
+        else:
+            raise InputError("Give a translation or a beam to find one, not both.")
+        _, maps = search.force(self.model, source, target)
         if "alignment" not in maps:
             return super().attention(sentence)
-        end = self.tokenizer.piece(EOS)
+        start, end = map(self.tokenizer.piece, (BOS, EOS))
         columns = [*self.tokenizer.pieces(sentence), end]
-        rows = [*self.tokenizer.pieces(translation), end]
-        return AttentionMap(columns, rows, maps["alignment"])
+        local = [m for m in self.model.modules() if isinstance(m, nn.LuongAttention)]
+        window = local[0].window if local else None
+        return of_translation(columns, [*rows, end], start, maps, window)
 
 
 class LanguageRun(NeuralRun):
@@ -195,6 +205,18 @@ class LanguageRun(NeuralRun):
         )
         baseline = NGram(3).fit(seen).perplexity(unseen)
         return super().test(corpus) | {"trigram_perplexity": baseline}
+
+    def attention(
+        self, sentence: str, translation: str | None = None, beam: int | None = None
+    ) -> AttentionMap:
+        """Where each word of the text looks among those before it."""
+        if translation is not None or beam is not None:
+            raise InputError("A language model has no translation or beam: give text.")
+        _, maps = search.force(self.model, [], self.attended_ids(sentence))
+        if "self 1" not in maps:
+            return Run.attention(self, sentence)
+        words = [self.tokenizer.piece(BOS), *self.tokenizer.pieces(sentence)]
+        return of_text(words, maps)
 
     def generate(
         self,

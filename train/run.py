@@ -52,8 +52,7 @@ class Run:
         """For each sentence, the beam's translations and scores, the best first."""
         if isinstance(sentences, str):
             raise InputError("Pass a list of sentences, even for one: [sentence].")
-        if beam is not None and not 1 <= beam <= MAX_BEAM:
-            raise InputError(f"The beam is {beam}; it must be from 1 to {MAX_BEAM}.")
+        check_beam(beam)
         texts = [normalize(sentence) for sentence in sentences]
         todo = []
         for i, text in enumerate(texts):
@@ -172,6 +171,11 @@ class Run:
 
     def next_words(self, prompt: str = "", count: int = 10) -> list[tuple[str, float]]:
         raise InputError("Only a language model generates. Train one: --model lm.")
+
+
+def check_beam(beam: int | None) -> None:
+    if beam is not None and not 1 <= beam <= MAX_BEAM:
+        raise InputError(f"The beam is {beam}; it must be from 1 to {MAX_BEAM}.")
 
 
 def as_sources(data: Sources) -> list[str]:
