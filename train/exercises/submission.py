@@ -1,0 +1,156 @@
+"""Running the learner's code, and seeing what it is given, prints and calls."""
+
+import functools
+import inspect
+import io
+import sys
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from dataclasses import dataclass
+from types import FrameType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from tinyattn.nest import leaves, map_nest
+
+from .properties import Failure, labelled
+
+FILE = "<submission>"  # what frames and tracebacks call the learner's file
+
+
+def load(code: str) -> ModuleType:
+    """As an import would: what is under `if __name__ == "__main__"` does not run."""
+    module = sys.modules["submission"] = ModuleType("submission")
+    exec(compile(code, FILE, "exec"), vars(module))
+    return module
+
+
+def quote(code: str, line: int | None) -> str:
+    lines = code.split("\n")
+    if not line or line > len(lines):
+        return ""
+    return f"line {line}: {lines[line - 1].strip()[:200]}\n"
+
+
+@dataclass
+class Call:
+    name: str
+    arguments: dict[str, Any]  # as they were before the call
+    result: Any = None
+
+    def __str__(self) -> str:
+        lines = [labelled(f"  {name} = ", x) for name, x in self.arguments.items()]
+        return "\n".join([f"{self.name} was given", *lines])
+
+
+class Work:
+    """The learner's file as a property sees it: each call is noted in `calls`."""
+
+    def __init__(self, module: ModuleType, calls: list[Call]) -> None:
+        self._module, self._calls = module, calls
+
+    def __getattr__(self, name: str) -> Any:
+        if not hasattr(self._module, name):
+            raise Failure(f"The file does not define `{name}`. Keep the task's names.")
+        f = getattr(self._module, name)
+        if inspect.isclass(f) or not callable(f):
+            return f
+
+        @functools.wraps(f)
+        def noted(*args: Any, **kwargs: Any) -> Any:
+            try:
+                given = inspect.signature(f).bind(*args, **kwargs).arguments
+            except TypeError as error:
+                problem = f"`{name}` must take the task's arguments: {error}."
+                raise Failure(problem) from None
+            call = Call(name, map_nest(copy_array, given))
+            self._calls.append(call)
+            call.result = enter(f, args, kwargs)
+            for argument, before in call.arguments.items():
+                if changed(before, given[argument]):
+                    raise Failure(
+                        f"`{name}` changed its argument `{argument}`.",
+                        "The caller still needs that array. `+=`, `*=` and `x[i] = ` "
+                        "write in place, also through a view.",
+                    )
+            return call.result
+
+        return noted
+
+
+def enter(f: Callable[..., Any], args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+    """Its frame marks where the learner's part begins, even if f is only an alias."""
+    return f(*args, **kwargs)
+
+
+def copy_array(x: Any) -> Any:
+    return x.copy() if isinstance(x, np.ndarray) else x
+
+
+def changed(before: Any, after: Any) -> bool:
+    """Adding a step and taking it off again may round, and that is no change."""
+    return any(
+        isinstance(a, np.ndarray)
+        and a.tobytes() != np.asarray(b).tobytes()
+        and not (a.shape == np.shape(b) and np.allclose(a, b, 1e-12, 1e-12))
+        for a, b in zip(leaves(before), leaves(after), strict=False)
+    )
+
+
+@contextmanager
+def forbidding(forbidden: Sequence[Any], check_file: str, code: str) -> Iterator[None]:
+    """Fail if, in this block, the learner's code calls these functions or modules.
+
+    Python's profiling hook is told of every call, under whatever name it is made.
+    """
+    modules = tuple(f"{m.__name__}." for m in forbidden if inspect.ismodule(m))
+    functions = {inspect.unwrap(f).__code__ for f in forbidden if inspect.isfunction(f)}
+    found: list[str] = []
+
+    def hook(frame: FrameType, event: str, _: Any) -> None:
+        if event != "call" or found:
+            return
+        module = frame.f_globals.get("__name__")
+        if frame.f_code in functions or f"{module}.".startswith(modules):
+            caller = frame.f_back
+            while caller and caller.f_code.co_filename != check_file:  # a check may
+                mine = caller.f_code.co_filename == FILE
+                if mine or caller.f_code is enter.__code__:
+                    line = quote(code, caller.f_lineno if mine else None)
+                    found.append(f"{line}This calls {module}.{frame.f_code.co_name}.")
+                    return
+                caller = caller.f_back
+
+    before = sys.getprofile()
+    sys.setprofile(hook if forbidden else before)
+    try:
+        yield
+    finally:
+        sys.setprofile(before)
+        if found:
+            raise Borrowed(found[0], "The library may not do this piece for you.")
+
+
+class Borrowed(Failure):
+    """The work was handed to the library, so no input is to blame."""
+
+
+class Printed(io.BytesIO):
+    """The beginning of what was printed. An endless loop cannot fill it."""
+
+    def write(self, data: Any) -> int:
+        super().write(data[: max(600 - self.tell(), 0)])
+        return len(data)
+
+    def close(self) -> None:
+        """It stays open, to be read after its stream has gone."""
+
+
+@contextmanager
+def quietly(printed: Printed) -> Iterator[None]:
+    stream = io.TextIOWrapper(printed, "utf-8", "replace", "\n", write_through=True)
+    with redirect_stdout(stream), redirect_stderr(stream), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # an overflow shows in the result
+        yield

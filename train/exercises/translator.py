@@ -1,0 +1,90 @@
+"""A real translator in miniature, to put a learner's piece into and train."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from tinyattn import Tensor, fused, optim
+from tinyattn.models import Transformer, Translator, greedy
+from tinyattn.models.symbols import EOS
+
+from ..data.batches import Example, arrays, target_tokens
+from .properties import Failure
+
+# A synthetic language, small enough to learn in a second or two.
+NOUNS = {"cat": "chat", "dog": "chien", "fox": "renard", "wolf": "loup"}
+COLOURS = {"red": "rouge", "black": "noir", "white": "blanc", "green": "vert"}
+VERBS = {"sees": "voit", "follows": "suit", "hears": "entend"}
+FRENCH = {"the": "le", "a": "un"} | NOUNS | COLOURS | VERBS
+WORDS = ["?"] * (EOS + 1) + [*FRENCH, *FRENCH.values()]
+STEPS, BATCH, HELD_OUT, NEEDED = 120, 24, 20, 14
+
+
+def small_translator(model: Callable[..., Any], **settings: Any) -> Any:
+    """One of the neural models, such as `Bahdanau`, at the size for `train_briefly`."""
+    sizes = (
+        {"heads": 4, "ffn": 32, "layers": 1} if model is Transformer else {"hidden": 32}
+    )
+    return model(len(WORDS), **{"width": 32, "dropout": 0.0} | sizes | settings)
+
+
+def train_briefly(
+    model: Translator,
+    backward: Callable[[Tensor], None] = Tensor.backward,
+    search: Callable[[Translator, list[list[int]]], list[list[int]]] = greedy,
+) -> str:
+    """Fail unless the model learns to translate new sentences. Returns how it went."""
+    random = np.random.default_rng(0)
+    pairs = [sentence(random) for _ in range(600)]
+    held_out = pairs[:HELD_OUT]
+    pairs = [pair for pair in pairs if pair not in held_out]
+
+    optimizer = optim.Adam(model.parameters())
+    losses = []
+    with fused.enabled():
+        for step in range(1, STEPS + 1):
+            batch = [pairs[i] for i in random.integers(len(pairs), size=BATCH)]
+            loss = model.loss(*arrays(batch)) / target_tokens(batch)
+            losses.append(loss.item())
+            if not np.isfinite(losses[-1]):
+                raise Failure(
+                    f"The loss is {losses[-1]} at step {step}.",
+                    "Training is in float32, where eˣ overflows at x = 89.",
+                )
+            optimizer.zero_grad()
+            backward(loss)
+            optim.clip_grad_norm(model.parameters(), 1.0)
+            optimizer.lr = 0.02 * optim.trapezoid(step, 10, (step - 1) / STEPS)
+            optimizer.step()
+        with model.evaluating():
+            outputs = search(model, [source for source, _ in held_out])
+
+    right = sum(list(y) == t for y, (_, t) in zip(outputs, held_out, strict=True))
+    english, french = (
+        " ".join(WORDS[i] for i in ids) for ids in (held_out[0][0], outputs[0])
+    )
+    story = (
+        f"In {STEPS} steps on synthetic French, the loss went from {losses[0]:.2f} to "
+        f"{losses[-1]:.2f}.\nIt gets {right} of {HELD_OUT} new sentences right.\n"
+        f"{english} -> {french}"
+    )
+    if right < NEEDED:
+        raise Failure(story, f"A right piece gets at least {NEEDED}.")
+    return story
+
+
+def sentence(random: np.random.Generator) -> Example:
+    """Such as "the black cat sees", whose colour goes after the noun in French."""
+
+    def one(words: Any) -> list[str]:
+        return [list(words)[random.integers(len(words))]]
+
+    def thing() -> tuple[list[str], list[str]]:
+        article, noun = one(["the", "a"]), one(NOUNS)
+        colour = one(COLOURS) if random.random() < 0.6 else []
+        return article + colour + noun, article + noun + colour
+
+    (english, reordered), verb = thing(), one(VERBS)
+    french = [FRENCH[word] for word in reordered + verb]
+    return [WORDS.index(w) for w in english + verb], [WORDS.index(w) for w in french]
