@@ -100,6 +100,7 @@ class Luong(Peer):
         self.encoder = bidirectional(nn.LSTM, ours.encoder)
         self.decoder = cell(nn.LSTMCell, ours.decoder.cells[0])
         self.W_a, self.W_c = linear(ours.attention.score.W), linear(ours.W_c)
+        self.gain = ours.gain
 
     def forward(self, source, previous):
         memory, last = self.read(source)
@@ -112,7 +113,7 @@ class Luong(Peer):
             c = torch.bmm(a, memory).squeeze(1)
             o = self.dropout(torch.tanh(self.W_c(torch.cat([c, h], -1))))
             outputs.append(o)
-        return torch.stack(outputs, 1)
+        return self.gain * torch.stack(outputs, 1)
 
 
 class Transformer(Peer):

@@ -9,8 +9,10 @@ whole source. Input feeding tells the next step what this one attended to.
 
 Departures: far smaller; one tied vocabulary; Adam instead of SGD. By default the
 encoder is bidirectional and local-p's Gaussian goes inside the softmax; the paper has
-`bidirectional=false reverse=true gaussian=product layers=4 window=10`. EOS is attended
-to. As in the paper, h is the decoder's state here; in bahdanau.py it is the encoder's.
+`bidirectional=false reverse=true gaussian=product layers=4 window=10 gain=1`. The gain
+is there because tanh stays within ±1 and the tied table's rows are short: without it
+the model cannot be sure of any word until the table has grown. EOS is attended to. As
+in the paper, h is the decoder's state here; in bahdanau.py it is the encoder's.
 """
 
 from typing import Literal
@@ -40,6 +42,7 @@ class Luong(Translator):
         input_feeding: give each step the attentional vector of the last
         bidirectional: read the source in both directions
         reverse: read the source backwards
+        gain: multiplies the attentional vector before the output layer
         dropout: share of activations dropped in training
         tied: use the embeddings as the output layer too
     """
@@ -57,6 +60,7 @@ class Luong(Translator):
         input_feeding: bool = True,
         bidirectional: bool = True,
         reverse: bool = False,
+        gain: float = 4.0,
         dropout: float = 0.2,
         tied: bool = True,
     ) -> None:
@@ -75,7 +79,7 @@ class Luong(Translator):
         self.attention = nn.LuongAttention(hidden, score, span, window, gaussian)
         self.hard = HardChoice() if attention == "hard" else None
         self.W_c = nn.Linear(2 * hidden, width, bias=False)
-        self.input_feeding, self.reverse = input_feeding, reverse
+        self.input_feeding, self.reverse, self.gain = input_feeding, reverse, gain
 
     def encode(self, source: Ids, mask: np.ndarray) -> Nest:
         if self.reverse:
@@ -105,7 +109,8 @@ class Luong(Translator):
         maps = {"alignment": ta.stack(weights, axis=1)}
         if self.hard:
             maps["choice"] = ta.stack(choices, axis=1)
-        return ta.stack(outputs, axis=1), (lstm, o, t, (memory, mask, keys)), maps
+        features = self.gain * ta.stack(outputs, axis=1)
+        return features, (lstm, o, t, (memory, mask, keys)), maps
 
     # The rest is for hard attention only; see hard.py.
 

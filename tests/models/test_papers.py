@@ -103,9 +103,9 @@ def test_bahdanau_attends_with_the_previous_state_and_reads_out_the_new():
     paper.check(paper.maxout_decoder(start, context))
 
 
-@pytest.mark.parametrize("feeding", [True, False])
-def test_luong_steps_then_attends_and_feeds_the_attentional_vector(feeding):
-    settings = {"bidirectional": False, "reverse": True, "layers": 2}
+@pytest.mark.parametrize(("feeding", "gain"), [(True, 1.0), (False, 1.0), (True, 4.0)])
+def test_luong_steps_then_attends_and_feeds_the_attentional_vector(feeding, gain):
+    settings = {"bidirectional": False, "reverse": True, "layers": 2, "gain": gain}
     paper = Paper(Luong, input_feeding=feeding, **settings)
     state = [(np.zeros(6), np.zeros(6))] * 2
     xs = paper.embed([*SOURCE[::-1], EOS])
@@ -115,7 +115,7 @@ def test_luong_steps_then_attends_and_feeds_the_attentional_vector(feeding):
         h = paper.deep_lstm("decoder", np.r_[y, outputs[-1]] if feeding else y, state)
         c = average([h @ paper.linear("attention.score.W", m) for m in ms], ms)
         outputs.append(np.tanh(paper.linear("W_c", c, h)))
-    paper.check(outputs[1:])
+    paper.check([gain * o for o in outputs[1:]])
 
 
 def test_sinusoids_interleave_sines_and_cosines():
