@@ -77,6 +77,7 @@ class Luong(Translator):
         self.decoder = nn.LSTM(inputs, hidden, layers, dropout)
         span = "global" if attention == "hard" else attention
         self.attention = nn.LuongAttention(hidden, score, span, window, gaussian)
+        self.local = span != "global"
         self.hard = HardChoice() if attention == "hard" else None
         self.W_c = nn.Linear(2 * hidden, width, bias=False)
         self.input_feeding, self.reverse, self.gain = input_feeding, reverse, gain
@@ -94,11 +95,13 @@ class Luong(Translator):
 
     def decode(self, state: Nest, ids: Ids) -> Decoded:
         lstm, o, t, (memory, mask, keys) = state
-        outputs, weights, choices = [], [], []
+        outputs, weights, choices, centres = [], [], [], []
         for y in ta.unstack(self.dropout(self.embed(ids)), axis=1):
             x = ta.concatenate([y, o], -1) if self.input_feeding else y
             h, lstm = self.decoder.step(x, lstm)
             c, a = self.attention(h, memory, mask, keys, step=t)  # asked by h_t
+            if self.local and not self.training:  # only pictures need it
+                centres.append(self.attention.position(h, mask.sum(axis=1), t))
             if self.hard:
                 c, choice = self.hard(a, memory)
                 choices.append(choice)
@@ -109,6 +112,8 @@ class Luong(Translator):
         maps = {"alignment": ta.stack(weights, axis=1)}
         if self.hard:
             maps["choice"] = ta.stack(choices, axis=1)
+        if centres:
+            maps["position"] = ta.stack(centres, axis=1)
         features = self.gain * ta.stack(outputs, axis=1)
         return features, (lstm, o, t, (memory, mask, keys)), maps
 

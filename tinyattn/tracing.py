@@ -3,6 +3,7 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -113,5 +114,5 @@ def brief(x: Tensor, most: int = 12) -> str:
     return " ".join(text.split())
 
 
-def number(value: float) -> str:
+def number(value: Any) -> str:
     return f"{value + 0:.4g}"  # adding 0 turns -0 into 0

@@ -101,6 +101,28 @@ def test_the_rows_are_the_tokens_that_the_beam_wrote(untrained):
     np.testing.assert_array_equal(found.weights, maps["alignment"])
 
 
+@pytest.mark.parametrize("span", ["local-m", "local-p"])
+def test_the_window_is_where_the_weights_are_and_p_is_the_one_used(untrained, span):
+    run = untrained("luong", attention=span, window=2, reverse=True)
+    for p in run.model.parameters():  # so that p roams
+        p.data = 4 * p.data
+    run.model.attention.score.forward = lambda query, keys: 0 * query @ keys.mT
+    found = run.attention(CAT, f"{CHAT} {CHAT} {CHAT}")
+    view, places = found.views["alignment"], np.arange(len(SOURCE))
+    first, last = view.windows.T[..., None]
+    assert len(set(first.flat)) > 1
+    np.testing.assert_array_equal(
+        found.weights > 0, (first <= places) & (places <= last)
+    )
+    if span == "local-m":
+        assert list(view.centres) == [*range(8), *[7] * 5]
+    else:  # with all scores equal, the weights are the Gaussian around p alone
+        bell = np.exp(-((places - view.centres[:, None]) ** 2) / 2) * (
+            found.weights > 0
+        )
+        assert found.weights == pytest.approx(bell / bell.sum(1)[:, None], abs=1e-5)
+
+
 def test_hard_attention_marks_the_one_word_read(untrained):
     found = untrained("luong", attention="hard").attention(CAT, CHAT)
     first, last = found.views["alignment"].windows.T
