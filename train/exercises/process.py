@@ -38,21 +38,24 @@ def grade_apart(exercise: Exercise, file: Path, seed: int, limit: float) -> list
     arguments = map(str, [exercise.folder, file.resolve(), seed, limit])
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         results, stack = Path(scratch, MARKS), Path(scratch, STACK)
-        results.touch()
-        stack.touch()
         try:
-            subprocess.run(
+            done = subprocess.run(
                 [sys.executable, "-m", __name__, *arguments],
                 cwd=scratch,
                 env=environment,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
+                stderr=subprocess.PIPE,
                 timeout=limit + START_SECONDS,
             )
-            dump = stack.read_text("utf-8", "replace")
         except subprocess.TimeoutExpired:
+            results.touch()
             dump = "Timeout"
+        else:
+            if not stack.exists():  # that is no fault of the learner's
+                said = done.stderr.decode("utf-8", "replace")
+                raise RuntimeError(f"The grading process did not start:\n{said}")
+            dump = stack.read_text("utf-8", "replace")
         lines = results.read_text("utf-8").split("\n")[:-1]  # whole lines only
 
     marks = [Mark(**json.loads(line)) for line in lines]
@@ -83,6 +86,8 @@ def child(folder: str, file: str, seed: str, limit: str) -> None:
         if resource.getrlimit(resource.RLIMIT_DATA)[0] == resource.RLIM_INFINITY:
             resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))
     with open(MARKS, "w", encoding="utf-8") as results, open(STACK, "wb") as stack:
+        os.dup2(sys.stdout.fileno(), sys.stderr.fileno())  # nobody listens any more
+        os.chdir(tempfile.mkdtemp(dir="."))  # for any files that the learner writes
         # Unlike a thread or a signal, this works everywhere and during a call into C.
         faulthandler.enable(stack)
         faulthandler.dump_traceback_later(float(limit), file=stack, exit=True)

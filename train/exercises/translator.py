@@ -1,6 +1,7 @@
 """A real translator in miniature, to put a learner's piece into and train."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -13,12 +14,13 @@ from ..data.batches import Example, arrays, target_tokens
 from .properties import Failure
 
 # A synthetic language, small enough to learn in a second or two.
+ARTICLES = {"the": "le", "a": "un", "my": "mon"}
+COLOURS = {"red": "rouge", "black": "noir", "white": "blanc"}
 NOUNS = {"cat": "chat", "dog": "chien", "fox": "renard", "wolf": "loup"}
-COLOURS = {"red": "rouge", "black": "noir", "white": "blanc", "green": "vert"}
-VERBS = {"sees": "voit", "follows": "suit", "hears": "entend"}
-FRENCH = {"the": "le", "a": "un"} | NOUNS | COLOURS | VERBS
+VERBS = {"sleeps": "dort", "eats": "mange", "runs": "court", "waits": "attend"}
+FRENCH = ARTICLES | COLOURS | NOUNS | VERBS
 WORDS = ["?"] * (EOS + 1) + [*FRENCH, *FRENCH.values()]
-STEPS, BATCH, HELD_OUT, NEEDED = 120, 24, 20, 14
+STEPS, BATCH, HELD_OUT, NEEDED = 60, 24, 20, 14
 
 
 def small_translator(model: Callable[..., Any], **settings: Any) -> Any:
@@ -36,9 +38,9 @@ def train_briefly(
 ) -> str:
     """Fail unless the model learns to translate new sentences. Returns how it went."""
     random = np.random.default_rng(0)
-    pairs = [sentence(random) for _ in range(600)]
-    held_out = pairs[:HELD_OUT]
-    pairs = [pair for pair in pairs if pair not in held_out]
+    pairs = list(sentences())
+    random.shuffle(pairs)
+    held_out, pairs = pairs[:HELD_OUT], pairs[HELD_OUT:]
 
     optimizer = optim.Adam(model.parameters())
     losses = []
@@ -74,17 +76,10 @@ def train_briefly(
     return story
 
 
-def sentence(random: np.random.Generator) -> Example:
-    """Such as "the black cat sees", whose colour goes after the noun in French."""
-
-    def one(words: Any) -> list[str]:
-        return [list(words)[random.integers(len(words))]]
-
-    def thing() -> tuple[list[str], list[str]]:
-        article, noun = one(["the", "a"]), one(NOUNS)
-        colour = one(COLOURS) if random.random() < 0.6 else []
-        return article + colour + noun, article + noun + colour
-
-    (english, reordered), verb = thing(), one(VERBS)
-    french = [FRENCH[word] for word in reordered + verb]
-    return [WORDS.index(w) for w in english + verb], [WORDS.index(w) for w in french]
+def sentences() -> Iterator[Example]:
+    """Such as "the black cat eats", whose colour goes after the noun in French."""
+    colours = [[colour] for colour in COLOURS] + [[]]
+    for article, colour, noun, verb in product(ARTICLES, colours, NOUNS, VERBS):
+        english = [article, *colour, noun, verb]
+        french = [FRENCH[word] for word in [article, noun, *colour, verb]]
+        yield [WORDS.index(w) for w in english], [WORDS.index(w) for w in french]

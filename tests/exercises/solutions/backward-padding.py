@@ -1,0 +1,28 @@
+import numpy as np
+
+import tinyattn as ta
+
+
+def read_leftwards(x, mask, W, U, b):
+    real = mask[:, :, None]
+    wx = (x * real) @ W.T
+    h = ta.Tensor(np.zeros((len(x), len(b))), dtype=x.dtype)
+    outputs = []
+    for s in reversed(range(x.shape[1])):
+        h = ta.where(real[:, s], ta.tanh(wx[:, s] + h @ U.T + b), h)
+        outputs.append(h * real[:, s])
+    return ta.stack(outputs[::-1], axis=1)
+
+
+WRONG = [
+    ("where the longest ends", "where(real[:, s]", "where(real[:, s].any()"),
+    ("others are skipped", "real[:, s]", "real[:, s].all()"),
+]
+BORROWED = """
+from tinyattn import nn
+def read_leftwards(x, mask, W, U, b):
+    rnn = nn.RNN(x.shape[-1], len(b))
+    [cell] = rnn.cells
+    cell.weight_ih, cell.weight_hh, cell.bias_ih, cell.bias_hh = W, U, b, 0 * b
+    return rnn(x[:, ::-1], mask=mask[:, ::-1])[0][:, ::-1]
+"""
