@@ -13,7 +13,7 @@ import re
 import statistics
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -23,7 +23,7 @@ from tinyattn.train.catalog import MODELS
 from tinyattn.train.cli import SHARED
 from tinyattn.train.comparison import Entry, Row, conditions, typical, values
 from tinyattn.train.console import say
-from tinyattn.train.data import Corpus, Pair, load_corpus
+from tinyattn.train.data import Corpus, Pair, load_corpus, toy
 from tinyattn.train.experiments.harness import Experiment, Result, Table
 from tinyattn.train.fitting import choose_settings, within
 from tinyattn.train.plan import Budget, Plan, choose_budget
@@ -47,11 +47,10 @@ SYSTEMS = {  # the idea, its date and its colour
     "transformer": ("Attention alone", "2017", "#009e73"),
 }
 STEPS = 2000
-# The toy must take minutes in all, so its models and its batches are small.
-TOY_STEPS, TOY_BATCH = 600, 512
+# The toy must take five minutes in all, so everything about it is made smaller.
+TOY_STEPS, TOY_BATCH, TOY_PAIRS = 500, 512, 5000
 TOY: Settings = {"width": 64, "hidden": 96, "ffn": 128, "dropout": 0, "lr": 0.01}
-TOY |= {"warmup": 100, "validations": 5, "tune_on": 0, "beam": 5}
-QUICK_STEPS, QUICK_PAIRS = 2, 100
+TOY |= {"warmup": 100, "validations": 5, "tokenizer": "word", "tune_on": 0, "beam": 5}
 QUICK: Settings = {"width": 8, "hidden": 8, "ffn": 8, "heads": 1, "layers": 1}
 QUICK |= {"tokenizer": "word", "tune_on": 0}
 
@@ -68,13 +67,22 @@ def flags(parser: argparse.ArgumentParser) -> None:
 
 def measure(args: argparse.Namespace) -> Result:
     data = Plan("", data=args.data or ["toy"], langs=args.langs, encoding=args.encoding)
-    corpus = load_corpus(data.data, data.langs, data.encoding)
+    if args.quick and not (args.data or args.langs):  # the whole toy takes seconds
+        pairs = [(x.english, x.french) for x in islice(toy.generate(seed=0), 500)]
+        corpus = Corpus("toy", ("en", "fr"), pairs, [], [])
+    else:
+        corpus = load_corpus(data.data, data.langs, data.encoding)
     title = f"{corpus.title}, {' to '.join(corpus.langs)}"
     name = re.sub(r"[^\w-]+", "-", "-".join([corpus.name, *corpus.langs]))
     home = args.out / f"history{'-quick' * args.quick}" / name
     shared, settings = shared_plan(args, data, corpus)
     if args.quick:
-        shared, corpus = on_a_sample(shared, corpus, home)
+        short = sorted(corpus.train[:500], key=lambda pair: len(pair[0]))[:100]
+        part = short[2::3], short[::12], short[1::12]
+        shared, corpus = on_a_part(shared, corpus, home, *part)
+    elif data.data == ["toy"]:
+        part = corpus.train[:TOY_PAIRS], corpus.val[:200], corpus.test
+        shared, corpus = on_a_part(shared, corpus, home, *part)
     shared.take_fingerprint(corpus)
 
     systems, notes = list(SYSTEMS), []
@@ -103,7 +111,10 @@ def measure(args: argparse.Namespace) -> Result:
         *side_by_side(rows, corpus.test),
         f"Runs: {home}",
     ]
-    heading = f"{title}: {len(corpus.test):,} test sentences. Neural models: {budget}."
+    heading = (
+        f"{title}: {len(corpus.train):,} pairs to train on, {len(corpus.test):,} to "
+        f"test. Each neural model has {budget}."
+    )
     return Result([table(heading, rows, corpus.test)], draw(rows, title, budget), notes)
 
 
@@ -114,7 +125,7 @@ def shared_plan(
     steps, settings = STEPS, {}
     batch = 1024 if len(corpus.train) < SMALL_CORPUS else 2048
     if args.quick:
-        steps, batch, settings = QUICK_STEPS, TOY_BATCH, QUICK
+        steps, batch, settings = 2, TOY_BATCH, QUICK
     elif data.data == ["toy"]:
         steps, batch, settings = TOY_STEPS, TOY_BATCH, TOY
     budget = choose_budget(steps=args.steps, minutes=args.minutes)
@@ -123,16 +134,18 @@ def shared_plan(
     return replace(data, budget=budget, batch_tokens=batch), settings | args.set
 
 
-def on_a_sample(plan: Plan, corpus: Corpus, home: Path) -> tuple[Plan, Corpus]:
-    """For --quick, a few short pairs stand in for the corpus."""
-    pairs = sorted(corpus.train[: 5 * QUICK_PAIRS], key=lambda pair: len(pair[0]))
-    lines = map("\t".join, [corpus.langs, *pairs[:QUICK_PAIRS]])
-    home.mkdir(parents=True, exist_ok=True)
-    storage.write(home / "sample.tsv", "\n".join(lines).encode())
-    data, langs = [str(home / "sample.tsv")], list(corpus.langs)
-    return replace(plan, data=data, langs=langs, encoding=None), load_corpus(
-        data, langs
-    )
+def on_a_part(
+    plan: Plan, corpus: Corpus, home: Path, *splits: list[Pair]
+) -> tuple[Plan, Corpus]:
+    """Write these pairs as a corpus of their own, for the runs to read."""
+    folder = home / f"part-of-{home.name}"
+    folder.mkdir(parents=True, exist_ok=True)
+    for split, pairs in zip(("train", "val", "test"), splits, strict=True):
+        lines = map("\t".join, [corpus.langs, *pairs])
+        storage.write(folder / f"{split}.tsv", "\n".join(lines).encode())
+    data, langs = [str(folder)], list(corpus.langs)
+    plan = replace(plan, data=data, langs=langs, encoding=None)
+    return plan, load_corpus(data, langs)
 
 
 def make_plans(
