@@ -1,5 +1,6 @@
 import ast
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -61,9 +62,9 @@ def test_the_engine_and_the_models_need_numpy_alone():
     assert loaded - sys.stdlib_module_names <= {"tinyattn", "numpy"}
 
 
-def test_the_wheel_holds_every_module_and_runs_from_another_folder(tmp_path):
+def test_the_wheel_holds_every_module_and_no_solution_and_runs_elsewhere(tmp_path):
     source = tmp_path / "source"
-    for folder in FOLDERS:
+    for folder in [*FOLDERS, "tests/exercises"]:
         shutil.copytree(ROOT / folder, source / folder)
     for name in ("setup.cfg", "pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, source)
@@ -80,8 +81,22 @@ def test_the_wheel_holds_every_module_and_runs_from_another_folder(tmp_path):
     }
     assert {name for name in wheel.namelist() if ".dist-info" not in name} == expected
 
+    solutions = ROOT / "tests" / "exercises" / "solutions"
+    shipped = "".join(wheel.read(name).decode("utf-8", "replace") for name in expected)
+    for file in solutions.glob("*.py"):
+        functions = re.findall(
+            r"^def .*\n((?:    .*\n|\n(?=    ))+)", file.read_text("utf-8"), re.M
+        )
+        assert not all(body in shipped for body in functions), file
+
     wheel.extractall(tmp_path / "site")
     site = {"cwd": tmp_path, "PYTHONPATH": str(tmp_path / "site")}
     where = python("-c", "import tinyattn.train as t; print(t.__file__)", **site)
     assert where.startswith(str(tmp_path / "site"))
     assert "hold" in python("-m", "tinyattn", "gradcheck", "--model", "cho", **site)
+
+    exercise = "-m", "tinyattn", "exercise"
+    python(*exercise, "start", "shared-node", **site)
+    mine = tmp_path / "shared-node.py"
+    mine.write_text(mine.read_text("utf-8").replace("[x] =", "[x] +="), "utf-8")
+    assert "passed, 10 of 10" in python(*exercise, "check", mine.name, **site)

@@ -91,7 +91,7 @@ def check(args: argparse.Namespace, known: dict[str, Exercise]) -> int:
                 raise
             answers[label] = str(error)  # one stray file must not stop a class
         else:
-            assert exercise.properties  # loading them tells of a broken check.py
+            _ = exercise.properties  # loading them tells of a broken check.py
 
     grades = []
     for label, answer in answers.items():
@@ -106,7 +106,12 @@ def check(args: argparse.Namespace, known: dict[str, Exercise]) -> int:
 
     passed = all(grade.passed for grade in grades)
     if args.json:
-        print(json.dumps({"passed": passed, "files": [g.as_json() for g in grades]}))
+        rows = [grade.as_json() for grade in grades]
+        print(
+            json.dumps(
+                {"passed": passed, "gradebook": book and str(book), "files": rows}
+            )
+        )
     if book:
         book.write_bytes(gradebook(grades))
         say(f"Wrote {book}.")

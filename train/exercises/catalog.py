@@ -1,6 +1,7 @@
 """Finding exercises, ours and a teacher's, and the one that a file answers."""
 
 import ast
+import inspect
 import re
 import runpy
 import traceback
@@ -65,6 +66,12 @@ class Exercise:
                 f"{self.folder / 'check.py'} needs functions under @marks(n) that take "
                 "`work`, `random`, and then only sizes with defaults, such as B=3."
             )
+        for banned in self.check.get("FORBIDDEN", []):
+            if not (inspect.isfunction(banned) or inspect.ismodule(banned)):
+                raise InputError(
+                    f"In {self.folder / 'check.py'}, FORBIDDEN lists functions and "
+                    f"modules, not {banned!r}. For a layer, list its `forward`."
+                )
         return sorted(found, key=lambda p: p.last)
 
 

@@ -5,6 +5,7 @@ import math
 import traceback
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 from types import ModuleType
 
 import numpy as np
@@ -97,7 +98,7 @@ class Trials:
         for smaller in sorted(itertools.product(*ranges), key=math.prod):
             if math.prod(smaller) >= math.prod(sizes):
                 break
-            for attempt in range(4):
+            for attempt in range(6):
                 mark = self.run(list(smaller), attempt)
                 if not mark.marks and failed.hint in ("", mark.hint):
                     return mark
@@ -137,7 +138,7 @@ def explain(error: BaseException, code: str, calls: list[Call]) -> Failure:
             f"{quote(code, error.lineno)}{type(error).__name__}: {error.msg}"
         )
     frames = traceback.extract_tb(error.__traceback__)
-    checks = [frame for frame in frames if frame.filename.endswith("check.py")]
+    checks = [frame for frame in frames if Path(frame.filename).name == "check.py"]
     lines = [frame.lineno for frame in frames if frame.filename == FILE]
     what = traceback.format_exception_only(error)[-1].strip()[:400]
     line = quote(code, lines[-1]) if lines else ""
@@ -154,11 +155,17 @@ def explain(error: BaseException, code: str, calls: list[Call]) -> Failure:
 
 
 def inputs(error: BaseException, calls: list[Call]) -> str:
-    """The call that raised; else all calls; of very many, each function's first."""
-    if any(
-        frame.filename == FILE for frame in traceback.extract_tb(error.__traceback__)
-    ):
+    """The calls that explain the error: the one that raised, or those up to the one
+    whose result was wrong. Of very many, as in a gradient check, each function's first.
+    """
+    frames = traceback.extract_tb(error.__traceback__)
+    result = error.result if isinstance(error, Failure) else None
+    blamed = [i for i, call in enumerate(calls[:8]) if call.result is result]
+    if any(frame.filename == FILE for frame in frames):
         calls = calls[-1:]
+    elif blamed and result is not None:
+        calls = calls[: blamed[0] + 1]
     elif len(calls) > 3:
-        calls = list({call.name: call for call in reversed(calls)}.values())
+        names = [call.name for call in calls]
+        calls = [calls[names.index(name)] for name in dict.fromkeys(names)]
     return "\n".join(map(str, calls))

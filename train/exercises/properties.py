@@ -65,8 +65,8 @@ class Random(np.random.Generator):
 class Failure(Exception):
     """What was seen and, if it is known, the mistake behind it."""
 
-    def __init__(self, problem: str, hint: str = "") -> None:
-        self.problem, self.hint = problem, hint
+    def __init__(self, problem: str, hint: str = "", result: Any = None) -> None:
+        self.problem, self.hint, self.result = problem, hint, result
 
 
 def expect(
@@ -92,7 +92,7 @@ def expect(
     elif numbers(got) is not None and np.shape(got) != np.shape(want):
         hint = f"The shape is {np.shape(got)}, and should be {np.shape(want)}."
     problem = labelled(f"{what} is ", got) + "\n" + labelled("but should be ", want)
-    raise Failure(problem, named[0] if named else hint)
+    raise Failure(problem, named[0] if named else hint, got)
 
 
 def expect_gradients(f: Callable[..., Any], *inputs: Any, hint: str = "") -> None:
@@ -111,7 +111,8 @@ def expect_gradients(f: Callable[..., Any], *inputs: Any, hint: str = "") -> Non
         if row.verdict == "CUT OFF":
             raise Failure(f"No gradient reaches {name}.", cut)
         if not row:
-            problem = f"The gradient for {name} is not what finite differences measure."
+            gap = f"{100 * row.error:.3g}% off" if np.isfinite(row.error) else "not"
+            problem = f"The gradient for {name} is {gap} what finite differences give."
             raise Failure(problem, hint)
 
 
@@ -144,9 +145,12 @@ def shown(value: Any) -> str:
         array = value.numpy() if isinstance(value, Tensor) else np.asarray(value)
         if array.size > 100:
             return f"an array of shape {array.shape}"
-        text = np.array2string(array, 70, 5, suppress_small=True, separator=", ")
+        array = array + 0 if array.dtype.kind == "f" else array  # -0.0 becomes 0.0
+        text = np.array2string(
+            np.asarray(array), 70, 5, suppress_small=True, separator=", "
+        )
         return text.replace("\n\n", "\n")
     if type(value) is tuple and any(np.ndim(numbers(part)) for part in value):
         return "(" + ",\n".join(map(shown, value)).replace("\n", "\n ") + ")"
-    text = (value.__doc__ or "a function") if inspect.isfunction(value) else repr(value)
+    text = (value.__doc__ or "a function") if inspect.isfunction(value) else str(value)
     return text if len(text) < 400 else text[:400] + " ..."

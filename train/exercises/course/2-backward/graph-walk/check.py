@@ -22,10 +22,13 @@ class Node:
         return list(self.sources)
 
     def __repr__(self):
+        return self.name
+
+    def __str__(self):
         """The last node tells its whole graph."""
         steps = [f"{x.name} = f({', '.join(names(x.sources))})" for x in self.graph[:8]]
         more = f"; and so on, {len(self.graph)} nodes" if len(self.graph) > 8 else ""
-        return f"{self.name} (where {'; '.join(steps)}{more})" if steps else self.name
+        return f"{self.name}, where {'; '.join(steps)}{more}" if steps else self.name
 
 
 def names(nodes):

@@ -1,4 +1,4 @@
-"""Find the bug: an autograd that is right on every example in its manual.
+"""Find the bug: an autograd that is right on all its own examples.
 
 Here is a whole engine for single numbers. A program is a list of steps, in the order in
 which they run. Each gives a new name to an op on earlier names, so this is tanh(a b):

@@ -59,13 +59,13 @@ def no_gain_from_all(work, random, S=4):
 def rows_apart(work, random, S=3):
     """Each row of a batch is treated on its own."""
     y, dy = rows(random, S + 1, S + 1)
-    hint = ""
+    got, hint = work.softmax_backward(y, dy), ""
     if np.allclose(work.softmax_backward(y[0], dy[0]), autograd(y[0], dy[0])):
         hint = (
             "One row alone is right, so rows are being mixed. Look at the axis of each "
             "sum, and at the shape that it leaves."
         )
-    expect(work.softmax_backward(y, dy), autograd(y, dy), "dx", hint=hint)
+    expect(got, autograd(y, dy), "dx", hint=hint)
 
 
 @marks(2)

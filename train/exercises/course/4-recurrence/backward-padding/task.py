@@ -1,4 +1,4 @@
-"""Find the bug: a sentence that is translated differently in company.
+"""Find the bug: a sentence that is read differently in company.
 
 This is the leftward half of a bidirectional encoder: a plain RNN that starts from h = 0
 at a sentence's last word, and ends at its first.

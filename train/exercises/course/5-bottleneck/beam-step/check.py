@@ -81,7 +81,7 @@ def ended(work, random, K=3, V=4):
 
 @marks(1)
 def too_few(work, random, K=2, V=3):
-    """A beam that is wider than the candidates are many keeps them all."""
+    """If there are fewer candidates than the width, it keeps them all."""
     verify(work, *draw(random, K + 1, V), np.arange(K + 1) == K, (K + 1) * V + 1)
 
 

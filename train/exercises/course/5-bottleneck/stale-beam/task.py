@@ -1,4 +1,4 @@
-"""Find the bug: a beam search that gets worse as the beam gets wider.
+"""Find the bug: a beam search that gets worse as the beam widens.
 
 The search below finds likely sequences of `length` tokens. It asks a model through
 

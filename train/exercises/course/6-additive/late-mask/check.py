@@ -26,8 +26,8 @@ def compare(work, scores, memory, mask, hint=""):
         "The mask is upside down: True is a real word.": ta.softmax(scores, mask=~mask),
     }
     got = work.attend(scores, memory, mask)
-    expect(got[1], weights[:, 0], "weights", {} if hint else mistakes, hint)
-    expect(got[0], context[:, 0], "context")
+    expect(got[1], weights[:, 0], "the attention", {} if hint else mistakes, hint)
+    expect(got[0], context[:, 0], "the context")
 
 
 @marks(1)

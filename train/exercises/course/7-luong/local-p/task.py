@@ -1,4 +1,4 @@
-"""Build: local attention with a predicted position, as in Luong's paper.
+"""Build: local attention around a predicted place, as Luong has it.
 
 From its state h the decoder predicts a place in a source of n real words:
 

@@ -1,4 +1,4 @@
-"""Build: layer normalisation as one op, with its backward pass by hand.
+"""Build: layer norm as one op, with its backward pass by hand.
 
 In tensor ops, layer norm is ten nodes of a graph, each with its own temporary arrays.
 As one op it is far cheaper, but autograd can no longer see inside. Along the last axis:

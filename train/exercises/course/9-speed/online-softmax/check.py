@@ -22,7 +22,7 @@ def online(work, scores, values, n):
     return work.context(summary)
 
 
-def compare(work, random, scores, n, D=1, hint=""):
+def compare(work, random, scores, n, D=1, hint="", if_nan=""):
     values = random.array(*scores.shape, D)
     got, mistakes = online(work, scores, values, n), {}
     if np.isfinite(scores).all():
@@ -30,6 +30,7 @@ def compare(work, random, scores, n, D=1, hint=""):
         blocks = map(library, np.split(scores, cuts, 1), np.split(values, cuts, 1))
         name = "Each block has a softmax of its own, and all the blocks count alike."
         mistakes[name] = np.mean(list(blocks), axis=0)
+    hint = hint if np.isfinite(got).all() else if_nan
     expect(got, library(scores, values), "the context", mistakes, hint)
 
 
@@ -55,7 +56,7 @@ def extreme(work, random, B=3, n=2, blocks=3):
         "exp overflows, or rounds everything to 0. Each query must measure its scores "
         "from its own largest so far."
     )
-    compare(work, random, scores, n, hint=hint)
+    compare(work, random, scores, n, if_nan=hint)
 
 
 @marks(1)
@@ -64,7 +65,7 @@ def hidden(work, random, n=2, blocks=3):
     scores = random.array(1, n * (blocks + 1))
     scores[:, :-1][random.random((1, scores.size - 1)) < 0.4] = -np.inf
     scores[:, :n] = -np.inf
-    compare(work, random, scores, n, hint="-inf minus -inf is NaN, and NaN stays.")
+    compare(work, random, scores, n, if_nan="-inf minus -inf is NaN, and NaN stays.")
 
 
 @marks(2, last=True)
