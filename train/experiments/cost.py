@@ -126,7 +126,8 @@ def measure(args: argparse.Namespace) -> Result:
     notes = [
         f"Forwards and backwards on {BATCH} sentences of n tokens, at width {WIDTH}, "
         f"with the fused twins, on one core; the least of {repeats} times. Growth is "
-        "the k of n^k over the last doubling of n.",
+        "the k of n^k over the last doubling of n; for time, it also feels the "
+        "arrays outgrow the processor's caches.",
         "recurrent is an LSTM, whose time includes Python's for each step. The others "
         f"are self-attention with {HEADS} heads; local sees {2 * WINDOW + 1} tokens, "
         f"and additive is left out beyond {LONGEST_ADDITIVE} for its memory. In "
@@ -169,8 +170,8 @@ def draw(found: dict[str, Curves]) -> "Figure":
     figure = new_figure(10, 3.6)
     panels = figure.subplots(1, 3)
     for axes, (title, curves) in zip(panels, found.items(), strict=True):
-        for (name, curve), marker in zip(curves.items(), "o^sx", strict=True):
-            style = {"color": COLOURS[name], "marker": marker, "markersize": 4}
+        for (name, curve), marker in zip(curves.items(), "os.x", strict=True):
+            style = {"color": COLOURS[name], "marker": marker, "fillstyle": "none"}
             axes.loglog(list(curve), list(curve.values()), label=name, **style)
         lengths = list(curves["recurrent"])
         axes.set_xticks(lengths, map(str, lengths))

@@ -91,6 +91,8 @@ def measure(args: argparse.Namespace) -> Result:
     except InputError:
         systems.remove("rules")
         notes.append("rules is left out: it is written for English to French only.")
+    if data.data == ["toy"] and "rules" in systems:
+        notes.append("rules has the very dictionary that the toy is generated from.")
     plans = make_plans(systems, shared, settings, args.seeds)
     places = [folder_for(plan, home) for plan in plans]  # said before any work begins
     entries = [
@@ -282,7 +284,7 @@ def draw(rows: list[Row], title: str, budget: str) -> "Figure":
     bars.invert_yaxis()
     bars.margins(x=0.1)
     bars.set(xlabel="test BLEU", xlim=(0, None))
-    bars.set_title("Every system, as it ends", fontsize="medium")
+    bars.set_title("Each system at the end of its training", fontsize="medium")
     curves.set(ylabel="validation BLEU (greedy)", xlim=(0, None), ylim=(0, None))
     curves.set_title(budget, fontsize="medium")
     curves.legend(frameon=False, fontsize="small")

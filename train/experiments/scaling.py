@@ -82,7 +82,7 @@ def draw(found: dict[str, list[Softmax]]) -> "Figure":
     example.set(title=f"One query, d = {WIDTHS[-1]}", xlabel="key", ylabel="weight")
     example.set(xticks=[1, *range(4, KEYS + 1, 4)], ylim=(0, 1.03))
     largest.set(title="The largest weight", ylim=(0, 1.03))
-    gradient.set(title="The gradient that softmax passes", yscale="log")
+    gradient.set(title="The gradient passed back", yscale="log")
     for axes in (largest, gradient):
         axes.set(xscale="log", xlabel="width of q and k, d")
         axes.set_ylabel("median and quartiles")
