@@ -284,7 +284,7 @@ def draw(rows: list[Row], title: str, budget: str) -> "Figure":
     bars.invert_yaxis()
     bars.margins(x=0.1)
     bars.set(xlabel="test BLEU", xlim=(0, None))
-    bars.set_title("Each system at the end of its training", fontsize="medium")
+    bars.set_title("Each system on the test set", fontsize="medium")
     curves.set(ylabel="validation BLEU (greedy)", xlim=(0, None), ylim=(0, None))
     curves.set_title(budget, fontsize="medium")
     curves.legend(frameon=False, fontsize="small")
