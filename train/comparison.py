@@ -151,7 +151,7 @@ def p_value(baseline: Entry, other: Entry, pairs: list[Pair]) -> float:
         return 1.0  # sacrebleu counts only larger gaps, and would call this significant
     references = [target for _, target in pairs]
     metric = scores.bleu_metric(other.outputs, references, baseline.plan.tokenized)
-    systems = [("baseline", baseline.outputs), ("other", other.outputs)]
+    systems: Any = [("baseline", baseline.outputs), ("other", other.outputs)]
     test = PairedTest(systems, {"BLEU": metric}, [references], "bs", RESAMPLES)
     result: Any = test()[1]["BLEU"][1]
     return float(result.p_value)

@@ -56,16 +56,18 @@ def as_json(row: Row) -> dict[str, Any]:
 
 
 def describe(rows: list[Row], result: dict[str, Any]) -> str:
-    from ..experiments.harness import Table, wrapped  # which imports the commands
+    from ..experiments.harness import Cell, Table, wrapped  # it imports the commands
 
     synthetic = " (synthetic)" if rows[0][0].plan.data == ["toy"] else ""
     title = f"On {result['sentences']:,} {result['split']} sentences{synthetic}"
     columns = ["Run", "Model", "Seeds", "Parameters", "Steps", "Tokens seen"]
     columns += ["Seconds", "BLEU", "chrF", "p"]
-    cells = [
-        [row[0].name, row[0].plan.model, len(row) if row[0].neural else None]
-        + [typical(row, key) for key in COSTS]
-        + [values(row, "bleu"), values(row, "chrf"), p_range(row)]
+    cells: list[list[Cell]] = [
+        [
+            *(row[0].name, row[0].plan.model, len(row) if row[0].neural else None),
+            *(typical(row, key) for key in COSTS),
+            *(values(row, "bleu"), values(row, "chrf"), p_range(row)),
+        ]
         for row in rows
     ]
     notes = [f"BLEU is {result['signature']}."]

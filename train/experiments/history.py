@@ -24,7 +24,7 @@ from tinyattn.train.cli import SHARED
 from tinyattn.train.comparison import Entry, Row, conditions, typical, values
 from tinyattn.train.console import say
 from tinyattn.train.data import Corpus, Pair, load_corpus, toy
-from tinyattn.train.experiments.harness import Experiment, Result, Table
+from tinyattn.train.experiments.harness import Cell, Experiment, Result, Table
 from tinyattn.train.fitting import choose_settings, within
 from tinyattn.train.plan import Budget, Plan, choose_budget
 from tinyattn.train.recipe import Recipe
@@ -235,16 +235,15 @@ def tested(entry: Entry, test: list[Pair]) -> Entry:
 
 
 def table(heading: str, rows: list[Row], test: list[Pair]) -> Table:
-    cells = []
+    cells: list[list[Cell]] = []
     for above, row in zip([None, *rows], rows, strict=False):
         name = row[0].plan.model
         idea, date, _ = SYSTEMS[name]
-        costs = ["parameters", "target_tokens", "train_seconds"]
-        cells.append(
-            [name, f"{idea} ({date})", *(typical(row, key) for key in costs)]
-            + [values(row, "bleu"), values(row, "chrf")]
-            + [comparison.p_value(above[0], row[0], test) if above else None]
-        )
+        keys = "parameters", "target_tokens", "train_seconds"
+        costs = [typical(row, key) for key in keys]
+        scores = values(row, "bleu"), values(row, "chrf")
+        p = comparison.p_value(above[0], row[0], test) if above else None
+        cells.append([name, f"{idea} ({date})", *costs, *scores, p])
     columns = ["System", "Idea", "Parameters", "Tokens seen", "Seconds"]
     return Table(heading, [*columns, "BLEU", "chrF", "p"], cells, [".1f"] * 7 + [".3f"])
 
