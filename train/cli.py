@@ -6,6 +6,7 @@ import os
 import sys
 import traceback
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import tinyattn
@@ -14,7 +15,18 @@ from tinyattn.models.translator import Translator
 
 from . import cluster
 from .catalog import MODELS, find_model
-from .commands import attention, data, evaluate, generate, gradcheck, train, translate
+from .commands import (
+    attention,
+    compare,
+    data,
+    evaluate,
+    exercise,
+    experiment,
+    generate,
+    gradcheck,
+    train,
+    translate,
+)
 from .errors import InputError
 from .recipe import Recipe
 from .settings import describe, settings_of
@@ -37,6 +49,11 @@ SHARED: dict[str, dict[str, Any]] = {
     "--model": {"metavar": "FILE.py:CLASS", "help": "for a run of your own model"},
     "--device": {"choices": ["cpu", "cuda"], "default": "cpu"},
     "--json": {"action": "store_true", "help": "print one JSON value"},
+}
+EXPERIMENT_FLAGS: dict[str, dict[str, Any]] = {
+    "--out": {"type": Path, "default": "runs/experiments", "metavar": "DIR"}
+    | {"help": "the figure's folder (default: runs/experiments)"},
+    "--quick": {"action": "store_true", "help": "only see that it runs, in seconds"},
 }
 
 
@@ -91,8 +108,16 @@ def make_parser(model: str | None = None) -> argparse.ArgumentParser:
     shared = "run --beam --model --device"
     add = command("attention", attention.main, "Draw where a model looks.", shared)
     add("text", help="a sentence")
-    add("--out", metavar="FILE", required=True, help="a .png or .svg file")
+    add("--out", metavar="FILE", required=True, help="a .png, .svg or .html file")
     add("--translation", metavar="TEXT", help="use this instead of the beam's")
+    add("--show", metavar="MAP", help="only this: alignment, encoder, decoder or cross")
+
+    about = "Set runs side by side."
+    add = command("compare", compare.main, about, "--beam --device")
+    add("runs", nargs="+", metavar="RUN", help="the first is the baseline")
+    add("--model", action="append", **SHARED["--model"])
+    add("--split", choices=["val", "test"], default="test")
+    add("--out", metavar="FILE", help="the curves' .png or .svg (default: compare.png)")
 
     shared = "run --model --device"
     add = command("generate", generate.main, "Let a language model write.", shared)
@@ -112,6 +137,20 @@ def make_parser(model: str | None = None) -> argparse.ArgumentParser:
     add = command("data", data.main, about, "--langs --encoding")
     add("sources", nargs="+", metavar="SOURCE", help=SOURCES)
     add("--pairs", action="store_true", help="print each pair as read")
+
+    about, more = "Measure a claim of the history.", "NAME --help lists its own flags."
+    add = command("experiment", experiment.main, about, "", more)
+    add("name", nargs="?", metavar="NAME", help="with none, they are listed")
+    for flag, options in EXPERIMENT_FLAGS.items():
+        add(flag, **options)
+
+    add = command("exercise", exercise.main, "List, start and grade exercises.", "")
+    add("action", choices=["list", "start", "check"])
+    add("names", nargs="*", metavar="NAME|FILE", help="check also takes folders")
+    add("--out", metavar="FILE", help="start: the file to write; check: a gradebook")
+    add("--exercises", metavar="FOLDER", help="a teacher's own exercises")
+    add("--seed", type=int, metavar="N", help="check: grade on the same inputs again")
+    add("--time-limit", type=float, metavar="SECONDS", help="check: for each file")
     return parser
 
 
@@ -124,6 +163,8 @@ def settings_help(model: str | None) -> str:
 
 
 def parse(argv: list[str]) -> argparse.Namespace:
+    if argv[:1] == ["experiment"] and (named := experiment.parse(argv[1:])):
+        return named
     model = None
     if argv[:1] == ["train"] and {"-h", "--help"} & set(argv):
         peek = argparse.ArgumentParser(add_help=False)
@@ -135,7 +176,10 @@ def parse(argv: list[str]) -> argparse.Namespace:
     return args
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def main(
+    argv: Sequence[str] | None = None,
+    parse: Callable[[list[str]], argparse.Namespace] = parse,
+) -> int:
     """Returns 0; 1 if a check failed; 2 after a user's mistake; 130 after Ctrl-C."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # whatever the locale says
