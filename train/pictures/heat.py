@@ -40,8 +40,8 @@ def mark_windows(axes: "Axes", windows: np.ndarray, centres: np.ndarray | None) 
         corner, width = (first - 0.46, row - 0.42), last - first + 0.92
         axes.add_patch(Rectangle(corner, width, 0.84, fill=False, lw=0.9, **look))
     if centres is not None:
-        dot = {"markersize": 5, "markeredgecolor": "white", "markeredgewidth": 0.6}
-        axes.plot(centres, range(len(centres)), "o", scalex=False, **dot, **look)
+        look |= {"markersize": 5, "markeredgecolor": "white", "markeredgewidth": 0.6}
+        axes.plot(centres, range(len(centres)), "o", scalex=False, **look)
 
 
 def grids(views: list[View]) -> "Figure":
@@ -65,7 +65,7 @@ def grids(views: list[View]) -> "Figure":
         image = draw_tiles(axes, view, tiles)
         if size >= LEGIBLE:
             label_words(axes, view, style | {"fontsize": size})
-    bar = {"shrink": 0.6 / down, "aspect": 30, "pad": 0.02}
+    bar: dict[str, Any] = {"shrink": 0.6 / down, "aspect": 30, "pad": 0.02}
     panels = drawn.axes
     drawn.colorbar(image, ax=panels, label="attention weight", **bar)
     # Make room for the labels first, and only then the cells square: asked for both at
