@@ -27,11 +27,13 @@ from .submission import (
 )
 
 TRIES = 10  # for a property that has sizes; one without them runs once
-HINTS: dict[type[BaseException], str] = {
-    NotImplementedError: "This is still blank: your code goes here.",
-    RecursionError: "Recursion gives up at a depth of about 1,000; a loop does not.",
-    EOFError: "Nobody types while a file is graded. Take out input().",
-    SystemExit: "The grader has to go on after your code. Take out the exit.",
+HINTS = {  # for an exception whose text has these words in it
+    "NotImplementedError": "This is still blank: your code goes here.",
+    "RecursionError": "Recursion gives up at a depth of about 1,000; a loop does not.",
+    "EOFError": "Nobody types while a file is graded. Take out input().",
+    "SystemExit": "The grader has to go on after your code. Take out the exit.",
+    "MemoryError": "Does something grow for ever?",
+    "not support ufuncs": "NumPy's functions take no tensors. Use ta.exp and the like.",
 }
 
 
@@ -134,9 +136,8 @@ def explain(error: BaseException, code: str, calls: list[Call]) -> Failure:
     if isinstance(error, Failure):
         return error
     if isinstance(error, SyntaxError) and error.filename == FILE:
-        return Failure(
-            f"{quote(code, error.lineno)}{type(error).__name__}: {error.msg}"
-        )
+        line = quote(code, error.lineno)
+        return Failure(f"{line}{type(error).__name__}: {error.msg}")
     frames = traceback.extract_tb(error.__traceback__)
     checks = [frame for frame in frames if Path(frame.filename).name == "check.py"]
     lines = [frame.lineno for frame in frames if frame.filename == FILE]
@@ -147,7 +148,8 @@ def explain(error: BaseException, code: str, calls: list[Call]) -> Failure:
     if isinstance(error, AssertionError) and frames[-1] in checks:
         return Failure(line.rstrip() or returned, str(error))
     if lines or not checks:
-        return Failure(line + what, HINTS.get(type(error), ""))
+        hints = [hint for words, hint in HINTS.items() if words in what]
+        return Failure(line + what, *hints[:1])
     if calls and calls[-1].result is None:
         return Failure(returned, "Is a `return` missing?")
     where = f"The check could not go on from that (check.py, line {checks[-1].lineno})"
@@ -155,8 +157,9 @@ def explain(error: BaseException, code: str, calls: list[Call]) -> Failure:
 
 
 def inputs(error: BaseException, calls: list[Call]) -> str:
-    """The calls that explain the error: the one that raised, or those up to the one
-    whose result was wrong. Of very many, as in a gradient check, each function's first.
+    """The call that raised, or the calls up to the one whose result was wrong.
+
+    Of very many, as in a gradient check, only each function's first is shown.
     """
     frames = traceback.extract_tb(error.__traceback__)
     result = error.result if isinstance(error, Failure) else None

@@ -73,10 +73,7 @@ def stopped(dump: str, code: str, limit: float) -> tuple[str, str]:
     if dump.startswith("Timeout"):
         hint = "Is there an endless loop? If it is only slow, raise --time-limit."
         return f"{line}Still running after {limit:g} seconds.", hint
-    return (
-        f"{line}Python itself stopped: it crashed, ran out of memory or was ended.",
-        "",
-    )
+    return f"{line}Python itself stopped.", "It crashed, or something ended it."
 
 
 def child(folder: str, file: str, seed: str, limit: str) -> None:

@@ -48,9 +48,8 @@ class Random(np.random.Generator):
 
     def array(self, *shape: int) -> np.ndarray:
         """Tenths from -2 to 2, without the 0 that would hide a mistake."""
-        return np.asarray(
-            self.choice([-1, 1], shape) * self.integers(1, 21, shape) / 10
-        )
+        tenths = self.choice([-1, 1], shape) * self.integers(1, 21, shape)
+        return np.asarray(tenths / 10)
 
     def tensor(self, *shape: int) -> Tensor:
         return Tensor(self.array(*shape))
@@ -102,9 +101,8 @@ def expect_gradients(f: Callable[..., Any], *inputs: Any, hint: str = "") -> Non
     parts = result if isinstance(result, tuple | list) else [result]
     if not all(isinstance(part, Tensor) for part in parts):
         raise Failure(labelled("The result is no Tensor: ", result), cut)
-    names = {
-        f"input {i}": name for i, name in enumerate(inspect.signature(f).parameters)
-    }
+    parameters = inspect.signature(f).parameters
+    names = {f"input {i}": name for i, name in enumerate(parameters)}
     report = ta.gradcheck(f, *inputs, step=1e-5, tolerance=TOLERANCE, directions=2)
     for row in report.rows:
         name = names.get(row.name, row.name)
@@ -145,12 +143,11 @@ def shown(value: Any) -> str:
         array = value.numpy() if isinstance(value, Tensor) else np.asarray(value)
         if array.size > 100:
             return f"an array of shape {array.shape}"
-        array = array + 0 if array.dtype.kind == "f" else array  # -0.0 becomes 0.0
-        text = np.array2string(
-            np.asarray(array), 70, 5, suppress_small=True, separator=", "
-        )
+        if array.dtype.kind == "f":
+            array = np.asarray(array + 0)  # -0.0 becomes 0.0
+        text = np.array2string(array, 70, 5, suppress_small=True, separator=", ")
         return text.replace("\n\n", "\n")
-    if type(value) is tuple and any(np.ndim(numbers(part)) for part in value):
+    if type(value) is tuple and any(getattr(part, "ndim", 0) for part in value):
         return "(" + ",\n".join(map(shown, value)).replace("\n", "\n ") + ")"
     text = (value.__doc__ or "a function") if inspect.isfunction(value) else str(value)
     return text if len(text) < 400 else text[:400] + " ..."

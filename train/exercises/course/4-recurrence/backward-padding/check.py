@@ -61,7 +61,7 @@ def company(work, random, B=2, S=3, D=2, H=2):
     """A sentence is read alike, whatever the lengths of the others."""
     mask = random.mask(B + 1, S + 1)
     mask[-1] = True
-    mask = np.pad(mask, [(0, 0), (0, random.integers(2))])
+    mask = np.pad(mask, [(0, 0), (0, 1)])
     compare(work, random.tensor(*mask.shape, D), mask, *weights(random, D, H))
 
 
