@@ -15,8 +15,8 @@ from functools import cache
 import pytest
 
 from support import ROOT
+from tinyattn.train.exercises import grader
 from tinyattn.train.exercises.catalog import COURSE, exercises
-from tinyattn.train.exercises.grader import grade
 
 EXERCISES = exercises()
 SOLUTIONS = ROOT / "tests" / "exercises" / "solutions"
@@ -45,6 +45,13 @@ def solution(name):
     return "\n".join(code.split("\n")[:end]) + "\n"
 
 
+@pytest.fixture
+def hurried(monkeypatch):
+    """Fewer tries, and no search for a smaller input: enough to see a failure."""
+    monkeypatch.setattr(grader, "TRIES", 4)
+    monkeypatch.setattr(grader.Trials, "shrink", lambda self, failed, sizes: failed)
+
+
 def told(marks):
     return "\n".join(f"{m.message}\n{m.hint}" for m in marks if not m.marks)
 
@@ -61,8 +68,8 @@ def test_every_chapter_has_exercises_of_the_three_kinds_worth_ten_marks():
 
 
 @each_exercise
-def test_the_untouched_file_fails(name):
-    marks = list(grade(EXERCISES[name], EXERCISES[name].handout(), seed=0))
+def test_the_untouched_file_fails(name, hurried):
+    marks = list(grader.grade(EXERCISES[name], EXERCISES[name].handout(), seed=0))
     if EXERCISES[name].title.startswith("Find the bug"):
         assert BUGS[name] in told(marks)
         assert 0 < sum(mark.marks for mark in marks) <= 2  # it looks as if it works
@@ -76,17 +83,19 @@ def test_the_solution_passes_on_several_seeds(name):
     exercise = EXERCISES[name]
     seeded = sum(not p.last for p in exercise.properties)  # the last ignore the seed
     for seed, count in [(0, None), (1, seeded), (2, seeded)]:
-        for mark in itertools.islice(grade(exercise, solution(name), seed), count):
+        for mark in itertools.islice(
+            grader.grade(exercise, solution(name), seed), count
+        ):
             assert mark.marks == mark.out_of, (seed, mark)
 
 
 @each_exercise
-def test_typical_wrong_answers_fail_with_the_right_hint(name):
+def test_typical_wrong_answers_fail_with_the_right_hint(name, hurried):
     wrong = answers(name)["WRONG"]
     assert len({hint for hint, _, _ in wrong}) >= 2
     for seed, (hint, old, new) in enumerate(wrong):
         assert old in solution(name)
-        marks = grade(EXERCISES[name], solution(name).replace(old, new), seed)
+        marks = grader.grade(EXERCISES[name], solution(name).replace(old, new), seed)
         seen = []
         for mark in marks:
             seen.append(mark)
@@ -101,7 +110,7 @@ def test_typical_wrong_answers_fail_with_the_right_hint(name):
     "name", [name for name, e in EXERCISES.items() if "Go further" not in e.title]
 )
 def test_leaving_the_work_to_the_library_earns_nothing(name):
-    marks = list(grade(EXERCISES[name], answers(name)["BORROWED"], seed=0))
+    marks = list(grader.grade(EXERCISES[name], answers(name)["BORROWED"], seed=0))
     assert "The library may not" in marks[0].hint
     assert not any(mark.marks for mark in marks)
 
