@@ -6,10 +6,12 @@ from .lm import LanguageModel
 from .luong import Luong
 from .search import beam_search, greedy
 from .sutskever import Sutskever
+from .symbols import PAD
 from .transformer import Transformer
 from .translator import Translator, pad
 
 __all__ = [
+    "PAD",
     "Bahdanau",
     "Cho",
     "LanguageModel",

@@ -27,11 +27,9 @@ class Positions(nn.Module):
         _, length, width = x.shape
         places = np.arange(start, start + length)
         if self.kind == "learned":  # places past the table share its last row
-            return x + self.table.forward(
-                np.minimum(places, len(self.table.weight) - 1)
-            )
-        if self.kind == "sinusoidal":
-            return x + sinusoids(places, width).astype(x.dtype)
+            x = x + self.table(np.minimum(places, len(self.table.weight) - 1))
+        elif self.kind == "sinusoidal":
+            x = x + sinusoids(places, width).astype(x.dtype)
         return x
 
 
@@ -56,11 +54,13 @@ class Residual(nn.Module):
         self.pre = norm == "pre"
 
     def before(self, x: Tensor) -> Tensor:
-        return self.norm.forward(x) if self.pre else x
+        return self.norm(x) if self.pre else x
 
     def after(self, x: Tensor, change: Tensor) -> Tensor:
         x = x + self.dropout(change)
-        return x if self.pre else self.norm.forward(x)
+        if not self.pre:
+            x = self.norm(x)
+        return x
 
 
 class Block(nn.Module):
@@ -78,7 +78,7 @@ class Block(nn.Module):
         self.around_ffn = Residual(width, norm, dropout)
 
     def forward(
-        self, x: Tensor, mask: np.ndarray, past: KeysValues | None, source: Nest
+        self, x: Tensor, mask: np.ndarray | None, past: KeysValues | None, source: Nest
     ) -> tuple[Tensor, KeysValues, Maps]:
         """`past` caches earlier words' keys and values; `source` is (K, V, mask)."""
         maps = {}
@@ -109,7 +109,9 @@ class Stack(nn.Module):
         positions: PositionKind,
         norm: Norm,
         dropout: float,
+        causal: bool,
     ) -> None:
+        self.causal = causal
         self.positions = Positions(positions, width)
         self.dropout = nn.Dropout(dropout)
         self.blocks = blocks
@@ -122,16 +124,17 @@ class Stack(nn.Module):
         cache: list[KeysValues] | None = None,
         sources: list[Nest] | None = None,
     ) -> tuple[Tensor, list[KeysValues], Maps]:
-        """An encoder passes its padding mask. A decoder passes none, and is causal."""
+        """An encoder passes its padding mask. A causal stack makes its own."""
         start = cache[0][0].shape[2] if cache else 0  # words already in the cache
-        if mask is None:  # (1, T, start + T): a word sees itself and those before it
+        if self.causal:  # (1, T, start + T): a word sees itself and those before it
             mask = np.tri(x.shape[1], start + x.shape[1], start, dtype=bool)[None]
         x = self.dropout(self.positions(x, start))
         new_cache = []
         maps: Maps = {}
         for i, block in enumerate(self.blocks):
             past = cache[i] if cache else None
-            x, seen, weights = block(x, mask, past, sources[i] if sources else None)
-            new_cache.append(seen)
+            source = sources[i] if sources else None
+            x, keys_values, weights = block(x, mask, past, source)
+            new_cache.append(keys_values)
             maps |= {f"{kind} {i + 1}": w for kind, w in weights.items()}
         return self.norm(x) if self.norm else x, new_cache, maps

@@ -53,6 +53,16 @@ class HardChoice(nn.Module):
         one_hot = weights.argmax(axis=1)[:, None] == np.arange(weights.shape[1])
         return (one_hot & drawn).astype(self.baseline.dtype)
 
+    def loss(
+        self, model: Translator, source: Ids, target: Ids, label_smoothing: float
+    ) -> Tensor:
+        """A number with the loss's value and the estimator above as its gradient."""
+        loss, log_p, entropy = self.terms(model, source, target, label_smoothing)
+        cost = loss - self.entropy * entropy  # a reward for keeping the choice open
+        advantage = cost.detach() - self.baseline * (target != PAD).sum(axis=1)
+        estimator: Tensor = (cost + self.reinforce * advantage * log_p).sum()
+        return estimator - estimator.detach() + loss.sum().detach()
+
     def terms(
         self, model: Translator, source: Ids, target: Ids, label_smoothing: float
     ) -> tuple[Tensor, Tensor, Tensor]:
@@ -64,15 +74,6 @@ class HardChoice(nn.Module):
         log_a = ta.log(a + 1e-20) * (target != PAD)[:, :, None]  # 0 log 0 counts as 0
         log_p = (maps["choice"] * log_a).sum(axis=(1, 2))
         return losses.sum(axis=1), log_p, -(a * log_a).sum(axis=(1, 2))
-
-    def surrogate(
-        self, loss: Tensor, log_p: Tensor, entropy: Tensor, lengths: np.ndarray
-    ) -> Tensor:
-        """A number with the loss's value and the estimator above as its gradient."""
-        cost = loss - self.entropy * entropy  # a reward for keeping the choice open
-        advantage = cost.detach() - self.baseline * lengths
-        estimator = (cost + self.reinforce * advantage * log_p).sum()
-        return estimator - estimator.detach() + loss.sum().detach()
 
     def follow(self, loss: float) -> None:
         """The moving baseline: b ← 0.9 b + 0.1 loss."""

@@ -46,7 +46,7 @@ class LanguageModel(Translator):
     ) -> None:
         super().__init__(vocab_size, width, dropout, tied)
         blocks = [Block(width, heads, ffn, norm, dropout, False) for _ in range(layers)]
-        self.decoder = Stack(blocks, width, positions, norm, dropout)
+        self.decoder = Stack(blocks, width, positions, norm, dropout, causal=True)
 
     def encode(self, source: Ids, mask: np.ndarray) -> Nest:
         return None  # an empty cache

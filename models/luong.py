@@ -10,7 +10,7 @@ whole source. Input feeding tells the next step what this one attended to.
 Departures: far smaller; one tied vocabulary; Adam instead of SGD. By default the
 encoder is bidirectional and local-p's Gaussian goes inside the softmax; the paper has
 `bidirectional=false reverse=true gaussian=product layers=4 window=10 gain=1`. The gain
-is there because tanh stays within ±1 and the tied table's rows are short: without it
+is there because tanh stays within ±1 and the tied table starts small: without it
 the model cannot be sure of any word until the table has grown. EOS is attended to. As
 in the paper, h is the decoder's state here; in bahdanau.py it is the encoder's.
 """
@@ -21,11 +21,10 @@ import numpy as np
 
 import tinyattn as ta
 from tinyattn import Tensor, nn
-from tinyattn.nest import Nest
+from tinyattn.nest import Nest, map_nest
 
 from .hard import HardChoice
-from .symbols import PAD
-from .translator import Decoded, Ids, Translator, half, reversal
+from .translator import Decoded, Ids, Maps, Translator, half, reversal
 
 
 class Luong(Translator):
@@ -89,41 +88,41 @@ class Luong(Translator):
         if self.reverse:
             memory = memory[reversal(mask)]  # positions count in the source's own order
         memory = self.dropout(memory)  # (B, S, D)
+        # No attentional vector o yet, and the decoder's step t is 0.
         o = Tensor.wrap(memory.xp.zeros((len(source), self.width), memory.dtype))
         t = np.zeros(len(source), int)
         return lstm, o, t, (memory, mask, self.attention.score.keys(memory))
 
     def decode(self, state: Nest, ids: Ids) -> Decoded:
-        lstm, o, t, (memory, mask, keys) = state
-        outputs, weights, choices, centres = [], [], [], []
+        lstm, o, t, source = state
+        steps = []
         for y in ta.unstack(self.dropout(self.embed(ids)), axis=1):
             x = ta.concatenate([y, o], -1) if self.input_feeding else y
-            h, lstm = self.decoder.step(x, lstm)
-            c, a = self.attention(h, memory, mask, keys, step=t)  # asked by h_t
-            if self.local and not self.training:  # only pictures need it
-                centres.append(self.attention.position(h, mask.sum(axis=1), t))
-            if self.hard:
-                c, choice = self.hard(a, memory)
-                choices.append(choice)
+            h, lstm = self.decoder.step(x, lstm)  # h_t, from h_t-1, y and o_t-1
+            c, maps = self.look(h, source, t)  # asked by h_t
             o = self.dropout(ta.tanh(self.W_c(ta.concatenate([c, h], -1))))  # eq. 5
             t = t + 1
-            outputs.append(o)
-            weights.append(a)
-        maps = {"alignment": ta.stack(weights, axis=1)}
-        if self.hard:
-            maps["choice"] = ta.stack(choices, axis=1)
-        if centres:
-            maps["position"] = ta.stack(centres, axis=1)
-        features = self.gain * ta.stack(outputs, axis=1)
-        return features, (lstm, o, t, (memory, mask, keys)), maps
+            steps.append((o, maps))
+        outputs, maps = map_nest(lambda *x: ta.stack(x, axis=1), *steps)
+        return self.gain * outputs, (lstm, o, t, source), maps
 
-    # The rest is for hard attention only; see hard.py.
+    def look(self, h: Tensor, source: Nest, t: np.ndarray) -> tuple[Tensor, Maps]:
+        """The context c_t, and where it came from."""
+        memory, mask, keys = source
+        c, a = self.attention(h, memory, mask, keys, step=t)
+        maps = {"alignment": a}
+        if self.hard:
+            c, maps["choice"] = self.hard(a, memory)
+        if self.local and not self.training:  # only pictures need it
+            maps["position"] = self.attention.position(h, mask.sum(axis=1), t)
+        return c, maps
+
+    # The rest only hands hard attention's training over to hard.py.
 
     def loss(self, source: Ids, target: Ids, label_smoothing: float = 0.0) -> Tensor:
-        if not (self.hard and self.training):
-            return super().loss(source, target, label_smoothing)
-        terms = self.hard.terms(self, source, target, label_smoothing)
-        return self.hard.surrogate(*terms, lengths=(target != PAD).sum(axis=1))
+        if self.hard and self.training:
+            return self.hard.loss(self, source, target, label_smoothing)
+        return super().loss(source, target, label_smoothing)
 
     def differentiable(self, source: Ids, target: Ids) -> Nest:
         if self.hard:

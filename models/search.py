@@ -12,11 +12,6 @@ from .symbols import BOS, EOS, PAD
 from .translator import Translator, pad
 
 
-class Hypothesis(NamedTuple):
-    ids: list[int]  # without BOS and EOS
-    score: float
-
-
 def length_limit(source: list[int]) -> int:
     """The most tokens that a translation may have: its own source decides."""
     return 2 * len(source) + 10
@@ -31,7 +26,8 @@ def step(model: Translator, state: Nest, tokens: list[int]) -> tuple[Tensor, Nes
     """Read a token in each row. Returns log p of the next, (B, V), and the state."""
     features, state, _ = model.decode(state, np.array(tokens)[:, None])
     log_p = ta.log_softmax(model.output(features[:, 0]))
-    log_p.data[:, PAD] = log_p.data[:, BOS] = -np.inf  # never worth writing
+    # These two are never said. Search keeps no graph, so the array is ours to change.
+    log_p.data[:, PAD] = log_p.data[:, BOS] = -np.inf
     return log_p, state
 
 
@@ -52,6 +48,29 @@ def greedy(model: Translator, sources: list[list[int]]) -> list[list[int]]:
     return outputs
 
 
+class Prefix(NamedTuple):
+    """A translation that is still growing. Each has a row of the model's state."""
+
+    sentence: int
+    ids: list[int]  # from BOS on
+    log_p: float
+
+
+class Candidate(NamedTuple):
+    """The prefix of that row, with one more token."""
+
+    row: int
+    token: int
+    log_p: float  # of the two together
+
+
+class Hypothesis(NamedTuple):
+    """A finished translation."""
+
+    ids: list[int]  # without BOS and EOS
+    score: float
+
+
 def beam_search(
     model: Translator,
     sources: list[list[int]],
@@ -65,36 +84,38 @@ def beam_search(
     log p / length ** length_penalty, for log p alone favours the short.
     """
     finished: list[list[Hypothesis]] = [[] for _ in sources]
-    # The prefixes still growing, as (sentence, ids, log p): one for each row of state.
-    live = [(i, [BOS], 0.0) for i in range(len(sources))]
+    live = [Prefix(i, [BOS], 0.0) for i in range(len(sources))]
     with model.evaluating():
         state = start(model, sources)
         while live:
-            log_p, state = step(model, state, [ids[-1] for _, ids, _ in live])
-            ending = log_p[:, EOS].numpy().tolist()
-            likeliest = top(log_p, beam)
-
-            candidates: dict[int, list[tuple[float, int, int]]] = {}
-            for row, (i, ids, total) in enumerate(live):
-                must_end = len(ids) > length_limit(sources[i])
-                for token, value in (
-                    [(EOS, ending[row])] if must_end else likeliest[row]
-                ):
-                    candidates.setdefault(i, []).append((total + value, row, token))
-
+            log_p, state = step(model, state, [prefix.ids[-1] for prefix in live])
             grown, rows = [], []
-            for i, options in candidates.items():
-                options.sort(key=lambda option: -option[0])
-                for total, row, token in options[: beam - len(finished[i])]:
-                    ids = live[row][1]
+            for i, ranked in candidates(live, log_p, sources, beam).items():
+                for row, token, total in ranked[: beam - len(finished[i])]:
+                    ids = live[row].ids
                     if token == EOS:
                         score = total / len(ids) ** length_penalty
                         finished[i].append(Hypothesis(ids[1:], score))
                     else:
-                        grown.append((i, [*ids, token], total))
+                        grown.append(Prefix(i, [*ids, token], total))
                         rows.append(row)
             live, state = grown, take_rows(state, rows)
     return [sorted(found, key=lambda h: -h.score) for found in finished]
+
+
+def candidates(
+    live: list[Prefix], log_p: Tensor, sources: list[list[int]], beam: int
+) -> dict[int, list[Candidate]]:
+    """For each sentence, the ways in which its prefixes can go on, the best first."""
+    ending = log_p[:, EOS].numpy().tolist()
+    likeliest = top(log_p, beam)
+    found: dict[int, list[Candidate]] = {}
+    for row, prefix in enumerate(live):
+        must_end = len(prefix.ids) > length_limit(sources[prefix.sentence])
+        choices = [(EOS, ending[row])] if must_end else likeliest[row]
+        ways = found.setdefault(prefix.sentence, [])
+        ways += [Candidate(row, token, prefix.log_p + more) for token, more in choices]
+    return {i: sorted(ways, key=lambda way: -way.log_p) for i, ways in found.items()}
 
 
 def take_rows(state: Nest, rows: list[int]) -> Nest:

@@ -17,7 +17,7 @@ import numpy as np
 from tinyattn.nest import Nest
 
 from .blocks import Block, Norm, PositionKind, Stack
-from .translator import Decoded, Ids, Translator
+from .translator import Decoded, Ids, Maps, Translator
 
 
 class Transformer(Translator):
@@ -48,13 +48,14 @@ class Transformer(Translator):
     ) -> None:
         super().__init__(vocab_size, width, dropout, tied)
 
-        def stack(cross: bool) -> Stack:
+        def stack(decoder: bool) -> Stack:
             blocks = [
-                Block(width, heads, ffn, norm, dropout, cross) for _ in range(layers)
+                Block(width, heads, ffn, norm, dropout, cross=decoder)
+                for _ in range(layers)
             ]
-            return Stack(blocks, width, positions, norm, dropout)
+            return Stack(blocks, width, positions, norm, dropout, causal=decoder)
 
-        self.encoder, self.decoder = stack(cross=False), stack(cross=True)
+        self.encoder, self.decoder = stack(decoder=False), stack(decoder=True)
 
     def encode(self, source: Ids, mask: np.ndarray) -> Nest:
         mask = mask[:, None, :]  # (B, 1, S): no query may look at a padded key
@@ -63,12 +64,15 @@ class Transformer(Translator):
             (*block.cross_attention.keys_values(memory, memory), mask)
             for block in self.decoder.blocks
         ]
-        seen = {name.replace("self", "encoder"): w for name, w in maps.items()}
-        return None, sources, seen
+        return None, sources, maps  # the cache is empty; the maps are for pictures
 
     def decode(self, state: Nest, ids: Ids) -> Decoded:
-        cache, sources, seen = state
-        features, cache, maps = self.decoder(self.embed(ids), None, cache, sources)
-        maps["alignment"] = maps[f"cross {len(sources)}"].mean(axis=1)  # over the heads
-        # The encoder's weights are handed over once, so search need not carry them.
-        return features, (cache, sources, {}), seen | maps
+        cache, sources, encoder_maps = state
+        x, cache, maps = self.decoder(self.embed(ids), cache=cache, sources=sources)
+        return x, (cache, sources, {}), self.for_pictures(encoder_maps, maps)
+
+    def for_pictures(self, encoder: Maps, decoder: Maps) -> Maps:
+        """All the weights by name. The encoder's come once, so search carries none."""
+        encoder = {name.replace("self", "encoder"): w for name, w in encoder.items()}
+        last = decoder[f"cross {len(self.decoder.blocks)}"]  # (B, H, T, S)
+        return encoder | decoder | {"alignment": last.mean(axis=1)}

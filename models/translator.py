@@ -7,12 +7,13 @@ import numpy as np
 
 from tinyattn import Tensor, nn
 from tinyattn.nest import Nest
+from tinyattn.nn.loss import linear_cross_entropy
 
 from .symbols import BOS, EOS, PAD
 
 Ids: TypeAlias = np.ndarray  # (B, length), on the host: tokens, EOS, then padding
 Maps: TypeAlias = dict[str, Tensor]  # attention weights by name
-Decoded: TypeAlias = tuple[Tensor, Nest, Maps]
+Decoded: TypeAlias = tuple[Tensor, Nest, Maps]  # features, the next state, attention
 
 
 class Translator(nn.Module):
@@ -49,8 +50,9 @@ class Translator(nn.Module):
         raise NotImplementedError
 
     def embed(self, ids: Ids) -> Tensor:
-        """The table's rows are short, to suit the output layer; √D restores them."""
-        return self.embedding.forward(ids) * math.sqrt(self.width)
+        """The table's numbers are small, to suit the output layer; √D makes up."""
+        rows: Tensor = self.embedding(ids)  # (B, T, D)
+        return rows * math.sqrt(self.width)
 
     def forward(self, source: Ids, target: Ids) -> tuple[Tensor, Maps]:
         """Teacher forcing: the features that predict each target token from the true
@@ -63,9 +65,11 @@ class Translator(nn.Module):
         """-log p(target | source), summed over the batch's real tokens."""
         features, _ = self(source, target)
         real = np.nonzero(target != PAD)
-        return nn.linear_cross_entropy(
+        return linear_cross_entropy(
             features[real], self.output.weight, target[real], label_smoothing
         )
+
+    # Only a model that learns from draws changes these two; see hard.py.
 
     def differentiable(self, source: Ids, target: Ids) -> Nest:
         """What `tinyattn gradcheck` compares with finite differences."""

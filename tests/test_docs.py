@@ -29,6 +29,7 @@ CHAPTERS = sorted(DOCS.glob("course/[0-9]*.md"))
 PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md")), NOTEBOOK]
 RUNNABLE = [ROOT / "README.md", *CHAPTERS]
 RUNNABLE += [DOCS / name for name in ("engine.md", "models.md", "pytorch.md")]
+RUNNABLE += [DOCS / "pictures.md"]
 MODULES = ["tinyattn", *(f"tinyattn.{m}" for m in ("nn", "optim", "models", "train"))]
 
 BLOCK = re.compile(r"^```python\n(.*?)^```\n+(?:```text\n(.*?)^```)?", re.S | re.M)

@@ -5,8 +5,10 @@ inputs' `dx`. Rules only return gradients; summing them and undoing broadcasting
 done here, once. Rules are written in tensor ops, so a backward pass can be recorded
 and differentiated like any other computation.
 
-On a first reading, take `record`, `history` and `grad`. The rest is their bookkeeping.
+On a first reading, stop after `grad`. What follows it is bookkeeping.
 """
+
+from __future__ import annotations
 
 import itertools
 import sys
@@ -20,74 +22,10 @@ from .backend import Array
 from .mode import mode
 from .tensor import Operand, Tensor
 
-
-class Piece(NamedTuple):
-    """A gradient left unfinished, because many like it are cheaper finished together.
-
-    `x[i]` is the example: instead of a full-size array of zeros for every index taken,
-    its rule returns a piece, and `finish(x, parts)` writes them all into one.
-    """
-
-    finish: Callable[[Tensor, list[Any]], Tensor]
-    part: Any
-
-
-Gradient: TypeAlias = Tensor | Piece | None
+Gradient: TypeAlias = "Tensor | Piece | None"
 Rule: TypeAlias = Callable[[list[Tensor], list[Tensor]], Sequence[Gradient]]
 
-_clock = itertools.count()
-
-
-class Node:
-    """One use of an op: what went in, what came out, and the way back."""
-
-    def __init__(
-        self, op: str, inputs: Sequence[Tensor], outputs: list[Tensor], rule: Rule
-    ) -> None:
-        self.op = op
-        self.time = next(_clock)
-        self.inputs = inputs
-        self.rule: Rule | None = rule
-        self.read = [x.data for x in inputs]
-        self.made = [y.data for y in outputs]
-        # Outputs point to their node, so it points back weakly: with no cycle, a
-        # graph is freed the moment that nobody holds its result.
-        self.references = [weakref.ref(y) for y in outputs]
-
-    def outputs(self) -> list[Tensor]:
-        ys = [reference() for reference in self.references]
-        return [self.remake(i) if y is None else y for i, y in enumerate(ys)]
-
-    def remake(self, i: int) -> Tensor:
-        """An output that nobody kept. A second derivative may still go through it."""
-        y = Tensor.wrap(self.made[i])
-        y.node, y.requires_grad = self, True
-        self.references[i] = weakref.ref(y)
-        return y
-
-    def backward(self, dys: list[Tensor], ys: list[Tensor]) -> Sequence[Gradient]:
-        if self.rule is None:
-            raise RuntimeError(
-                "An earlier backward() freed this graph. Compute the result again, "
-                "or pass retain_graph=True to the first backward()."
-            )
-        for x, data in zip(self.inputs, self.read, strict=True):
-            if x.data is not data:
-                raise RuntimeError(
-                    f"A parameter that `{self.op}` read has changed since. Call "
-                    "backward() before the optimiser's step, or compute the loss again."
-                )
-        dxs = self.rule(dys, ys)
-        if not isinstance(dxs, (list, tuple)) or len(dxs) != len(self.inputs):
-            raise TypeError(
-                f"The rule of `{self.op}` must return a list with a gradient for each "
-                f"of its {len(self.inputs)} inputs."
-            )
-        return dxs
-
-    def free(self) -> None:
-        self.inputs, self.rule, self.read, self.made = (), None, [], []
-        self.references = []
+_clock = itertools.count()  # numbers the nodes in the order that their ops ran
 
 
 def record(
@@ -112,7 +50,8 @@ def record_many(
 ) -> list[Tensor]:
     """`record` for several outputs, or for one rule that serves all the inputs.
 
-    `rule(dys, ys)` returns a gradient for each input.
+    `rule(dys, ys)` returns a gradient for each input. The op leaves a `Node`, which
+    holds the inputs and the rule, and each output points to it: that is the graph.
     """
     op = op or sys._getframe(1).f_code.co_name
     outputs = [Tensor.wrap(value) for value in values]
@@ -244,3 +183,66 @@ def unbroadcast(dx: Tensor, x: Tensor, op: str) -> Tensor:
         copied = tuple(axis for axis, (n, m) in enumerate(sizes) if n != m)
         dx = (dx.sum(copied) if copied else dx).reshape(x.shape)
     return dx.astype(x.dtype)
+
+
+class Node:
+    """One use of an op: what went in, what came out, and the way back."""
+
+    def __init__(
+        self, op: str, inputs: Sequence[Tensor], outputs: list[Tensor], rule: Rule
+    ) -> None:
+        self.op = op
+        self.time = next(_clock)
+        self.inputs = inputs
+        self.rule: Rule | None = rule
+        self.read = [x.data for x in inputs]
+        self.made = [y.data for y in outputs]
+        # Outputs point to their node, so it points back weakly: with no cycle, a
+        # graph is freed the moment that nobody holds its result.
+        self.references = [weakref.ref(y) for y in outputs]
+
+    def outputs(self) -> list[Tensor]:
+        ys = [reference() for reference in self.references]
+        return [self.remake(i) if y is None else y for i, y in enumerate(ys)]
+
+    def remake(self, i: int) -> Tensor:
+        """An output that nobody kept. A second derivative may still go through it."""
+        y = Tensor.wrap(self.made[i])
+        y.node, y.requires_grad = self, True
+        self.references[i] = weakref.ref(y)
+        return y
+
+    def backward(self, dys: list[Tensor], ys: list[Tensor]) -> Sequence[Gradient]:
+        if self.rule is None:
+            raise RuntimeError(
+                "An earlier backward() freed this graph. Compute the result again, "
+                "or pass retain_graph=True to the first backward()."
+            )
+        for x, data in zip(self.inputs, self.read, strict=True):
+            if x.data is not data:
+                raise RuntimeError(
+                    f"A parameter that `{self.op}` read has changed since. Call "
+                    "backward() before the optimiser's step, or compute the loss again."
+                )
+        dxs = self.rule(dys, ys)
+        if not isinstance(dxs, (list, tuple)) or len(dxs) != len(self.inputs):
+            raise TypeError(
+                f"The rule of `{self.op}` must return a list with a gradient for each "
+                f"of its {len(self.inputs)} inputs."
+            )
+        return dxs
+
+    def free(self) -> None:
+        self.inputs, self.rule, self.read, self.made = (), None, [], []
+        self.references = []
+
+
+class Piece(NamedTuple):
+    """A gradient left unfinished, because many like it are cheaper finished together.
+
+    `x[i]` is the example: instead of a full-size array of zeros for every index taken,
+    its rule returns a piece, and `finish(x, parts)` writes them all into one.
+    """
+
+    finish: Callable[[Tensor, list[Any]], Tensor]
+    part: Any

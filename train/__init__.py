@@ -3,10 +3,19 @@
 `fit` and `load` do all that the commands do.
 """
 
+from .data import load_corpus, train_tokenizer
 from .errors import InputError
 from .fitting import fit
 from .loading import load
 from .pictures.graph import draw_graph
 from .run import Run
 
-__all__ = ["InputError", "Run", "draw_graph", "fit", "load"]
+__all__ = [
+    "InputError",
+    "Run",
+    "draw_graph",
+    "fit",
+    "load",
+    "load_corpus",
+    "train_tokenizer",
+]

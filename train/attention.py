@@ -72,16 +72,13 @@ def of_translation(
         about = "Hard attention: only the outlined word is read"
         main = replace(main, about=about, windows=np.stack([chosen, chosen], axis=1))
     if "cross 1" in maps:
-        main = replace(
-            main, about="Alignment: the mean of the last layer's cross heads"
-        )
+        about = "Alignment: the mean of the last layer's cross heads"
+        main = replace(main, about=about)
 
     views = {"alignment": main}
     if "encoder 1" in maps:
-        about, weights = (
-            "Encoder: the source attends to itself",
-            layers(maps, "encoder"),
-        )
+        about = "Encoder: the source attends to itself"
+        weights = layers(maps, "encoder")
         views["encoder"] = View(about, ("word", "attends to"), source, source, weights)
     if "self 1" in maps:
         views["decoder"] = decoder([start, *target[:-1]], maps)

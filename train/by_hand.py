@@ -4,16 +4,14 @@ Copy this file and change it. As it stands: python -m tinyattn.train.by_hand [ST
 """
 
 import sys
+from typing import Any
 
 import numpy as np
 
 import tinyattn as ta
-from tinyattn import nn, optim
-from tinyattn.models import Translator, greedy, pad
-from tinyattn.models.symbols import PAD
-from tinyattn.models.translator import Decoded, Ids
-from tinyattn.nest import Nest
-from tinyattn.train.data import load_corpus, train_tokenizer
+from tinyattn import Tensor, nn, optim
+from tinyattn.models import PAD, Translator, greedy, pad
+from tinyattn.train import load_corpus, train_tokenizer
 
 
 class Tiny(Translator):
@@ -28,12 +26,14 @@ class Tiny(Translator):
         self.attention = nn.AdditiveAttention(width, width, width)
         self.readout = nn.Linear(2 * width, width)
 
-    def encode(self, source: Ids, mask: np.ndarray) -> Nest:
+    def encode(self, source: np.ndarray, mask: np.ndarray) -> Any:
+        """From ids (B, S) to the decoder's first state."""
         memory, [state] = self.encoder(self.embed(source), mask)  # (B, S, D), (B, D)
         context = state * 0  # nothing has been attended to yet
         return state, context, (memory, mask, self.attention.score.keys(memory))
 
-    def decode(self, state: Nest, ids: Ids) -> Decoded:
+    def decode(self, state: Any, ids: np.ndarray) -> tuple[Tensor, Any, Any]:
+        """From ids (B, T) to features (B, T, D), the next state, and the attention."""
         s, context, source = state
         features, weights = [], []
         for word in ta.unstack(self.embed(ids), axis=1):
@@ -46,7 +46,7 @@ class Tiny(Translator):
 
 
 def main(steps: int = 600) -> None:
-    corpus = load_corpus(["toy"])  # synthetic English and French; or your own file
+    corpus = load_corpus("toy")  # synthetic English and French; or your own file
     tokenizer = train_tokenizer(corpus)
     pairs = [(tokenizer.encode(s), tokenizer.encode(t)) for s, t in corpus.train]
     pairs.sort(key=lambda pair: len(pair[1]))  # neighbours need little padding

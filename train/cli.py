@@ -162,6 +162,25 @@ def settings_help(model: str | None) -> str:
     return text
 
 
+def refuse_settings_as_flags(
+    rest: list[str], model: str | None, training: bool
+) -> None:
+    """`--lr 0.1` is a fair guess, so say how it is written."""
+    cls = find_model(model or "bahdanau")[1]
+    known = settings_of(cls)
+    if training and issubclass(cls, Translator):
+        known |= settings_of(Recipe)
+    for word, following in zip(rest, [*rest[1:], "--"], strict=True):
+        flag, _, value = word.partition("=")
+        name = flag[2:].replace("-", "_")
+        if flag.startswith("--") and name in known:
+            blank = "true" if isinstance(known[name].default, bool) else "VALUE"
+            value = value or (blank if following.startswith("--") else following)
+            raise InputError(
+                f"{flag} is a setting, not a flag. Write --set {name}={value}"
+            )
+
+
 def parse(argv: list[str]) -> argparse.Namespace:
     if argv[:1] == ["experiment"] and (named := experiment.parse(argv[1:])):
         return named
@@ -171,6 +190,8 @@ def parse(argv: list[str]) -> argparse.Namespace:
         peek.add_argument("--model")
         model = peek.parse_known_args(argv)[0].model
     args, rest = make_parser(model).parse_known_args(argv or ["--help"])
+    if rest and argv[0] in ("train", "gradcheck"):
+        refuse_settings_as_flags(rest, args.model, training=argv[0] == "train")
     if rest:  # as in `translate RUN --beam 3 TEXT`, with words after a flag
         args = args.parser.parse_intermixed_args(argv[1:])
     return args

@@ -15,11 +15,12 @@ from .cluster import Cluster
 from .console import say
 from .data import Corpus
 from .data.named import NAMES
+from .data.sources import Sources, as_sources
 from .errors import InputError
 from .loading import model_file
 from .plan import Plan, choose_budget, read_corpus
 from .recipe import Recipe
-from .run import Location, Run, Sources, as_sources
+from .run import Location, Run
 from .settings import parse, settings_of
 from .training import train_neural
 

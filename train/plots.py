@@ -92,9 +92,13 @@ def learning_curve(log: list[dict[str, Any]], title: str) -> "Figure":
     return figure
 
 
-def save(figure: "Figure", path: Path) -> None:
+def check_name(path: Path) -> None:
     if path.suffix.lower() not in (".png", ".svg"):
         raise InputError(f"Cannot draw {path.name}: end the name in .png or .svg.")
+
+
+def save(figure: "Figure", path: Path) -> None:
+    check_name(path)
     write(render(figure, path.suffix[1:].lower()), path)
 
 

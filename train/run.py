@@ -11,6 +11,7 @@ from .console import say
 from .data import MAX_TOKENS, Corpus, Pair, load_pairs, normalize
 from .data.columns import MAX_CHARACTERS
 from .data.named import NAMES
+from .data.sources import Sources, as_sources
 from .errors import InputError
 from .plan import Plan, read_corpus
 
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
 MAX_BEAM = 100
 
 Location: TypeAlias = str | os.PathLike[str]
-Sources: TypeAlias = Location | Sequence[Location]
 
 
 class Run:
@@ -176,11 +176,3 @@ class Run:
 def check_beam(beam: int | None) -> None:
     if beam is not None and not 1 <= beam <= MAX_BEAM:
         raise InputError(f"The beam is {beam}; it must be from 1 to {MAX_BEAM}.")
-
-
-def as_sources(data: Sources) -> list[str]:
-    if isinstance(data, str | os.PathLike):
-        return [os.fspath(data)]
-    if not data:
-        raise InputError("The list of data is empty. Name a corpus or a file.")
-    return [os.fspath(source) for source in data]

@@ -7,6 +7,7 @@ import tinyattn as ta
 from tinyattn import Tensor, nn
 from tinyattn.mode import mode
 from tinyattn.nest import leaves, map_nest
+from tinyattn.nn.loss import linear_cross_entropy
 
 
 def normal(*shape, seed=0):
@@ -50,7 +51,7 @@ LAYERS = {
     "attend": lambda: (nn.attend, normal(2, 3, 4), X, MASK[:, None]),
     "cross_entropy": lambda: (nn.cross_entropy, X, IDS, -100, 0.1),
     "linear_cross_entropy": lambda: (
-        nn.linear_cross_entropy,
+        linear_cross_entropy,
         QUERY,
         normal(5, 2),
         [4, 0],
@@ -67,7 +68,8 @@ LAYERS = {
 
 
 def test_every_public_layer_has_a_case():
-    assert set(LAYERS) == set(nn.__all__) - {"Module", "Parameter"}
+    public = set(nn.__all__) - {"Module", "Parameter"}
+    assert set(LAYERS) == public | {"linear_cross_entropy"}
 
 
 @pytest.mark.parametrize("twins", [False, True])
@@ -173,7 +175,7 @@ def test_an_id_out_of_range_never_wraps_round(wrong):
     for use in (
         nn.Embedding(2, 3),
         lambda ids: nn.cross_entropy(x, ids),
-        lambda ids: nn.linear_cross_entropy(x, x, ids),
+        lambda ids: linear_cross_entropy(x, x, ids),
     ):
         with pytest.raises(IndexError, match=f"Id {wrong} is out of range"):
             use([0, wrong])

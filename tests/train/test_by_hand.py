@@ -1,7 +1,11 @@
+import ast
+import importlib
+import inspect
 import re
 
-from tinyattn.train import by_hand
-from tinyattn.train.data import Corpus
+from support.runs import write_pairs
+from tinyattn.train import by_hand, load_corpus
+from tinyattn.train.data import Corpus, toy
 
 
 def test_the_script_learns_to_translate(monkeypatch, capsys):
@@ -11,3 +15,26 @@ def test_the_script_learns_to_translate(monkeypatch, capsys):
     by_hand.main(steps=50)
     written = re.findall(r"model: +(.*)", capsys.readouterr().out)
     assert written == ["un deux", "deux trois", "un"]
+
+
+def test_the_script_imports_only_public_names():
+    for node in ast.walk(ast.parse(inspect.getsource(by_hand))):
+        if isinstance(node, ast.ImportFrom) and node.module != "typing":
+            assert node.module in ("tinyattn", "tinyattn.models", "tinyattn.train")
+            public = importlib.import_module(node.module).__all__
+            assert {alias.name for alias in node.names} <= set(public)
+
+
+def test_a_corpus_is_named_as_for_fit(tmp_path):
+    path = write_pairs(tmp_path / "pairs.tsv")
+    assert load_corpus(path) == load_corpus(str(path)) == load_corpus([str(path)])
+
+
+def test_changing_one_copy_of_the_toy_leaves_the_next_alone(monkeypatch):
+    for size in (30, 40):
+        monkeypatch.setattr(toy, "TRAIN_PAIRS", size)
+        monkeypatch.setattr(toy, "HELD_OUT_PAIRS", 2)
+        load_corpus("toy").train.clear()
+        drawn = [(e.french, e.english) for e in toy.splits(size, 2)[0]]
+        assert load_corpus("toy", ["fr", "en"]).train == drawn
+        assert len(load_corpus("toy").train) == size

@@ -26,8 +26,10 @@ from tinyattn.models import search
 from tinyattn.models.symbols import UNK
 from tinyattn.train import InputError, cli, load, neural
 from tinyattn.train.commands import translate
+from tinyattn.train.commands.train import draw_attention
 from tinyattn.train.console import program
 from tinyattn.train.data import toy
+from tinyattn.train.pictures import heat
 
 CAT, CHAT = "The red cat sleeps.", "Le chat rouge dort."
 LEARN = {"width": 16, "ffn": 16, "dropout": 0, "lr": 0.03, "validations": 1}
@@ -242,3 +244,23 @@ def test_the_data_command_reads_the_sonnets(capsys):
     report = json.loads(command(capsys, "data", "sonnets", "--json")[0])
     assert report["pairs"] == sum(report["splits"].values()) > 2000
     assert "source" not in command(capsys, "data", "sonnets")[0]
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        ("train --lr 0.1 --steps 5", "--set lr=0.1"),
+        ("train --label-smoothing=0", "--set label_smoothing=0"),
+        ("train --model luong --reverse --width 8", "--set reverse=true"),
+        ("gradcheck --model transformer --heads", "--set heads=VALUE"),
+    ],
+)
+def test_a_setting_given_as_a_flag_is_told_its_spelling(line, advice, capsys):
+    assert refusal(capsys, *line.split()).endswith(advice)
+
+
+def test_training_ends_by_drawing_the_alignment_alone(tmp_path):
+    trained = train(tmp_path / "run", "transformer", steps=1)
+    with no_frills(), mock.patch.object(heat, "figure") as figure:
+        draw_attention(trained, CAT)
+    assert list(figure.call_args.args[0]) == ["alignment"]

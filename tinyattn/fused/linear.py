@@ -30,9 +30,8 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
         return gradients if bias is None else [*gradients, column_sums(dy)]
 
     inputs = [x, weight] if bias is None else [x, weight, bias]
-    return record_twin("linear", [y.reshape(*x.shape[:-1], len(w))], inputs, backward)[
-        0
-    ]
+    y = y.reshape(*x.shape[:-1], len(w))
+    return record_twin("linear", [y], inputs, backward)[0]
 
 
 def product(a: Array, b: Array) -> Array | Piece:

@@ -17,7 +17,7 @@ from .attention import (
 from .cells import GRUCell, LSTMCell, RNNCell
 from .layers import Dropout, Embedding, LayerNorm, Linear
 from .local import LuongAttention
-from .loss import cross_entropy, linear_cross_entropy
+from .loss import cross_entropy
 from .module import Module, Parameter
 from .recurrent import GRU, LSTM, RNN, Bidirectional
 from .scores import Score
@@ -43,6 +43,5 @@ __all__ = [
     "Score",
     "attend",
     "cross_entropy",
-    "linear_cross_entropy",
     "scaled_dot_product_attention",
 ]

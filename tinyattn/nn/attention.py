@@ -7,9 +7,8 @@ and values are made from. All of them return `(context, weights)`.
 from .. import fused
 from ..ops import softmax
 from ..tensor import Operand, Tensor
-from .layers import Linear
+from .layers import Linear, token_mask
 from .module import Module
-from .recurrent import token_mask
 from .scores import Additive, ScaledDot, Score
 
 

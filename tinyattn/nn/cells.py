@@ -58,11 +58,13 @@ def lstm_step(
 ) -> tuple[Tensor, Tensor]:
     """c' = f c + i g;  h' = o tanh c' (Hochreiter and Schmidhuber 1997).
 
-    The memory c is only scaled and added to, so its gradient can travel far back.
+    The gates say how much to write (i), to keep (f) and to show (o); g is what there is
+    to write. The memory c is only scaled and added to, so its gradient can travel far.
     """
     i, f, g, o = split(wx + linear(h, U, bias), 4, axis=-1)
-    c = sigmoid(f) * c + sigmoid(i) * tanh(g)
-    return sigmoid(o) * tanh(c), c
+    i, f, g, o = sigmoid(i), sigmoid(f), tanh(g), sigmoid(o)
+    c = f * c + i * g
+    return o * tanh(c), c
 
 
 class LSTMCell(Cell):

@@ -1,4 +1,4 @@
-"""Linear, Embedding, Dropout and LayerNorm."""
+"""Linear, Embedding, Dropout and LayerNorm, and the checks of ids and masks."""
 
 import numpy as np
 
@@ -48,6 +48,19 @@ def checked_ids(ids: Operand, count: int) -> np.ndarray:
             f"Id {wrong[0]} is out of range; ids go from 0 to {count - 1}."
         )
     return ids.astype(np.int64)  # type: ignore[no-any-return]
+
+
+def token_mask(mask: Operand, x: Tensor) -> np.ndarray:
+    """The mask of x's real tokens, on the host, once it is known to fit."""
+    if x.ndim != 3 or x.shape[1] == 0:
+        raise ValueError(f"Expected (batch, length >= 1, width), not {x.shape}.")
+    mask = np.ones(x.shape[:2], bool) if mask is None else np.asarray(mask)
+    if mask.shape != x.shape[:2] or mask.dtype != bool:
+        raise ValueError(
+            f"The mask must be boolean, True at real tokens, of shape {x.shape[:2]}; "
+            f"it is {mask.dtype} of shape {mask.shape}."
+        )
+    return mask  # type: ignore[no-any-return]
 
 
 class Dropout(Module):

@@ -75,21 +75,34 @@ class LuongAttention(Attention):
         mask, keys = self.checked(query, memory, mask, keys)
         lengths = mask.sum(axis=1)
         p = self.position(query, lengths, step)[:, None]  # (B, 1)
+        s, inside = self.around(p, lengths)  # (B, W)
 
-        # Gather the window, W = 2 window + 1 wide: nothing below works on the rest.
-        last = lengths[:, None] - 1
-        s = minimum(p.astype(int), last) + np.arange(-self.window, self.window + 1)
-        inside = (s >= 0) & (s <= last)  # (B, W)
+        # Gather the window: nothing below works on the rest. A place that lies outside
+        # the sentence reads word 0 instead, and is masked.
         index = (np.arange(len(query))[:, None], (s * inside).data)
         values = memory[index]  # (B, W, D)
         scores = self.score(query[:, None], keys[index])  # (B, 1, W)
-
-        log_gaussian = (-((s - p) ** 2) / (2 * (self.window / 2) ** 2))[:, None]
-        if self.span == "local-p" and self.gaussian == "bias":
-            scores = scores + log_gaussian
-        context, weights = attend(scores, values, inside[:, None])
-        if self.span == "local-p" and self.gaussian == "product":
-            weights = weights * exp(log_gaussian)  # equation 10
-            context = weights @ values
+        if self.span == "local-m":
+            context, weights = attend(scores, values, inside[:, None])
+        else:
+            context, weights = self.favour_near(scores, values, inside[:, None], s - p)
         # For pictures, put the window's weights back in their places, (B, S).
         return context[:, 0], scatter(memory[:, :, 0], [(index, weights[:, 0])])
+
+    def around(self, p: Tensor, lengths: np.ndarray) -> tuple[Tensor, Tensor]:
+        """The W = 2 window + 1 places s around p, and which are inside the sentence."""
+        last = lengths[:, None] - 1
+        s = minimum(p.astype(int), last) + np.arange(-self.window, self.window + 1)
+        return s, (s >= 0) & (s <= last)
+
+    def favour_near(
+        self, scores: Tensor, values: Tensor, mask: Tensor, distance: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """`attend` with the Gaussian exp(-(s - p)² / 2σ²), σ = window / 2 (eq. 10)."""
+        sigma = self.window / 2
+        log_gaussian = (-(distance**2) / (2 * sigma**2))[:, None]  # (B, 1, W)
+        if self.gaussian == "bias":
+            return attend(scores + log_gaussian, values, mask)
+        _, weights = attend(scores, values, mask)
+        weights = weights * exp(log_gaussian)
+        return weights @ values, weights

@@ -9,7 +9,7 @@ from ..nest import Nest, map_nest
 from ..ops import concatenate, stack, unstack, where
 from ..tensor import Operand, Tensor
 from .cells import Cell, GRUCell, LSTMCell, RNNCell
-from .layers import Dropout
+from .layers import Dropout, token_mask
 from .module import Module
 
 
@@ -25,19 +25,6 @@ def scan(cell: Cell, x: Tensor, state: Nest, mask: np.ndarray) -> tuple[Tensor, 
         outputs.append(cell.output(state))
     y = stack(outputs, axis=1)
     return y if mask.all() else where(mask[:, :, None], y, 0), state
-
-
-def token_mask(mask: Operand, x: Tensor) -> np.ndarray:
-    """The mask of x's real tokens, on the host, once it is known to fit."""
-    if x.ndim != 3 or x.shape[1] == 0:
-        raise ValueError(f"Expected (batch, length >= 1, width), not {x.shape}.")
-    mask = np.ones(x.shape[:2], bool) if mask is None else np.asarray(mask)
-    if mask.shape != x.shape[:2] or mask.dtype != bool:
-        raise ValueError(
-            f"The mask must be boolean, True at real tokens, of shape {x.shape[:2]}; "
-            f"it is {mask.dtype} of shape {mask.shape}."
-        )
-    return mask  # type: ignore[no-any-return]
 
 
 class Recurrent(Module):

@@ -45,7 +45,8 @@ class Additive(Score):
         self.v = uniform(hidden_size, fan_in=hidden_size)
 
     def keys(self, memory: Tensor) -> Tensor:
-        return self.U.forward(memory)
+        keys: Tensor = self.U(memory)  # U h
+        return keys
 
     def forward(self, query: Tensor, keys: Tensor) -> Tensor:
         return additive(self.W(query), keys, self.v)
@@ -59,13 +60,14 @@ class Dot(Score):
 
 
 class General(Dot):
-    """e = qᵀ W h (Luong et al. 2015, section 3.1)."""
+    """e = qᵀ W h: a `Dot` whose keys are W h (Luong et al. 2015, section 3.1)."""
 
     def __init__(self, size: int) -> None:
         self.W = Linear(size, size, bias=False)
 
     def keys(self, memory: Tensor) -> Tensor:
-        return self.W.forward(memory)
+        keys: Tensor = self.W(memory)  # W h
+        return keys
 
 
 class Location(Score):
@@ -79,7 +81,8 @@ class Location(Score):
 
     def forward(self, query: Tensor, keys: Tensor) -> Tensor:
         rows = np.minimum(np.arange(keys.shape[-2]), len(self.W.weight) - 1)
-        return self.W.forward(query)[..., rows]
+        scores: Tensor = self.W(query)  # (..., T, positions)
+        return scores[..., rows]
 
 
 class ScaledDot(Score):

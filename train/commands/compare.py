@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from .. import comparison, plots
 from ..comparison import COSTS, RESAMPLES, Entry, Row, draw_curves, typical, values
-from ..errors import InputError
+from ..table import Cell, Table, wrapped
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -16,8 +16,7 @@ if TYPE_CHECKING:
 
 def main(args: argparse.Namespace) -> None:
     path = Path(args.out or "compare.png")
-    if path.suffix.lower() not in (".png", ".svg"):  # before the work, not after it
-        raise InputError(f"Cannot draw {path.name}: end the name in .png or .svg.")
+    plots.check_name(path)  # before the work, not after it
     entries = [Entry.read(Path(run)) for run in args.runs]
     pairs = comparison.shared_pairs(entries, args.split)
     first = entries[0]
@@ -56,8 +55,6 @@ def as_json(row: Row) -> dict[str, Any]:
 
 
 def describe(rows: list[Row], result: dict[str, Any]) -> str:
-    from ..experiments.harness import Cell, Table, wrapped  # it imports the commands
-
     synthetic = " (synthetic)" if rows[0][0].plan.data == ["toy"] else ""
     title = f"On {result['sentences']:,} {result['split']} sentences{synthetic}"
     columns = ["Run", "Model", "Seeds", "Parameters", "Steps", "Tokens seen"]

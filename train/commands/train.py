@@ -88,7 +88,7 @@ def draw_attention(run: Run, sentence: str) -> None:
         attention = run.attention(sentence)
     except InputError:  # this model has none
         return
-    attention.save(run.path / "attention.png")
+    attention.save(run.path / "attention.png", show="alignment")
 
 
 def next_commands(run: Run, model: str | None, samples: list[str]) -> list[str]:

@@ -6,6 +6,7 @@ from .text import normalize, read_lines
 from .tokenizers import Tokenizer, tokenizer_from_bytes, train_tokenizer
 from .words import join_words, split_words
 
+# For the library's own use. The public ones are those that `tinyattn.train` exports.
 __all__ = [
     "MAX_TOKENS",
     "Corpus",

@@ -11,15 +11,14 @@ from ..errors import InputError
 from . import named
 from .columns import Pair, Part
 from .files import find_files
-from .sources import read_parts
+from .sources import Sources, as_sources, read_parts
 from .text import normalize, split_lines
 
 MAX_TOKENS = 500  # in one sentence
 HELD_OUT = 1000  # pairs in a made val or test split, or a tenth of a smaller corpus
 PIECE = 400  # characters in a line of the language model's text
-PIECES = re.compile(
-    rf"\S.{{0,{PIECE - 1}}}(?= |$)|\S{{{PIECE}}}"
-)  # at spaces if it can
+# A long line is cut at a space, if it has one.
+PIECES = re.compile(rf"\S.{{0,{PIECE - 1}}}(?= |$)|\S{{{PIECE}}}")
 
 
 @dataclass(frozen=True)
@@ -46,11 +45,10 @@ class Corpus:
 
 
 def load_corpus(
-    sources: Sequence[str],
-    langs: Sequence[str] | None = None,
-    encoding: str | None = None,
+    data: Sources, langs: Sequence[str] | None = None, encoding: str | None = None
 ) -> Corpus:
     """Read a named corpus, a file, two aligned files or a folder, for training."""
+    sources = as_sources(data)
     return from_parts(sources, read_parts(sources, langs, encoding))
 
 
@@ -102,9 +100,8 @@ def from_parts(sources: Sequence[str], parts: dict[str, Part]) -> Corpus:
         raise InputError(f"{name} has no file with train in its name. Add one.")
     notes = [note for part in parts.values() for note in part.notes]
     given = {split: part.pairs for split, part in parts.items()} | {"train": main.pairs}
-    if "all" not in parts and (
-        absent := [s for s in ("val", "test") if s not in parts]
-    ):
+    absent = [split for split in ("val", "test") if split not in parts]
+    if absent and "all" not in parts:
         notes.append(f"{name}: took {' and '.join(absent)} pairs out of train.")
     tokenized = all(map(looks_tokenized, zip(*main.pairs, strict=True)))
     if tokenized and name not in named.NAMES:

@@ -40,11 +40,10 @@ def toy_parts(langs: list[str]) -> dict[str, Part]:
 
     if sorted(langs) != ["en", "fr"]:
         raise InputError("toy has English and French: --langs en fr, or fr en.")
-    parts = {}
-    for split, examples in zip(("train", "val", "test"), toy.splits(), strict=True):
-        rows = [{"en": e.english, "fr": e.french} for e in examples]
-        pairs = [(row[langs[0]], row[langs[1]]) for row in rows]
-        order = langs[0], langs[1]
+    parts, order = {}, (langs[0], langs[1])
+    drawn = toy.sentences(toy.TRAIN_PAIRS, toy.HELD_OUT_PAIRS)
+    for split, rows in zip(("train", "val", "test"), drawn, strict=True):
+        pairs = [(en, fr) if langs[0] == "en" else (fr, en) for en, fr in rows]
         parts[split] = Part("toy", "synthetic", "built in", langs, order, pairs, [])
     return parts
 

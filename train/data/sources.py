@@ -1,7 +1,9 @@
 """What the user names as data: one file, two files, a folder or a named corpus."""
 
+import os
 import re
 from collections.abc import Sequence
+from typing import TypeAlias
 
 from ..errors import InputError
 from . import languages, named
@@ -9,12 +11,22 @@ from .columns import Part, read_part
 from .files import File, find_files
 from .tables import ONE_LANGUAGE_EACH, aligned_table, single_table
 
+Sources: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+
 SPLITS = {
     "train": re.compile(r"train(ing)?(set)?"),
     "val": re.compile(r"val|valid|validation|(news)?dev(set)?|development"),
     "test": re.compile(r"(news|dev)?test(ing|set)?|tst"),
 }
 TABLE_SUFFIXES = (".tsv", ".csv", ".json", ".jsonl")
+
+
+def as_sources(data: Sources) -> list[str]:
+    if isinstance(data, str | os.PathLike):
+        return [os.fspath(data)]
+    if not data:
+        raise InputError("The list of data is empty. Name a corpus or a file.")
+    return [os.fspath(source) for source in data]
 
 
 def read_parts(

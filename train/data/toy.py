@@ -6,6 +6,7 @@ interesting: adjectives change sides, "not" becomes two words, object pronouns m
 before the verb, and "it" is il or elle by what it refers to.
 """
 
+import functools
 from collections.abc import Iterator
 from itertools import islice
 
@@ -37,7 +38,9 @@ def wording(english: str) -> str:
     return english.lower().rstrip(" .!?")
 
 
-def splits() -> tuple[list[Example], list[Example], list[Example]]:
+def splits(
+    train_pairs: int = TRAIN_PAIRS, held_out_pairs: int = HELD_OUT_PAIRS
+) -> tuple[list[Example], list[Example], list[Example]]:
     """Train, val and test. Common sentences recur in train, and nowhere else."""
     seen = {wording(english) for english in SHOWCASE}
     stream = (
@@ -46,10 +49,19 @@ def splits() -> tuple[list[Example], list[Example], list[Example]]:
         if wording(example.english) not in seen
         and len(split_words(example.english)) <= MAX_WORDS
     )
-    train = list(islice(stream, TRAIN_PAIRS))
+    train = list(islice(stream, train_pairs))
     seen.update(wording(example.english) for example in train)
     held_out = []
-    for example in islice(stream, 2 * HELD_OUT_PAIRS):
+    for example in islice(stream, 2 * held_out_pairs):
         held_out.append(example)
         seen.add(wording(example.english))
-    return train, held_out[:HELD_OUT_PAIRS], held_out[HELD_OUT_PAIRS:]
+    return train, held_out[:held_out_pairs], held_out[held_out_pairs:]
+
+
+@functools.cache
+def sentences(
+    train_pairs: int, held_out_pairs: int
+) -> tuple[tuple[tuple[str, str], ...], ...]:
+    """Each split's (English, French) pairs. They take seconds to draw, so are kept."""
+    drawn = splits(train_pairs, held_out_pairs)
+    return tuple(tuple((e.english, e.french) for e in split) for split in drawn)

@@ -29,57 +29,24 @@ Those that train a model for each of several seeds also use trials.py.
 import argparse
 import json
 import math
-import statistics
 import tempfile
-import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from .. import cli
 from ..errors import InputError
 from ..plots import save
+from ..table import Cell as Cell
+from ..table import Table as Table
+from ..table import wrapped
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Cell: TypeAlias = str | int | float | list[float] | None  # a list has one for each seed
-
 QUICK = "--quick only shows that the script runs: these numbers mean nothing."
 SPREAD = "Mean ± standard deviation over {} seeds."
-
-
-@dataclass
-class Table:
-    """`formats` says how floats are written: one for all columns, or one for each."""
-
-    title: str
-    columns: Sequence[str]
-    rows: Sequence[Sequence[Cell]]
-    formats: str | Sequence[str] = ".1f"
-
-    def __str__(self) -> str:
-        """Markdown, padded so that it also reads in a terminal."""
-        formats = self.formats
-        if isinstance(formats, str):
-            formats = [formats] * len(self.columns)
-        lines = [list(self.columns)]
-        for row in self.rows:
-            lines.append([written(*both) for both in zip(row, formats, strict=True)])
-        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        lines.insert(1, ["-" * width for width in widths])
-        padded = (" | ".join(map(str.ljust, line, widths)) for line in lines)
-        return "\n".join([wrapped(self.title), "", *(f"| {x} |" for x in padded)])
-
-
-def written(cell: Cell, form: str) -> str:
-    if isinstance(cell, list):
-        mean = format(statistics.fmean(cell), form)
-        return f"{mean} ± {statistics.stdev(cell):{form}}" if len(cell) > 1 else mean
-    if isinstance(cell, int):
-        return f"{cell:,}"
-    return cell or "" if isinstance(cell, str | None) else format(cell, form)
 
 
 def plain(cell: Cell) -> Any:
@@ -89,11 +56,6 @@ def plain(cell: Cell) -> Any:
     if isinstance(cell, str | int | None):
         return cell
     return float(cell) if math.isfinite(cell) else None
-
-
-def wrapped(text: str) -> str:
-    """A paragraph is filled. Text with lines of its own keeps them."""
-    return text if "\n" in text else textwrap.fill(text, 88, break_on_hyphens=False)
 
 
 @dataclass

@@ -7,6 +7,7 @@ import tinyattn as ta
 from tinyattn import Tensor, backend, fused, nn, noise, ops, optim
 from tinyattn.nest import leaves
 from tinyattn.nn import cells, layers, scores
+from tinyattn.nn.loss import linear_cross_entropy
 
 MASK = np.array([[1, 1, 0, 1], [0, 0, 0, 0], [1, 0, 1, 1]], bool)
 IDS = np.array([2, 0, 2])
@@ -75,7 +76,7 @@ TWINS = {
     "additive, one query": (scores.additive, (2, 1, 4), (2, 5, 4), ROW),
     "attend": (nn.attend, BATCH, (2, 4, 5)),
     "attend, masked": (lambda e, v: nn.attend(e, v, MASK[None]), BATCH, (2, 4, 5)),
-    "output_loss": (lambda x, w: nn.linear_cross_entropy(x, w, IDS, 0.1), M, (5, 4)),
+    "output_loss": (lambda x, w: linear_cross_entropy(x, w, IDS, 0.1), M, (5, 4)),
 }
 CASES = [(name, False) for name in OPS | TWINS] + [(name, True) for name in TWINS]
 
