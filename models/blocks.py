@@ -57,10 +57,8 @@ class Residual(nn.Module):
         return self.norm(x) if self.pre else x
 
     def after(self, x: Tensor, change: Tensor) -> Tensor:
-        x = x + self.dropout(change)
-        if not self.pre:
-            x = self.norm(x)
-        return x
+        total: Tensor = x + self.dropout(change)
+        return total if self.pre else self.norm(total)
 
 
 class Block(nn.Module):

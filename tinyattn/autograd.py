@@ -5,7 +5,7 @@ inputs' `dx`. Rules only return gradients; summing them and undoing broadcasting
 done here, once. Rules are written in tensor ops, so a backward pass can be recorded
 and differentiated like any other computation.
 
-On a first reading, stop after `grad`. What follows it is bookkeeping.
+On a first reading, go as far as `grad`, then see `Sum`. The rest is bookkeeping.
 """
 
 from __future__ import annotations
