@@ -18,6 +18,7 @@ VARIANTS = {
     "forwards": trials.Variant(Sutskever, {"reverse": False}),
     "reversed": trials.Variant(Sutskever, {"reverse": True}),
 }
+USUAL = {"steps": 1600, "hidden": 128, "layers": 1}
 LONGEST = 12
 THIRDS = ["first", "middle", "last"]
 
@@ -26,7 +27,7 @@ def measure(args: argparse.Namespace) -> Result:
     size, pairs = (10, 100) if args.quick else (500, 20_000)
     test = sentences.held_out(size, 4, LONGEST)
     train = sentences.training_set(pairs, LONGEST, without=test)
-    trained = trials.train_all(VARIANTS, train, args, steps=1600, hidden=128, layers=1)
+    trained = trials.train_all(VARIANTS, train, args, **USUAL)
 
     figure = new_figure(8.4, 3.4)
     left, right = figure.subplots(1, 2)
