@@ -13,7 +13,6 @@ import numpy as np
 from tinyattn.models.bahdanau import Bahdanau
 from tinyattn.models.ibm import IBM
 from tinyattn.models.links import Links, flip, symmetrise
-from tinyattn.models.transformer import Transformer
 from tinyattn.train.experiments import charts, sentences, trials
 from tinyattn.train.experiments.harness import Cell, Experiment, Result, Table
 from tinyattn.train.experiments.sentences import Sentence, error_rate, strongest
@@ -22,11 +21,9 @@ from tinyattn.train.plots import new_figure
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-VARIANTS = {
-    "bahdanau": trials.Variant(Bahdanau),
-    "transformer": trials.Variant(Transformer),
-}
-LONGEST = 20
+VARIANTS = {"attention": trials.Variant(Bahdanau)}
+USUAL = {"steps": 1600, "hidden": 128, "dropout": 0.1}
+LONGEST = 30
 ENGLISH = "the agreement on the European economic area was signed in August ."
 FRENCH = "l' accord sur la zone économique européenne a été signé en août ."
 LINKED_TO = [0, 1, 2, 3, 6, 5, 4, 7, 7, 8, 9, 10, 11]  # for each French word
@@ -41,7 +38,7 @@ def measure(args: argparse.Namespace) -> Result:
     test = [SHOWN, *sentences.held_out(size - 1, 4, LONGEST)]
     train = sentences.training_set(pairs, LONGEST, without=test)
     train = [s for s in train if PHRASE not in " ".join(s.english)]
-    trained = trials.train_all(VARIANTS, train, args, steps=1000, layers=2)
+    trained = trials.train_all(VARIANTS, train, args, **USUAL)
 
     # For each method and each seed, the links of every test sentence.
     found = {"the diagonal": [[diagonal(s) for s in test]]}
@@ -65,13 +62,12 @@ def measure(args: argparse.Namespace) -> Result:
         "AER is the alignment error rate: 0 is perfect, and one link for each French "
         f"word can get no lower than {error_rate(best, test):.1f}. A moved word has "
         "changed places with another. The last column has the English words that those "
-        "three were linked to; where seeds differ, a slash parts their answers. The "
-        "Transformer's weights are the mean of its last layer's heads.",
+        "three were linked to; where seeds differ, a slash parts their answers.",
         f'The networks never trained on "{PHRASE}", nor on any test pair. The IBM '
         "models, as is usual, also train on the text of the test pairs.",
         trials.describe(trained, train),
     ]
-    [weights] = trained["bahdanau"][0].attention([SHOWN])
+    [weights] = trained["attention"][0].attention([SHOWN])
     figure = draw(weights, found["IBM Model 2"][0][0])
     return Result([Table(title, columns, rows)], figure, notes)
 
@@ -126,7 +122,7 @@ def draw(weights: np.ndarray, ibm: Links) -> "Figure":
     chosen = np.zeros((len(french), len(english) - 1))
     for i, j in ibm:
         chosen[j, i] = 1
-    figure = new_figure(9.2, 5.2)
+    figure = new_figure(9.2, 5.7)
     panels = figure.subplots(1, 2, sharey=True, width_ratios=[13, 12])
     for axes, grid, title in [
         (panels[0], weights[:-1], "Bahdanau's attention"),

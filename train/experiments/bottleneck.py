@@ -22,6 +22,7 @@ VARIANTS = {
     "fixed vector": trials.Variant(Cho),
     "attention": trials.Variant(Bahdanau),
 }
+USUAL = {"steps": 1600, "hidden": 128}
 LONGEST = 30  # words in a training sentence
 EDGES = [3, 6, 10, 15, 20, 25, 30, 35, 40, 50]  # the test's bands: 4 to 6, 7 to 10...
 
@@ -31,7 +32,7 @@ def measure(args: argparse.Namespace) -> Result:
     bands = [(a + 1, b) for a, b in pairwise(EDGES)]
     tests = [sentences.held_out(per_band, *band) for band in bands]
     train = sentences.training_set(pairs, LONGEST, without=chain(*tests))
-    trained = trials.train_all(VARIANTS, train, args, steps=1600, hidden=128)
+    trained = trials.train_all(VARIANTS, train, args, **USUAL)
 
     bleu = {
         name: [[trial.bleu(test) for trial in seeds] for test in tests]

@@ -16,14 +16,15 @@ VARIANTS = {
     "3 layers, 1 head": trials.Variant(Transformer, {"layers": 3, "heads": 1}),
     "3 layers, 4 heads": trials.Variant(Transformer, {"layers": 3, "heads": 4}),
 }
-LONGEST = 15
+USUAL = {"steps": 700, "lr": 0.006, "warmup": 150}
+LONGEST = 12
 
 
 def measure(args: argparse.Namespace) -> Result:
     size, pairs = (10, 100) if args.quick else (400, 20_000)
     test = sentences.held_out(size, 4, LONGEST)
     train = sentences.training_set(pairs, LONGEST, without=test)
-    trained = trials.train_all(VARIANTS, train, args, steps=1000)
+    trained = trials.train_all(VARIANTS, train, args, **USUAL)
 
     figure = new_figure(9, 3.4)
     left, right = figure.subplots(1, 2)

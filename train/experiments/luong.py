@@ -22,6 +22,7 @@ VARIANTS = {
     "hard": trials.Variant(Luong, {"attention": "hard"}),
     "no input feeding": trials.Variant(Luong, {"input_feeding": False}),
 }
+USUAL = {"steps": 500, "hidden": 64, "window": 3}
 LONGEST = 15
 
 
@@ -29,7 +30,7 @@ def measure(args: argparse.Namespace) -> Result:
     size, pairs = (10, 100) if args.quick else (400, 20_000)
     test = sentences.held_out(size, 4, LONGEST)
     train = sentences.training_set(pairs, LONGEST, without=test)
-    trained = trials.train_all(VARIANTS, train, args, steps=700, hidden=64, window=3)
+    trained = trials.train_all(VARIANTS, train, args, **USUAL)
 
     perplexity, bleu, written, read = {}, {}, {}, {}
     for name, seeds in trained.items():

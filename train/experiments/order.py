@@ -23,6 +23,7 @@ VARIANTS = {
     "sinusoidal": trials.Variant(Transformer, {"positions": "sinusoidal"}),
     "learned": trials.Variant(Transformer, {"positions": "learned"}),
 }
+USUAL = {"steps": 700, "lr": 0.006, "warmup": 150, "layers": 2}
 LONGEST = 12
 
 
@@ -35,7 +36,7 @@ def measure(args: argparse.Namespace) -> Result:
         [saw(b, a) for a, b in animals],
     )
     train = sentences.training_set(pairs, LONGEST, without=test + one_way + other_way)
-    trained = trials.train_all(VARIANTS, train, args, steps=800, layers=2)
+    trained = trials.train_all(VARIANTS, train, args, **USUAL)
 
     change, right, bleu = {}, {}, {}
     for name, seeds in trained.items():

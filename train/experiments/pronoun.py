@@ -29,6 +29,7 @@ VARIANTS = {
     "bahdanau": trials.Variant(Bahdanau),
     "transformer": trials.Variant(Transformer),
 }
+USUAL = {"steps": 500, "lr": 0.004, "warmup": 100, "layers": 2}
 ENGLISH = "the animal didn't cross the street because it was {} ."
 FRENCH = "l' animal n' a pas traversé la rue parce qu' {} ."
 SHOWN = [
@@ -45,7 +46,7 @@ LOOKS = {
 def measure(args: argparse.Namespace) -> Result:
     train, test = riddles.riddles(*((1, 1) if args.quick else (20, 4)))
     pairs = [riddle.sentence for riddle in train]
-    trained = trials.train_all(VARIANTS, pairs, args, steps=600, layers=2)
+    trained = trials.train_all(VARIANTS, pairs, args, **USUAL)
 
     rows: list[list[Cell]] = [["a coin", 50.0, 50.0, 25.0]]
     seen = [r for r in train if r.meant.feminine != r.other.feminine][: len(test)]
@@ -162,7 +163,7 @@ EXPERIMENT = Experiment(
     '"The animal did not cross the street because it was tired / wide": is il or elle '
     "right on unseen pairs of nouns, and where do the heads look?",
     measure,
-    seeds=3,
+    seeds=2,
 )
 
 if __name__ == "__main__":
