@@ -45,10 +45,11 @@ def measure(args: argparse.Namespace) -> Result:
     found |= {name: [links] for name, links in ibm_links(train, test).items()}
     for name, seeds in trained.items():
         found[name] = [list(map(strongest, t.attention(test))) for t in seeds]
+    errors = {name: [error_rate(x, test) for x in found[name]] for name in found}
     rows: list[list[Cell]] = [
         [
             name,
-            [error_rate(links, test) for links in seeds],
+            errors[name],
             [moved_and_found(links, test) for links in seeds],
             " / ".join(dict.fromkeys(pointed_at(links[0]) for links in seeds)),
         ]
@@ -68,7 +69,7 @@ def measure(args: argparse.Namespace) -> Result:
         trials.describe(trained, train),
     ]
     [weights] = trained["attention"][0].attention([SHOWN])
-    figure = draw(weights, found["IBM Model 2"][0][0])
+    figure = draw(weights, found["IBM Model 2"][0][0], errors)
     return Result([Table(title, columns, rows)], figure, notes)
 
 
@@ -115,20 +116,20 @@ def pointed_at(links: Links) -> str:
     return " ".join("+".join(linked) or "-" for linked in words)
 
 
-def draw(weights: np.ndarray, ibm: Links) -> "Figure":
+def draw(weights: np.ndarray, ibm: Links, errors: dict[str, list[float]]) -> "Figure":
     from matplotlib.patches import Rectangle
 
     english, french = [*ENGLISH.split(), "</s>"], FRENCH.split()
     chosen = np.zeros((len(french), len(english) - 1))
     for i, j in ibm:
         chosen[j, i] = 1
-    figure = new_figure(9.2, 5.7)
+    figure = new_figure(9.2, 5.5)
     panels = figure.subplots(1, 2, sharey=True, width_ratios=[13, 12])
-    for axes, grid, title in [
-        (panels[0], weights[:-1], "Bahdanau's attention"),
-        (panels[1], chosen, "IBM Model 2's links"),
+    for axes, grid, title, error in [
+        (panels[0], weights[:-1], "Bahdanau's attention", errors["attention"]),
+        (panels[1], chosen, "IBM Model 2's links", errors["IBM Model 2"]),
     ]:
-        image = axes.imshow(grid, cmap="Blues", vmin=0, vmax=1)
+        image = axes.imshow(grid, cmap="Blues", vmin=0, vmax=1, aspect="auto")
         for i, j in SHOWN.links:
             gold = Rectangle((i - 0.5, j - 0.5), 1, 1, fill=False, lw=1.4, zorder=3)
             axes.add_patch(gold).set(edgecolor=charts.ORANGE, clip_on=False)
@@ -137,7 +138,8 @@ def draw(weights: np.ndarray, ibm: Links) -> "Figure":
         axes.set_yticks(range(len(french)), french)
         axes.tick_params(length=0, labeltop=True, labelbottom=False)
         axes.spines[:].set_color("0.7")
-        axes.set_xlabel(title, fontsize=12, labelpad=8)
+        title += f"\nerror rate over the test set: {np.mean(error):.0f}%"
+        axes.set_xlabel(title, fontsize=11, labelpad=8)
         for labels in axes.get_xticklabels(), axes.get_yticklabels():
             for label in labels[PLACES[0] : PLACES[-1] + 1]:
                 label.set_fontweight("bold")
