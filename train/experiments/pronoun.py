@@ -11,9 +11,7 @@ import numpy as np
 
 from tinyattn.models.bahdanau import Bahdanau
 from tinyattn.models.cho import Cho
-from tinyattn.models.symbols import PAD
 from tinyattn.models.transformer import Transformer
-from tinyattn.models.translator import Maps
 from tinyattn.train.data.batches import arrays
 from tinyattn.train.experiments import riddles, trials
 from tinyattn.train.experiments.harness import Cell, Experiment, Result, Table
@@ -97,24 +95,15 @@ def right(trial: trials.Trial, asked: list[Riddle]) -> list[bool]:
 def looking(trial: trials.Trial, asked: list[Sentence]) -> dict[str, np.ndarray]:
     """Every head's weights (B, layers, H, words): in the encoder from "it", and in the
     decoder as it writes the pronoun. Its own words begin with BOS."""
-    model = trial.model
-    assert isinstance(model, Transformer)
-    source, target = arrays(trial.examples(asked))
     with trial.testing():
-        _, _, encoder = model.encoder(model.embed(source), (source != PAD)[:, None])
-        _, decoder = model(source, target)
+        _, maps = trial.model(*arrays(trial.examples(asked)))
     it = [s.english.index("it") for s in asked]
     il = [s.french.index("qu'") + 1 for s in asked]
-
-    def rows(maps: Maps, kind: str, places: list[int]) -> np.ndarray:
-        layers = [maps[f"{kind} {n + 1}"].numpy() for n in range(len(encoder))]
-        return np.stack([a[range(len(asked)), :, places] for a in layers], axis=1)
-
-    return {
-        "encoder": rows(encoder, "self", it),
-        "cross": rows(decoder, "cross", il),
-        "self": rows(decoder, "self", il),
-    }
+    found = {}
+    for kind, queries in [("encoder", it), ("cross", il), ("self", il)]:
+        layers = [a.numpy() for name, a in maps.items() if name.startswith(kind)]
+        found[kind] = np.stack([a[range(len(asked)), :, queries] for a in layers], 1)
+    return found
 
 
 def on_the_nouns(trial: trials.Trial, asked: list[Riddle]) -> dict[str, np.ndarray]:
