@@ -96,7 +96,7 @@ class Experiment:
             about = f"train each model so many times (default: {self.seeds})"
             parser.add_argument("--seeds", type=int, metavar="N", help=about)
             about = "change a setting of the models or of their training"
-            parser.add_argument("--set", **cli.SHARED["--set"] | {"help": about})
+            parser.add_argument("--set", **cli.SHARED["--set"]).help = about
         if self.flags:
             self.flags(parser)
         parser.set_defaults(main=self.run)
