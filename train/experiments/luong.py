@@ -42,6 +42,8 @@ def measure(args: argparse.Namespace) -> Result:
     figure = new_figure(9.6, 3.6)
     panels = figure.subplots(1, 3, sharey=True)
     charts.bars(panels[0], perplexity, "perplexity (lower is better)", ".2f")
+    worst = max(map(max, perplexity.values()))
+    panels[0].set_xlim(1, 1 + 1.2 * (worst - 1))  # no perplexity is below 1
     charts.bars(panels[1], bleu, "BLEU (higher is better)")
     charts.bars(panels[2], written, "alignment error, % (lower is better)")
     figure.suptitle("Luong's attention, one change at a time (synthetic corpus)")
