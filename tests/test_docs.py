@@ -30,7 +30,8 @@ PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md")), NOTEBOOK]
 RUNNABLE = [ROOT / "README.md", *CHAPTERS]
 RUNNABLE += [DOCS / name for name in ("engine.md", "models.md", "pytorch.md")]
 RUNNABLE += [DOCS / "pictures.md"]
-MODULES = ["tinyattn", *(f"tinyattn.{m}" for m in ("nn", "optim", "models", "train"))]
+PUBLIC = "nn", "optim", "models", "train", "train.exercises"
+MODULES = ["tinyattn", *(f"tinyattn.{name}" for name in PUBLIC)]
 
 BLOCK = re.compile(r"^```python\n(.*?)^```\n+(?:```text\n(.*?)^```)?", re.S | re.M)
 FILE = r"\b(?:tinyattn|models|train|tests|benchmarks|docs)/[\w/-]+\.(?:py|md|ipynb)\b"

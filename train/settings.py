@@ -43,6 +43,17 @@ def settings_of(cls: type[Any]) -> dict[str, Setting]:
     return found
 
 
+def pairs_of(assignments: list[str]) -> dict[str, str]:
+    """`--set a=1 b=2` as a dict."""
+    pairs = {}
+    for text in assignments:
+        key, equals, value = text.partition("=")
+        if not (key and equals):
+            raise InputError(f"--set takes KEY=VALUE, as in dropout=0.2; not {text!r}.")
+        pairs[key.replace("-", "_")] = value
+    return pairs
+
+
 def parse(given: Mapping[str, Any], known: dict[str, Setting]) -> dict[str, Any]:
     """The given settings, each as its proper type."""
     values = {}

@@ -10,8 +10,7 @@ from tinyattn.models.translator import Translator
 from .. import checks
 from ..catalog import find_model
 from ..errors import InputError
-from ..settings import parse, settings_of
-from .train import pairs_of
+from ..settings import pairs_of, parse, settings_of
 
 
 def main(args: argparse.Namespace) -> int:

@@ -11,15 +11,8 @@ from ..fitting import fit
 from ..neural import LanguageRun, NeuralRun
 from ..plan import read_corpus
 from ..run import Run
+from ..settings import pairs_of
 from .evaluate import describe
-
-
-def pairs_of(assignments: list[str]) -> dict[str, str]:
-    """`--set a=1 b=2` as a dict."""
-    for text in assignments:
-        if "=" not in text:
-            raise InputError(f"--set takes KEY=VALUE, as in dropout=0.2; not {text!r}.")
-    return dict(text.split("=", 1) for text in assignments)
 
 
 def main(args: argparse.Namespace) -> None:

@@ -38,6 +38,7 @@ from typing import TYPE_CHECKING, Any
 from .. import cli
 from ..errors import InputError
 from ..plots import save
+from ..settings import pairs_of
 from ..table import Cell as Cell
 from ..table import Table as Table
 from ..table import wrapped
@@ -102,7 +103,7 @@ class Experiment:
         parser.set_defaults(main=self.run)
         args = parser.parse_args(argv)
         if self.seeds:
-            args.set = dict(map(key_and_value, args.set))
+            args.set = pairs_of(args.set)
             if args.seeds is None:
                 args.seeds = 1 if args.quick else self.seeds
             if args.seeds < 1:
@@ -142,13 +143,6 @@ class Experiment:
             "notes": [*result.notes, *[QUICK] * quick],
             "figure": str(figure),
         }
-
-
-def key_and_value(text: str) -> tuple[str, str]:
-    key, equals, value = text.partition("=")
-    if not (key and equals):
-        raise InputError(f"--set takes KEY=VALUE, such as steps=500, and not {text!r}.")
-    return key.replace("-", "_"), value
 
 
 def make_folder(folder: Path) -> None:
