@@ -16,7 +16,8 @@ gradient, so the bell is the only way by which p can learn.
     h (B, H)          W (A, H)     v (A,)     lengths (B,), whole numbers     p (B,)
     scores (B, S)     weights (B, S)
 
-Use tensor ops; `ta.softmax` takes a mask. `nn.LuongAttention` is not allowed.
+Use tensor ops; `ta.softmax` takes a mask. For the window, `p.numpy()` gives p as a
+plain array. `nn.LuongAttention` is not allowed.
 """
 
 import numpy as np
