@@ -80,8 +80,8 @@ def measure(args: argparse.Namespace) -> Result:
     rows = [[n, *(np.median(x[:, n]) for x in norms.values())] for n in DISTANCES]
     title = "Size of the gradient at the token N steps before the output (median)"
     notes = [
-        f"Untrained layers of width {WIDTH} read {FARTHEST + 1} random tokens; "
-        f"{draws} sets of weights, {BATCH} sequences each. A gradient of length 1 "
+        f"Untrained layers of width {WIDTH} read {FARTHEST + 1} random tokens. Sets "
+        f"of weights: {draws}, with {BATCH} sequences each. A gradient of length 1 "
         "enters at the last output.",
         "U × 6 multiplies the recurrent weights by 6. Forget bias 3 holds the forget "
         "gate near 0.95, where it otherwise starts near 0.5. Attention has one head, "
