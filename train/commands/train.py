@@ -59,6 +59,8 @@ def show_at_work(run: Run, samples: list[str]) -> None:
     if isinstance(run, LanguageRun):
         print("", *(run.generate(seed=seed) for seed in range(5)), sep="\n  ")
     else:
+        if samples:
+            print("\nIts own translations, mistakes and all:")
         for sentence, translation in zip(samples, run.translate(samples), strict=True):
             print(f"\n  {sentence}\n  {translation}")
     synthetic = " (synthetic)" if run.plan.data == ["toy"] else ""
