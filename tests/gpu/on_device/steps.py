@@ -16,7 +16,7 @@ LAUNCHES = {
     "cho": 875,
     "bahdanau": 1725,
     "luong": 1475,
-    "luong, local-m": 2375,
+    "luong, local-m": 2225,
     "luong, local-p": 3025,
     "luong, hard": 1850,
     "transformer": 825,
