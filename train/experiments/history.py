@@ -104,7 +104,10 @@ def measure(args: argparse.Namespace) -> Result:
     budget = f"{shared.budget} at {shared.batch_tokens:,} target tokens a batch"
     if settings:
         listed = " ".join(f"{key}={value}" for key, value in settings.items())
-        notes.append(f"Settings, for each system that has them: {listed}.")
+        notes.append(
+            f"Settings, for each system that has them: {listed}. What suits one system "
+            "may hold another back, above all on a small budget."
+        )
     notes += [
         f"BLEU is {entries[0].figures['signature']}. p is its paired bootstrap against "
         "the row above, between the first seeds. It allows for the choice of test "
