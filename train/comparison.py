@@ -12,6 +12,7 @@ from .data import Pair, load_corpus
 from .errors import InputError
 from .loading import load, model_file
 from .plan import Plan
+from .training import count_parameters
 
 COSTS = ("parameters", "steps", "target_tokens", "train_seconds")
 RESAMPLES = 1000
@@ -72,8 +73,7 @@ class Entry:
         beam = None if self.plan.model == "rules" else beam  # they do not search
         self.outputs = run.translate([source for source, _ in pairs], beam)
         if self.neural:
-            learned = [p for p in run.model.parameters() if p.requires_grad]
-            self.figures["parameters"] = sum(p.size for p in learned)
+            self.figures["parameters"] = count_parameters(run.model)
 
     def score(self, pairs: list[Pair]) -> None:
         references = [target for _, target in pairs]

@@ -54,7 +54,7 @@ def train_neural(
     if not (plan.plain or run.twins):
         tell("The plain code and its fused twins differ, so the plain code trains.")
 
-    parameters = sum(p.size for p in run.model.parameters() if p.requires_grad)
+    parameters = count_parameters(run.model)
     code = "fused twins on (--plain turns them off)" if run.twins else "plain code"
     tell(
         f"Training {plan.model} ({parameters:,} parameters, {len(run.tokenizer):,} "
@@ -130,7 +130,7 @@ def fill_in_defaults(
 ) -> None:
     """What the user left at 0 depends on the corpus and the machine."""
     if not plan.batch_tokens:
-        plan.batch_tokens = 1024 if len(train) < SMALL_CORPUS else 2048
+        plan.batch_tokens = usual_batch_tokens(len(train))
     if not plan.workers:
         tokens = min(plan.batch_tokens, target_tokens(train)) // cluster.size
         plan.workers = cluster.from_first(machine.default_workers(model, tokens, cores))
@@ -154,3 +154,12 @@ def check_first(cls: type[Any], plan: Plan) -> None:
         )
     else:
         say(f"{report}\nTraining goes on, but with gradients that do not check out.")
+
+
+def usual_batch_tokens(pairs: int) -> int:
+    return 1024 if pairs < SMALL_CORPUS else 2048
+
+
+def count_parameters(model: Translator) -> int:
+    """The numbers that training learns."""
+    return sum(p.size for p in model.parameters() if p.requires_grad)

@@ -29,7 +29,7 @@ from tinyattn.train.fitting import choose_settings, within
 from tinyattn.train.plan import Budget, Plan, choose_budget
 from tinyattn.train.recipe import Recipe
 from tinyattn.train.settings import settings_of
-from tinyattn.train.training import SMALL_CORPUS
+from tinyattn.train.training import usual_batch_tokens
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -128,7 +128,7 @@ def shared_plan(
 ) -> tuple[Plan, Settings]:
     """The budget that every neural model gets, and the settings that differ."""
     steps, settings = STEPS, {}
-    batch = 1024 if len(corpus.train) < SMALL_CORPUS else 2048
+    batch = usual_batch_tokens(len(corpus.train))
     if args.quick:
         steps, batch, settings = 2, TOY_BATCH, QUICK
     elif data.data == ["toy"]:

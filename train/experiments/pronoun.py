@@ -15,7 +15,7 @@ from tinyattn.models.transformer import Transformer
 from tinyattn.train.data.batches import arrays
 from tinyattn.train.experiments import riddles, trials
 from tinyattn.train.experiments.harness import Cell, Experiment, Result, Table
-from tinyattn.train.experiments.riddles import Riddle
+from tinyattn.train.experiments.riddles import Riddle, pronoun_place
 from tinyattn.train.experiments.sentences import Sentence
 from tinyattn.train.plots import new_figure
 
@@ -98,7 +98,7 @@ def looking(trial: trials.Trial, asked: list[Sentence]) -> dict[str, np.ndarray]
     with trial.testing():
         _, maps = trial.model(*arrays(trial.examples(asked)))
     it = [s.english.index("it") for s in asked]
-    il = [s.french.index("qu'") + 1 for s in asked]
+    il = [pronoun_place(s) for s in asked]
     found = {}
     for kind, queries in [("encoder", it), ("cross", il), ("self", il)]:
         layers = [a.numpy() for name, a in maps.items() if name.startswith(kind)]
@@ -128,7 +128,7 @@ def draw(trial: trials.Trial) -> "Figure":
     figure = new_figure(10, 3 + 0.4 * len(names))
     panels = figure.subplots(2, 3, sharey=True)
     for row, sentence in enumerate(SHOWN):
-        place = sentence.french.index("qu'") + 1
+        place = pronoun_place(sentence)
         for axes, (kind, about) in zip(panels[row], LOOKS.items(), strict=True):
             words = [*sentence.english, "</s>"]
             if kind == "self":

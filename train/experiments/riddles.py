@@ -22,6 +22,11 @@ THINGS = [n for n in lexicon.NOUNS if any(n.kind in v.objects for v in RIDDLE_VE
 HELD_OUT = 30  # pairs of nouns, for each of the two ways that their genders can differ
 
 
+def pronoun_place(sentence: Sentence) -> int:
+    """Where il or elle is, in the French."""
+    return sentence.french.index("qu'") + 1
+
+
 class Riddle(NamedTuple):
     sentence: Sentence
     meant: Noun
@@ -29,8 +34,7 @@ class Riddle(NamedTuple):
 
     @property
     def place(self) -> int:
-        """Of the pronoun, in the French."""
-        return self.sentence.french.index("qu'") + 1
+        return pronoun_place(self.sentence)
 
     def answered(self, pronoun: str) -> Sentence:
         """The sentence as far as its pronoun, which is this one."""

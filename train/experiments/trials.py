@@ -30,6 +30,7 @@ from ..errors import InputError
 from ..recipe import Recipe
 from ..settings import Setting, parse, settings_of
 from ..step import Stepper
+from ..training import count_parameters
 from .sentences import Sentence
 
 # What --set can change, besides the models. No sentence is seen often enough to be
@@ -73,7 +74,7 @@ class Trial:
 
     @property
     def parameters(self) -> int:
-        return sum(p.size for p in self.model.parameters() if p.requires_grad)
+        return count_parameters(self.model)
 
     @contextmanager
     def testing(self) -> Iterator[None]:
