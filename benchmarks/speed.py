@@ -49,6 +49,7 @@ def theirs(pipe, name, device, first):
 
     warnings.filterwarnings("ignore", "enable_nested_tensor")
     torch.set_num_threads(machine.cores())
+    torch.backends.cudnn.allow_tf32 = False  # or its RNNs would round more than ours
     model = PEERS[name](workloads.new_model(name)).to(device)
     adam = torch.optim.Adam(model.parameters(), workloads.RATE, (0.9, 0.98), fused=True)
 
@@ -86,15 +87,16 @@ def flops_per_token(name, batch):
 
 
 def race(name, batches, args):
-    pipes, losses = {}, {}
+    pipes, losses, processes = {}, {}, {}
     for who, environment in CONTESTANTS.items():
         pipes[who], far_end = multiprocessing.Pipe()
         os.environ.update(environment)
-        multiprocessing.get_context("spawn").Process(
+        processes[who] = multiprocessing.get_context("spawn").Process(
             target=ours if who == "tinyattn" else theirs,
             args=(far_end, name, args.device, batches[0]),
             daemon=True,
-        ).start()
+        )
+        processes[who].start()
         far_end.close()
         for variable in environment:
             del os.environ[variable]
@@ -116,6 +118,7 @@ def race(name, batches, args):
     for who, pipe in pipes.items():
         pipe.send(None)
         memory[who], s = pipe.recv(), speeds[who]
+        processes[who].join()  # or its last moments would lower the peak, below
         print(
             f"  {who:22} loss {losses[who]:.5f}  {median(s):6,.0f} tokens/s "
             f"({min(s):,.0f} to {max(s):,.0f})  host memory {memory[who]:,.0f} MB"

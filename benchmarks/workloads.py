@@ -53,9 +53,9 @@ def peak_megabytes():
 
 
 def matmul_peak():
-    """GFLOP/s of a large float32 product on all the cores: the best of a few."""
+    """GFLOP/s of a large float32 product on all the cores: the best of many."""
     a, best = np.ones((2000, 2000), np.float32), np.inf
-    for _ in range(5):
+    for _ in range(25):
         started = time.perf_counter()
         a @ a
         best = min(best, time.perf_counter() - started)
