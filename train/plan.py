@@ -16,6 +16,7 @@ from tinyattn.models.lm import LanguageModel
 from . import storage
 from .data import Corpus, load_corpus, load_text
 from .errors import InputError
+from .recipe import Recipe
 
 
 class Budget(NamedTuple):
@@ -99,6 +100,8 @@ class Plan:
             saved = {"languages": None} | record["plan"]  # that one may be absent
             plan = Plan(**{f.name: saved[f.name] for f in fields(Plan)})
             plan.budget = Budget(*plan.budget)
+            if plan.recipe:  # a setting newer than the run has its default
+                plan.recipe = asdict(Recipe()) | plan.recipe
         except (KeyError, TypeError):
             raise InputError(f"{path} is damaged: its plan is incomplete.") from None
         return plan

@@ -20,6 +20,7 @@ class Recipe:
         schedule: trapezoid falls to zero as the budget ends
         warmup: steps over which the rate rises to its peak
         clip: the largest norm that a gradient may have; 0 means any
+        weight_decay: times the rate, the share of every weight lost at each step
         label_smoothing: share of each target's probability given to all tokens
         validations: how often the model is validated, and kept if it is the best
         average: also try the mean of the weights at this many last validations
@@ -32,6 +33,7 @@ class Recipe:
     schedule: Literal["trapezoid", "inverse-sqrt", "halving", "constant"] = "trapezoid"
     warmup: int = 300
     clip: float = 1.0
+    weight_decay: float = 0.0
     label_smoothing: float = 0.1
     validations: int = 8
     average: int = 1
@@ -41,6 +43,11 @@ class Recipe:
     def __post_init__(self) -> None:
         if self.label_smoothing >= 1:
             raise InputError("label_smoothing must be at least 0 and below 1.")
+        if self.weight_decay * self.peak >= 1:
+            raise InputError(
+                f"weight_decay={self.weight_decay:g} would wipe the weights out at "
+                f"every step. Keep it far below 1 / lr, which is {1 / self.peak:g}."
+            )
         if self.average > self.validations:
             raise InputError(
                 f"average={self.average} needs as many validations; there are "

@@ -87,6 +87,8 @@ class Stepper:
         if 0 < self.recipe.clip < norm:
             gradient *= self.recipe.clip / norm
 
+        if self.recipe.weight_decay:  # apart from the gradient, as in AdamW
+            self.weights.data *= 1 - rate * self.recipe.weight_decay
         self.weights.grad, self.optimizer.lr = Tensor.wrap(gradient), rate
         with fused.enabled(self.twins):
             self.optimizer.step()

@@ -52,6 +52,13 @@ def test_a_run_of_format_1_opens_translates_and_resumes(tmp_path):
     assert run.translate(["The black dog eats."]) == ["Le chien noir mange."]
 
 
+def test_a_setting_newer_than_a_run_had_its_default_there(tmp_path):
+    out = shutil.copytree(FIXTURES / "format-1", tmp_path / "run")
+    assert "weight_decay" not in (out / storage.PLAN).read_text("utf-8")
+    with pytest.raises(InputError, match=r"change weight_decay from 0\.0 to 0\.1"):
+        resume(out, data=out / "pairs.tsv", settings={"weight_decay": 0.1})
+
+
 def test_splits_and_tokeniser_do_not_depend_on_the_seed(run, tmp_path):
     other = train(tmp_path / "other", steps=3, seed=1)
     assert other.score(*PAIRS[0]) != run.score(*PAIRS[0])
