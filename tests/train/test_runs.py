@@ -26,7 +26,7 @@ from tinyattn import Tensor
 from tinyattn.models import Luong
 from tinyattn.train import InputError, fit, load, storage
 
-FIXTURES = Path(__file__).parent / "fixtures"
+FIXTURE = Path(__file__).parents[1] / "release" / "before-weight-decay"
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +44,7 @@ def test_the_model_file_alone_translates_as_the_run_did(run, tmp_path):
 
 def test_a_run_of_format_1_opens_translates_and_resumes(tmp_path):
     """Never make this fixture again: it stands for the runs that people have."""
-    out = shutil.copytree(FIXTURES / "format-1", tmp_path / "run")
+    out = shutil.copytree(FIXTURE, tmp_path / "run")
     assert load(out).translate(["The red cat sleeps."]) == ["Le chat rouge dort."]
     before = storage.read(out / storage.RESUME)[1]["progress"]["steps"]
     run = resume(out, data=out / "pairs.tsv", steps=before + 2)
@@ -53,7 +53,7 @@ def test_a_run_of_format_1_opens_translates_and_resumes(tmp_path):
 
 
 def test_a_setting_newer_than_a_run_had_its_default_there(tmp_path):
-    out = shutil.copytree(FIXTURES / "format-1", tmp_path / "run")
+    out = shutil.copytree(FIXTURE, tmp_path / "run")
     assert "weight_decay" not in (out / storage.PLAN).read_text("utf-8")
     with pytest.raises(InputError, match=r"change weight_decay from 0\.0 to 0\.1"):
         resume(out, data=out / "pairs.tsv", settings={"weight_decay": 0.1})
