@@ -11,8 +11,13 @@ import os
 import sys
 from pathlib import Path
 
-from tinyattn.models.ibm import IBM
-from tinyattn.models.links import alignment_error_rate, flip, parse_gold, symmetrise
+from tinyattn.models.classic.ibm import IBM
+from tinyattn.models.classic.links import (
+    alignment_error_rate,
+    flip,
+    parse_gold,
+    symmetrise,
+)
 
 FILES = ("train.en", "train.fr", "test.en-fr", "test.gold")
 

@@ -18,8 +18,8 @@ import numpy as np
 import workloads
 from threadpoolctl import threadpool_info
 
-from tinyattn.train import machine
 from tinyattn.train.data.batches import arrays, make_batches, target_tokens
+from tinyattn.train.trainer import machine
 
 TUNED = {"MALLOC_MMAP_THRESHOLD_": "1000000000", "MALLOC_TRIM_THRESHOLD_": "2000000000"}
 CONTESTANTS = {"tinyattn": {}, "PyTorch": {}, "PyTorch, tuned malloc": TUNED}

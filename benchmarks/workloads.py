@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 
 import tinyattn as ta
-from tinyattn.train import machine
-from tinyattn.train.catalog import MODELS
 from tinyattn.train.data import load_corpus, train_tokenizer
-from tinyattn.train.recipe import Recipe
-from tinyattn.train.step import Stepper
+from tinyattn.train.systems.catalog import MODELS
+from tinyattn.train.trainer import machine
+from tinyattn.train.trainer.recipe import Recipe
+from tinyattn.train.trainer.step import Stepper
 
 VOCABULARY, BATCH_TOKENS, RATE = 10_000, 2048, 0.001
 SHAPES = {

@@ -19,9 +19,10 @@ import numpy as np
 import pytest
 
 from support import ROOT, optional
-from tinyattn.train import cli, experiments, training
-from tinyattn.train.catalog import MODELS
+from tinyattn.train import cli, experiments
 from tinyattn.train.data import toy
+from tinyattn.train.systems import training
+from tinyattn.train.systems.catalog import MODELS
 
 DOCS = ROOT / "docs"
 NOTEBOOK = DOCS / "quickstart.ipynb"

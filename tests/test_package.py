@@ -64,7 +64,7 @@ def test_the_engine_and_the_models_need_numpy_alone():
 
 def test_the_wheel_holds_every_module_and_no_solution_and_runs_elsewhere(tmp_path):
     source = tmp_path / "source"
-    for folder in [*FOLDERS, "tests/exercises"]:
+    for folder in [*FOLDERS, "tests/train/exercises"]:
         shutil.copytree(ROOT / folder, source / folder)
     for name in ("setup.cfg", "pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, source)
@@ -81,7 +81,7 @@ def test_the_wheel_holds_every_module_and_no_solution_and_runs_elsewhere(tmp_pat
     }
     assert {name for name in wheel.namelist() if ".dist-info" not in name} == expected
 
-    solutions = ROOT / "tests" / "exercises" / "solutions"
+    solutions = ROOT / "tests/train/exercises/solutions"
     shipped = "".join(wheel.read(name).decode("utf-8", "replace") for name in expected)
     for file in solutions.glob("*.py"):
         functions = re.findall(

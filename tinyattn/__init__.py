@@ -8,8 +8,9 @@ from .tensor import Tensor  # first: everything else is built on it
 from . import fused, nn, optim
 from .autograd import grad, no_grad, record, record_many
 from .backend import DeviceError
-from .debug import detect_nan
-from .gradcheck import gradcheck
+from .debug.gradcheck import gradcheck
+from .debug.nan import detect_nan
+from .debug.tracing import trace_backward
 from .noise import seed
 from .ops import (
     concatenate,
@@ -30,7 +31,6 @@ from .ops import (
     unstack,
     where,
 )
-from .tracing import trace_backward
 
 __version__ = "0.1.0"
 __all__ = [

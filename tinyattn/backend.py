@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from . import cuda
+from .debug import cuda
 
 Array: TypeAlias = Any  # a numpy.ndarray or a cupy.ndarray
 

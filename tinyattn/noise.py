@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 import numpy as np
 
 from .backend import Array
-from .kernels import pointwise
+from .fused.kernels import pointwise
 from .mode import mode
 from .tensor import Tensor
 

@@ -8,7 +8,7 @@ from .errors import InputError
 from .fitting import fit
 from .loading import load
 from .pictures.graph import draw_graph
-from .run import Run
+from .systems.run import Run
 
 __all__ = [
     "InputError",

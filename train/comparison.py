@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from . import scores, storage
 from .console import say
-from .data import Pair, load_corpus
+from .data import Pair, load_corpus, scores
 from .errors import InputError
 from .loading import load, model_file
-from .plan import Plan
-from .training import count_parameters
+from .store import storage
+from .store.plan import Plan
+from .systems.training import count_parameters
 
 COSTS = ("parameters", "steps", "target_tokens", "train_seconds")
 RESAMPLES = 1000

@@ -9,20 +9,22 @@ from typing import Any
 from tinyattn import backend, noise
 from tinyattn.models.translator import Translator
 
-from . import checks, classic, folders, storage
-from .catalog import find_model, recorded_model
-from .cluster import Cluster
 from .console import say
 from .data import Corpus
 from .data.named import NAMES
 from .data.sources import Sources, as_sources
 from .errors import InputError
 from .loading import model_file
-from .plan import Plan, choose_budget, read_corpus
-from .recipe import Recipe
-from .run import Location, Run
-from .settings import parse, settings_of
-from .training import train_neural
+from .store import folders, storage
+from .store.plan import Plan, choose_budget, read_corpus
+from .systems import classic
+from .systems.catalog import find_model, recorded_model
+from .systems.run import Location, Run
+from .systems.training import train_neural
+from .trainer import checks
+from .trainer.cluster import Cluster
+from .trainer.recipe import Recipe
+from .trainer.settings import parse, settings_of
 
 TOKENIZER_SETTINGS = {"tokenizer", "vocabulary"}
 

@@ -6,11 +6,12 @@ from typing import Any
 from tinyattn import backend
 from tinyattn.models.translator import Translator
 
-from . import classic, neural, storage
-from .catalog import recorded_model
 from .errors import InputError
-from .plan import Plan
-from .run import Location, Run
+from .store import storage
+from .store.plan import Plan
+from .systems import classic, neural
+from .systems.catalog import recorded_model
+from .systems.run import Location, Run
 
 
 def load(

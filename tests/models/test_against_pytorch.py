@@ -8,8 +8,8 @@ import pytest
 import tinyattn as ta
 from support import ROOT, optional
 from tinyattn.models import pad
-from tinyattn.train import checks
-from tinyattn.train.catalog import MODELS
+from tinyattn.train.systems.catalog import MODELS
+from tinyattn.train.trainer import checks
 
 torch = optional("torch")
 PEERS = runpy.run_path(str(ROOT / "benchmarks/peers.py"))["PEERS"]

@@ -10,11 +10,13 @@ from support import ROOT
 from tinyattn import optim
 from tinyattn.models import LanguageModel, Translator, beam_search, greedy, pad, search
 from tinyattn.models.symbols import BOS, PAD
-from tinyattn.train import by_hand, checks, load, neural
-from tinyattn.train.catalog import MODELS, find_model
+from tinyattn.train import by_hand, load
 from tinyattn.train.data import Corpus, train_tokenizer
-from tinyattn.train.plan import Plan
-from tinyattn.train.settings import settings_of
+from tinyattn.train.store.plan import Plan
+from tinyattn.train.systems import neural
+from tinyattn.train.systems.catalog import MODELS, find_model
+from tinyattn.train.trainer import checks
+from tinyattn.train.trainer.settings import settings_of
 
 own = {"__name__": "docs"}
 page = (ROOT / "docs/models.md").read_text("utf-8")

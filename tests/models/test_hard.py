@@ -9,7 +9,7 @@ import tinyattn as ta
 from tinyattn import Tensor
 from tinyattn.models import Luong, pad
 from tinyattn.models.hard import HardChoice
-from tinyattn.train import checks
+from tinyattn.train.trainer import checks
 
 SOURCE, TARGET = pad([[4, 5]]), pad([[6]])  # three positions, two steps
 PATHS = list(itertools.product(range(3), repeat=2))

@@ -6,7 +6,7 @@ import pytest
 from tinyattn.models import Bahdanau, Cho, Luong, Sutskever, pad
 from tinyattn.models.blocks import sinusoids
 from tinyattn.models.symbols import BOS, EOS
-from tinyattn.train import checks
+from tinyattn.train.trainer import checks
 
 SOURCE, TARGET = [4, 5, 6], [7, 8]
 

@@ -6,8 +6,8 @@ import pytest
 from tinyattn import Tensor, nn
 from tinyattn.models import Translator, beam_search, greedy, sampling, search
 from tinyattn.models.symbols import BOS, EOS, UNK
-from tinyattn.train import checks
-from tinyattn.train.catalog import MODELS
+from tinyattn.train.systems.catalog import MODELS
+from tinyattn.train.trainer import checks
 
 A, B = 4, 5
 

@@ -7,9 +7,9 @@ from tinyattn.models.lm import LanguageModel
 from tinyattn.models.luong import Luong
 from tinyattn.models.sutskever import Sutskever
 from tinyattn.models.transformer import Transformer
-from tinyattn.train.machine import Workers
-from tinyattn.train.recipe import Recipe
-from tinyattn.train.step import Stepper
+from tinyattn.train.trainer.machine import Workers
+from tinyattn.train.trainer.recipe import Recipe
+from tinyattn.train.trainer.step import Stepper
 
 RNN, BLOCKS = {"hidden": 12}, {"heads": 2, "ffn": 12, "layers": 2}
 PAPER = {"bidirectional": False, "reverse": True, "gaussian": "product"}

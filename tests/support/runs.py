@@ -9,7 +9,10 @@ from unittest import mock
 
 import numpy as np
 
-from tinyattn.train import cli, fit, plots, storage, training
+from tinyattn.train import cli, fit
+from tinyattn.train.pictures import plots
+from tinyattn.train.store import storage
+from tinyattn.train.systems import training
 
 from . import ROOT
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..backend import Array, block_size, module_of
-from ..kernels import pointwise
+from .kernels import pointwise
 
 BLOCK = 32_768  # numbers at a time: w, g, m, v and the result then fit in the cache
 

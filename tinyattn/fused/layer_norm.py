@@ -1,9 +1,9 @@
 """Layer normalisation as one op."""
 
 from ..backend import Array
-from ..kernels import pointwise
 from ..ops import floats
 from ..tensor import Tensor
+from .kernels import pointwise
 from .linear import as_rows, column_sums, row_sums
 from .switch import record_twin
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from ..autograd import Piece
 from ..backend import Array, module_of
-from ..kernels import pointwise
 from ..ops import floats
 from ..tensor import Tensor
+from .kernels import pointwise
 from .linear import column_sums, products
 from .switch import record_twin
 

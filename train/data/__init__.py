@@ -1,8 +1,8 @@
 """Sentences from files, and token ids from sentences. docs/data.md is the manual."""
 
-from .columns import Pair
 from .corpus import MAX_TOKENS, Corpus, load_corpus, load_pairs, load_text
-from .text import normalize, read_lines
+from .formats.columns import Pair
+from .formats.text import normalize, read_lines
 from .tokenizers import Tokenizer, tokenizer_from_bytes, train_tokenizer
 from .words import join_words, split_words
 

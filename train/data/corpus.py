@@ -9,10 +9,10 @@ from pathlib import Path
 
 from ..errors import InputError
 from . import named
-from .columns import Pair, Part
-from .files import find_files
+from .formats.columns import Pair, Part
+from .formats.files import find_files
+from .formats.text import normalize, split_lines
 from .sources import Sources, as_sources, read_parts
-from .text import normalize, split_lines
 
 MAX_TOKENS = 500  # in one sentence
 HELD_OUT = 1000  # pairs in a made val or test split, or a tenth of a smaller corpus

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from .checksums import SHA256
-from .files import MAX_BYTES
+from .formats.files import MAX_BYTES
 
 USER_AGENT = "tinyattn (a teaching project on attention and translation)"
 ATTEMPTS = 3

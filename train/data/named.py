@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from ..errors import InputError
-from . import languages
-from .columns import Part, read_part
 from .download import fetch
-from .files import File, find_files
-from .tables import aligned_table, single_table
+from .formats import languages
+from .formats.columns import Part, read_part
+from .formats.files import File, find_files
+from .formats.tables import aligned_table, single_table
 
 NAMES = ("toy", "multi30k", "multi30k-tok", "tatoeba", "sonnets")
 

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from ..errors import InputError
-from . import languages, named
-from .columns import Part, read_part
-from .files import File, find_files
-from .tables import ONE_LANGUAGE_EACH, aligned_table, single_table
+from . import named
+from .formats import languages
+from .formats.columns import Part, read_part
+from .formats.files import File, find_files
+from .formats.tables import ONE_LANGUAGE_EACH, aligned_table, single_table
 
 Sources: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 

@@ -20,7 +20,7 @@ from tinyattn.models.symbols import BOS, EOS, PAD, UNK
 
 from ..errors import InputError
 from .corpus import Corpus
-from .text import normalize
+from .formats.text import normalize
 from .words import split_words, usual_gaps
 
 SPECIALS = {PAD: "<pad>", UNK: "<unk>", BOS: "<s>", EOS: "</s>"}

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ..data.text import unicode_encoding
+from ..data.formats.text import unicode_encoding
 from ..errors import InputError
 from .properties import Property
 

@@ -1,4 +1,4 @@
-"""The history's claims, each a short script that measures one. See harness.py."""
+"""The history's claims, each a short script that measures one. See kit/harness.py."""
 
 NAMES = (
     "bottleneck",

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tinyattn.models.bahdanau import Bahdanau
-from tinyattn.models.ibm import IBM
-from tinyattn.models.links import Links, flip, symmetrise
-from tinyattn.train.experiments import charts, sentences, trials
-from tinyattn.train.experiments.harness import Cell, Experiment, Result, Table
-from tinyattn.train.experiments.sentences import Sentence, error_rate, strongest
-from tinyattn.train.plots import new_figure
+from tinyattn.models.classic.ibm import IBM
+from tinyattn.models.classic.links import Links, flip, symmetrise
+from tinyattn.train.experiments.kit import charts, sentences, trials
+from tinyattn.train.experiments.kit.harness import Cell, Experiment, Result, Table
+from tinyattn.train.experiments.kit.sentences import Sentence, error_rate, strongest
+from tinyattn.train.pictures.plots import new_figure
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 
 from tinyattn.models.bahdanau import Bahdanau
 from tinyattn.models.cho import Cho
-from tinyattn.train.experiments import charts, sentences, trials
-from tinyattn.train.experiments.harness import Cell, Experiment, Result, Table
-from tinyattn.train.plots import new_figure
+from tinyattn.train.experiments.kit import charts, sentences, trials
+from tinyattn.train.experiments.kit.harness import Cell, Experiment, Result, Table
+from tinyattn.train.pictures.plots import new_figure
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -18,9 +18,9 @@ import tinyattn as ta
 from tinyattn import Tensor, fused, nn, noise
 from tinyattn.autograd import Node, history
 from tinyattn.nn.scores import Additive
-from tinyattn.train.experiments.harness import Cell, Experiment, Result, Table
-from tinyattn.train.machine import working
-from tinyattn.train.plots import new_figure
+from tinyattn.train.experiments.kit.harness import Cell, Experiment, Result, Table
+from tinyattn.train.pictures.plots import new_figure
+from tinyattn.train.trainer.machine import working
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -6,9 +6,9 @@ Heads share out a layer's width, so more of them cost no parameters. More layers
 import argparse
 
 from tinyattn.models.transformer import Transformer
-from tinyattn.train.experiments import charts, sentences, trials
-from tinyattn.train.experiments.harness import Cell, Experiment, Result, Table
-from tinyattn.train.plots import new_figure
+from tinyattn.train.experiments.kit import charts, sentences, trials
+from tinyattn.train.experiments.kit.harness import Cell, Experiment, Result, Table
+from tinyattn.train.pictures.plots import new_figure
 
 VARIANTS = {
     "1 layer, 1 head": trials.Variant(Transformer, {"layers": 1, "heads": 1}),

@@ -18,18 +18,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from tinyattn.models.translator import Translator
-from tinyattn.train import InputError, classic, comparison, fit, folders, plots, storage
-from tinyattn.train.catalog import MODELS
-from tinyattn.train.cli import SHARED
+from tinyattn.train import InputError, comparison, fit
+from tinyattn.train.command import add_shared
 from tinyattn.train.comparison import Entry, Row, conditions, typical, values
 from tinyattn.train.console import say
 from tinyattn.train.data import Corpus, Pair, load_corpus, toy
-from tinyattn.train.experiments.harness import Cell, Experiment, Result, Table
+from tinyattn.train.experiments.kit.harness import Cell, Experiment, Result, Table
 from tinyattn.train.fitting import choose_settings, within
-from tinyattn.train.plan import Budget, Plan, choose_budget
-from tinyattn.train.recipe import Recipe
-from tinyattn.train.settings import settings_of
-from tinyattn.train.training import usual_batch_tokens
+from tinyattn.train.pictures import plots
+from tinyattn.train.store import folders, storage
+from tinyattn.train.store.plan import Budget, Plan, choose_budget
+from tinyattn.train.systems import classic
+from tinyattn.train.systems.catalog import MODELS
+from tinyattn.train.systems.training import usual_batch_tokens
+from tinyattn.train.trainer.recipe import Recipe
+from tinyattn.train.trainer.settings import settings_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -56,9 +59,7 @@ QUICK |= {"tokenizer": "word", "tune_on": 0}
 
 
 def flags(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    for flag in ("--data", "--langs", "--encoding"):
-        add(flag, **SHARED[flag])
+    add = add_shared(parser, "--data --langs --encoding")
     about = f"for each neural model (default: {STEPS}, or {TOY_STEPS} on the toy),"
     add("--steps", type=int, metavar="N", help=about)
     add("--minutes", type=float, metavar="N", help="or so much time for each")

@@ -7,10 +7,10 @@ other row differs from it only as its name says. Hard attention is from Xu et al
 import argparse
 
 from tinyattn.models.luong import Luong
-from tinyattn.train.experiments import charts, sentences, trials
-from tinyattn.train.experiments.harness import Cell, Experiment, Result, Table
-from tinyattn.train.experiments.sentences import Sentence, error_rate, strongest
-from tinyattn.train.plots import new_figure
+from tinyattn.train.experiments.kit import charts, sentences, trials
+from tinyattn.train.experiments.kit.harness import Cell, Experiment, Result, Table
+from tinyattn.train.experiments.kit.sentences import Sentence, error_rate, strongest
+from tinyattn.train.pictures.plots import new_figure
 
 VARIANTS = {
     "global, general": trials.Variant(Luong),

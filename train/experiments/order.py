@@ -9,14 +9,14 @@ from itertools import combinations
 
 import numpy as np
 
-from tinyattn.models import lexicon
+from tinyattn.models.classic import lexicon
 from tinyattn.models.transformer import Transformer
 from tinyattn.models.translator import pad
-from tinyattn.train.data.toy_phrases import pair
-from tinyattn.train.experiments import charts, sentences, trials
-from tinyattn.train.experiments.harness import Cell, Experiment, Result, Table
-from tinyattn.train.experiments.sentences import Sentence, from_phrase, the
-from tinyattn.train.plots import new_figure
+from tinyattn.train.data.toy.phrases import pair
+from tinyattn.train.experiments.kit import charts, sentences, trials
+from tinyattn.train.experiments.kit.harness import Cell, Experiment, Result, Table
+from tinyattn.train.experiments.kit.sentences import Sentence, from_phrase, the
+from tinyattn.train.pictures.plots import new_figure
 
 VARIANTS = {
     "no positions": trials.Variant(Transformer, {"positions": "none"}),

@@ -13,8 +13,8 @@ import numpy as np
 
 import tinyattn as ta
 from tinyattn import Tensor, nn, noise
-from tinyattn.train.experiments.harness import Experiment, Result, Table
-from tinyattn.train.plots import new_figure
+from tinyattn.train.experiments.kit.harness import Experiment, Result, Table
+from tinyattn.train.pictures.plots import new_figure
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -13,11 +13,11 @@ from tinyattn.models.bahdanau import Bahdanau
 from tinyattn.models.cho import Cho
 from tinyattn.models.transformer import Transformer
 from tinyattn.train.data.batches import arrays
-from tinyattn.train.experiments import riddles, trials
-from tinyattn.train.experiments.harness import Cell, Experiment, Result, Table
-from tinyattn.train.experiments.riddles import Riddle, pronoun_place
-from tinyattn.train.experiments.sentences import Sentence
-from tinyattn.train.plots import new_figure
+from tinyattn.train.experiments.kit import riddles, trials
+from tinyattn.train.experiments.kit.harness import Cell, Experiment, Result, Table
+from tinyattn.train.experiments.kit.riddles import Riddle, pronoun_place
+from tinyattn.train.experiments.kit.sentences import Sentence
+from tinyattn.train.pictures.plots import new_figure
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

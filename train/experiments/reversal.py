@@ -10,9 +10,9 @@ from statistics import fmean
 import numpy as np
 
 from tinyattn.models.sutskever import Sutskever
-from tinyattn.train.experiments import charts, sentences, trials
-from tinyattn.train.experiments.harness import Cell, Experiment, Result, Table
-from tinyattn.train.plots import new_figure
+from tinyattn.train.experiments.kit import charts, sentences, trials
+from tinyattn.train.experiments.kit.harness import Cell, Experiment, Result, Table
+from tinyattn.train.pictures.plots import new_figure
 
 VARIANTS = {
     "forwards": trials.Variant(Sutskever, {"reverse": False}),

@@ -12,8 +12,8 @@ import numpy as np
 import tinyattn as ta
 from tinyattn import Tensor
 from tinyattn.nn.scores import Dot, ScaledDot, Score
-from tinyattn.train.experiments.harness import Cell, Experiment, Result, Table
-from tinyattn.train.plots import new_figure
+from tinyattn.train.experiments.kit.harness import Cell, Experiment, Result, Table
+from tinyattn.train.pictures.plots import new_figure
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -19,11 +19,11 @@ import numpy as np
 
 from tinyattn import Tensor, nn
 from tinyattn.train import InputError
-from tinyattn.train.cli import SHARED
+from tinyattn.train.command import SHARED
 from tinyattn.train.data import named, normalize, toy
-from tinyattn.train.data.files import find_files
-from tinyattn.train.experiments.harness import Cell, Experiment, Result, Table
-from tinyattn.train.plots import as_typed, new_figure
+from tinyattn.train.data.formats.files import find_files
+from tinyattn.train.experiments.kit.harness import Cell, Experiment, Result, Table
+from tinyattn.train.pictures.plots import as_typed, new_figure
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tinyattn import Tensor
-from tinyattn.tracing import NamedGraph, number
+from tinyattn.debug.tracing import NamedGraph, number
 
-from .. import plots
 from ..errors import InputError
-from ..run import Location
+from ..systems.run import Location
+from . import plots
 from .layout import Box, Point, arrange
 
 if TYPE_CHECKING:

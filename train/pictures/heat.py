@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .. import plots
 from ..console import say
+from . import plots
 from .view import View
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ import pytest
 from support import ROOT
 from support.gpu_models import BATCH, build, stepper
 from tinyattn import backend
-from tinyattn.kernels import pointwise
+from tinyattn.fused.kernels import pointwise
 
 
 @pointwise

@@ -1,0 +1,1 @@
+"""Translation before neural networks: rules, n-grams, IBM models and phrases."""

@@ -1,0 +1,191 @@
+import json
+import shutil
+import statistics
+from dataclasses import replace
+from pathlib import Path
+from unittest import mock
+
+import pytest
+import sacrebleu
+from sacrebleu.significance import PairedTest
+
+from support.runs import (
+    PAIRS,
+    command,
+    no_frills,
+    refusal,
+    resume,
+    tiny,
+    train,
+    write_pairs,
+)
+from tinyattn.train import comparison, fit
+from tinyattn.train.cli import compare
+from tinyattn.train.comparison import Entry
+from tinyattn.train.data import load_corpus
+from tinyattn.train.pictures import plots
+from tinyattn.train.store.plan import Budget
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    """What `fit` returned for each: a and b differ in seed alone."""
+    home = tmp_path_factory.mktemp("runs")
+    data = write_pairs(home / "pairs.tsv")
+    options = {"data": data, "evaluate": True, "settings": {"lr": 0.05}}
+    return {
+        "a": train(home / "a", steps=25, **options),
+        "b": train(home / "b", steps=25, seed=1, **options),
+        "short": train(home / "short", steps=2, **options),
+        "smt": fit("word-smt", data, out=home / "smt", settings={"tune_on": 0}),
+        "rules": fit("rules", data, out=home / "rules"),
+    }
+
+
+@pytest.fixture
+def here(runs, tmp_path, monkeypatch):
+    """A working folder with a copy of each run, where nothing is drawn."""
+    for name, run in runs.items():
+        shutil.copytree(run.path, tmp_path / name)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(compare, "draw", mock.Mock())
+    monkeypatch.setattr(plots, "save", mock.Mock())
+
+
+def compared(capsys, *words):
+    return json.loads(command(capsys, "compare", *words, "--json")[0])
+
+
+def entries(*names):
+    return [Entry.read(Path(name)) for name in names]
+
+
+def test_the_figures_are_those_that_training_reported(runs, here, capsys):
+    result = compared(capsys, *runs)
+    found = {run["run"]: run for row in result["rows"] for run in row["runs"]}
+    assert found.keys() == runs.keys()
+    for name, run in runs.items():
+        for key in ("parameters", "steps", "target_tokens", "bleu", "chrf"):
+            assert found[name][key] == run.summary[key], (name, key)
+        seconds = pytest.approx(run.summary["train_seconds"], abs=0.006)
+        assert found[name]["train_seconds"] == seconds
+
+
+def test_seeds_share_a_row_with_their_mean_and_spread(runs, here, capsys):
+    rows = compared(capsys, "a", "smt", "b", "short")["rows"]
+    names = [[run["run"] for run in row["runs"]] for row in rows]
+    assert names == [["a", "b"], ["smt"], ["short"]]
+    a, b = runs["a"].summary["bleu"], runs["b"].summary["bleu"]
+    assert a != b
+    assert rows[0]["bleu"] == pytest.approx((a + b) / 2)
+    assert rows[0]["bleu_std"] == pytest.approx(abs(a - b) / 2**0.5)
+    assert rows[1]["bleu_std"] is None
+    table = command(capsys, "compare", "a", "b")[0]
+    assert f"{(a + b) / 2:.1f} ± {statistics.stdev([a, b]):.1f}" in table
+
+
+def test_p_is_what_sacrebleu_gives_against_the_first(runs, here, capsys):
+    sources, references = zip(*load_corpus(runs["a"].plan.data).val, strict=True)
+    systems = [(name, runs[name].translate(sources)) for name in ("smt", "a", "b")]
+    test = PairedTest(systems, {"BLEU": sacrebleu.BLEU()}, [references], "bs")
+    expected = test()[1]["BLEU"]
+    rows = compared(capsys, "smt", "a", "b", "--split", "val")["rows"]
+    found = [(run["bleu"], run["p_value"]) for row in rows for run in row["runs"]]
+    assert found == [(result.score, result.p_value) for result in expected]
+
+
+def test_a_run_given_twice_is_no_second_seed_and_no_difference(here, capsys):
+    result = compared(capsys, "a", "a")
+    assert [row["runs"][0]["p_value"] for row in result["rows"]] == [None, 1]
+    assert result["warnings"] == []
+
+
+def test_unequal_budgets_are_flagged(here, capsys):
+    assert "Unequal" not in command(capsys, "compare", "a", "b", "smt")[0]
+    (warning,) = compared(capsys, "a", "short")["warnings"]
+    assert warning.startswith("Unequal budgets: 25 steps") and "2 steps" in warning
+
+
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [
+        ({"batch_tokens": 128}, "Unequal budgets"),
+        ({"budget": Budget("steps", 26)}, "b is unfinished, at step 25 of 26 steps"),
+        ({"init": "elsewhere"}, "b began from another run"),
+        ({"hashes": {"train": "other"}}, "Different training pairs"),
+    ],
+)
+def test_what_is_unfair_is_said_and_gets_a_row_of_its_own(here, change, said):
+    a, b = entries("a", "b")
+    b.plan = replace(b.plan, **change)
+    assert said in " ".join(comparison.cautions([a, b]))
+    assert comparison.in_rows([a, b]) == [[a], [b]]
+
+
+def test_equal_minutes_that_bought_unequal_tokens_are_flagged(here):
+    both = entries("a", "short")
+    for entry in both:
+        entry.plan.budget = Budget("minutes", 1e-6)
+    assert "unequal training" in comparison.cautions(both)[0]
+
+
+def test_an_extended_run_counts_all_its_training(here):
+    resume(Path("short"), steps=4)
+    (entry,) = entries("short")
+    assert entry.finished and entry.figures["steps"] == entry.plan.budget.amount == 4
+
+
+def test_a_model_without_its_folder_has_scores_but_no_costs(runs, here, capsys):
+    shutil.copy("a/model.safetensors", "b/alone.safetensors")
+    result = compared(capsys, "b/alone.safetensors", "b")
+    alone = result["rows"][0]["runs"][0]
+    assert alone["steps"] is None and alone["bleu"] == runs["a"].summary["bleu"]
+    assert "has no log" in result["warnings"][0]
+    assert "baseline" in command(capsys, "compare", "b/alone.safetensors")[0]
+
+
+def test_flags_go_only_to_the_runs_that_can_use_them(runs, here, capsys):
+    Path("my.py").write_text(
+        "from tinyattn.models.cho import Cho\nclass A(Cho): ...\nclass B(Cho): ...",
+        "utf-8",
+    )
+    for name in "AB":
+        train(Path(f"own{name}"), f"my.py:{name}", data=runs["a"].plan.data, steps=1)
+    assert "--model FILE.py:A" in refusal(capsys, "compare", "a", "ownA")
+    flags = "--beam", 1, "--model", "my.py:A", "--model", "my.py:B"
+    rows = compared(capsys, "a", "rules", "ownA", "ownB", *flags)["rows"]
+    assert [row["model"] for row in rows] == ["luong", "rules", "own:A", "own:B"]
+    assert rows[0]["bleu"] == runs["a"].evaluate(beam=1)["bleu"]
+
+
+def test_different_or_changed_test_sets_are_refused(here, capsys):
+    data = write_pairs(Path("other.tsv"), PAIRS[:30])
+    fit("rules", data, out="other", evaluate=False)
+    assert "different test sets" in refusal(capsys, "compare", "a", "other")
+    write_pairs(data, PAIRS[20:])
+    assert "has changed" in refusal(capsys, "compare", "other")
+
+
+def test_mistakes_are_named(here, capsys):
+    assert "no run at nowhere" in refusal(capsys, "compare", "a", "nowhere")
+    assert ".png or .svg" in refusal(capsys, "compare", "a", "--out", "x.pdf")
+    Path("text.txt").write_text("\n".join(s for s, _ in PAIRS), "utf-8")
+    with no_frills():
+        fit("lm", "text.txt", out="lm", steps=1, settings=tiny("lm"), evaluate=False)
+    assert "language model" in refusal(capsys, "compare", "lm")
+    Path("a/metrics.jsonl").write_text("[1]", "utf-8")
+    assert "metrics.jsonl is damaged" in refusal(capsys, "compare", "a")
+
+
+def test_the_plot_has_each_curve_and_each_name_as_typed(runs, tmp_path, capsys):
+    odd = shutil.copytree(runs["short"].path, tmp_path / "_$x^$")
+    paths = runs["a"].path, runs["b"].path, odd, runs["smt"].path
+    with mock.patch.object(plots, "save", wraps=plots.save) as save:
+        command(capsys, "compare", *paths, "--out", tmp_path / "c.svg")
+    assert "<svg" in (tmp_path / "c.svg").read_text("utf-8")
+    figure = save.call_args.args[0]
+    assert str(odd) in [text.get_text() for text in figure.legends[0].get_texts()]
+    *curves, level = figure.axes[1].lines
+    tokens = [runs[name].summary["target_tokens"] / 1e6 for name in ("a", "b", "short")]
+    assert [line.get_xdata()[-1] for line in curves] == tokens
+    assert level.get_ydata()[0] == runs["smt"].summary["bleu"]

@@ -1,0 +1,83 @@
+"""Pictures show the user's text as typed, on any machine."""
+
+import sys
+from unittest import mock
+from xml.etree import ElementTree
+
+import matplotlib
+import numpy as np
+import pytest
+from fontTools.fontBuilder import FontBuilder
+from fontTools.pens.ttGlyphPen import TTGlyphPen
+from matplotlib import font_manager
+
+from support.runs import in_new_process
+from tinyattn.train import InputError
+from tinyattn.train.pictures import plots
+
+RARE = "\U0010fff0"  # for private use, so no real font has it
+
+
+def draw(labels, path):
+    plots.save(plots.heat_map(np.eye(len(labels)), labels, labels), path)
+    return path.read_bytes()
+
+
+def test_labels_are_drawn_as_typed(tmp_path):
+    labels = ["$$", r"$\nothing{$", "<script>", "a_b^c"]
+    with matplotlib.rc_context({"svg.fonttype": "none"}):
+        svg = ElementTree.fromstring(draw(labels, tmp_path / "a.svg"))
+    drawn = [element.text for element in svg.findall(".//{*}text")]
+    assert [drawn.count(label) for label in labels] == [2] * 4
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_character_that_no_font_has_gives_one_warning(tmp_path, capsys):
+    assert draw([RARE, RARE + "a"], tmp_path / "a.png").startswith(b"\x89PNG")
+    [warning] = capsys.readouterr().err.splitlines()
+    assert RARE in warning and "Install" in warning
+
+
+def test_a_newly_installed_font_is_used(tmp_path, capsys, monkeypatch):
+    pen, font = TTGlyphPen(None), FontBuilder(1000)
+    pen.moveTo((0, 0))
+    pen.lineTo((0, 700))
+    pen.lineTo((700, 0))
+    pen.closePath()
+    font.setupGlyphOrder([".notdef", "rare"])
+    font.setupCharacterMap({ord(RARE): "rare"})
+    font.setupGlyf(dict.fromkeys([".notdef", "rare"], pen.glyph()))
+    font.setupHorizontalMetrics(dict.fromkeys([".notdef", "rare"], (800, 0)))
+    font.setupHorizontalHeader(ascent=800, descent=-200)
+    font.setupNameTable(
+        {"familyName": "Wedge", "styleName": "Regular", "psName": "Wedge"}
+    )
+    font.setupOS2(usWeightClass=400)
+    font.setupPost()
+    font.save(path := str(tmp_path / "wedge.ttf"))
+
+    manager = font_manager.fontManager
+    monkeypatch.setattr(manager, "ttflist", list(manager.ttflist))
+    with mock.patch.object(font_manager, "findSystemFonts", return_value=[path]):
+        svg = draw(["a" + RARE], tmp_path / "a.svg")
+    assert b'id="Wedge' in svg and capsys.readouterr().err == ""
+
+
+def test_drawing_needs_no_display_and_leaves_the_backend_alone(tmp_path):
+    code = (
+        "import sys, matplotlib\nfrom pathlib import Path\n"
+        "from tinyattn.train.pictures import plots\n"
+        "log = [{'step': 1, 'loss': 2, 'val_perplexity': 3}]\n"
+        "plots.save(plots.learning_curve(log, '$$'), Path(sys.argv[1]))\n"
+        "print(matplotlib.get_backend(), 'matplotlib.pyplot' in sys.modules)"
+    )
+    line = [sys.executable, "-c", code, str(tmp_path / "new" / "a.png")]
+    done = in_new_process(line, MPLBACKEND="TkAgg", DISPLAY="", WAYLAND_DISPLAY="")
+    assert done.stdout.split() == [b"TkAgg", b"False"], done.stderr
+    assert (tmp_path / "new" / "a.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_picture_that_cannot_be_written_says_why(tmp_path):
+    (tmp_path / "a.png").mkdir()
+    with pytest.raises(InputError, match="Cannot write.*a.png"):
+        draw(["a"], tmp_path / "a.png")

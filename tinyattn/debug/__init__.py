@@ -1,0 +1,1 @@
+"""Toolbox: finding what is wrong with a gradient, a NaN or a GPU."""

@@ -1,0 +1,79 @@
+"""Find the op that made the first NaN or infinity."""
+
+import sys
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from ..autograd import Gradient, Piece
+from ..mode import mode
+from ..tensor import Tensor
+
+ROOT = Path(__file__).parents[1]
+ENGINE = {ROOT, ROOT / "ops", ROOT / "nn", ROOT / "fused", ROOT / "debug"}
+
+
+@contextmanager
+def detect_nan() -> Iterator[None]:
+    """Raise FloatingPointError at the first NaN or infinity, forwards or backwards.
+
+    The error names the op and the line of yours that called it. An infinity that an
+    op was handed, such as a mask's -∞, is no fault of the op and passes. It is slow.
+    """
+    with mode.set(watcher=watch), np.errstate(all="ignore"):
+        yield
+
+
+def watch(op: str, inputs: Sequence[Tensor], outputs: list[Tensor]) -> None:
+    line = users_line()
+    check(outputs, inputs, f"`{op}`", line)
+    node = outputs[0].node if outputs else None
+    if node is None or node.rule is None:
+        return
+    rule = node.rule
+
+    def checked_rule(dys: list[Tensor], ys: list[Tensor]) -> Sequence[Gradient]:
+        # The rule's own ops are not watched: a fault in them is this op's.
+        with mode.set(watcher=None), np.errstate(all="ignore"):
+            dxs = [finished(x, dx) for x, dx in zip(inputs, rule(dys, ys), strict=True)]
+        made = [dx for dx in dxs if dx is not None]
+        check(made, dys, f"The gradient of `{op}`", line)
+        return dxs
+
+    node.rule = checked_rule
+
+
+def finished(x: Tensor, dx: Gradient) -> Tensor | None:
+    """What a rule returned for x, as a tensor; None if x takes no gradient."""
+    if not x.requires_grad:
+        return None
+    return dx.finish(x, [dx.part]) if isinstance(dx, Piece) else dx
+
+
+def check(made: list[Tensor], given: Sequence[Tensor], who: str, line: str) -> None:
+    if has_nan(made):
+        did = "was handed" if has_nan(given) else "gave"
+        raise FloatingPointError(f"{who} {did} NaN, at {line}")
+    if has_infinity(made) and not has_infinity(given):
+        raise FloatingPointError(f"{who} gave infinity, at {line}")
+
+
+def has_nan(tensors: Sequence[Tensor]) -> bool:
+    return any(x.xp.isnan(x.data).any() for x in tensors)
+
+
+def has_infinity(tensors: Sequence[Tensor]) -> bool:
+    return any(x.xp.isinf(x.data).any() for x in tensors)
+
+
+def users_line() -> str:
+    """The innermost line of the call stack that is not the engine's own."""
+    for frame, number in traceback.walk_stack(sys._getframe()):
+        file = Path(frame.f_code.co_filename)
+        if file.parent not in ENGINE:
+            source = traceback.FrameSummary(str(file), number, "").line
+            return f"{file}, line {number}: {source}"
+    return "an unknown line"

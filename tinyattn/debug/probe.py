@@ -1,0 +1,129 @@
+"""Finite differences: the measuring half of `gradcheck`.
+
+A function's outputs are weighted at random and summed to a number L. (A plain sum would
+hide faults: softmax always sums to 1, whatever its rule says.) For a small step s,
+
+    L(x + s) - L(x - s)  ≈  ⟨dx, 2s⟩
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import backend, noise
+from ..autograd import grad, history
+from ..mode import mode
+from ..nest import leaves
+from ..tensor import Tensor
+
+ROUNDING = 16 * np.finfo(np.float64).eps  # what one op may lose of its result
+
+
+class Comparison(NamedTuple):
+    """The two sides of the equation, over several steps."""
+
+    holds: bool
+    error: float  # the largest gap between them, as a share of the largest change
+    blur: float  # how large a share rounding alone could explain
+    bent: bool  # do the slopes to the left and to the right differ, as at a corner?
+    worst: np.ndarray  # the step with the largest gap
+
+
+class Probe:
+    """A function at one point, with its gradients as the rules give them."""
+
+    def __init__(
+        self, f: Callable[[], Any], tensors: list[Tensor], tolerance: float, seed: int
+    ) -> None:
+        self.f, self.tolerance, self.seed = f, tolerance, seed
+        self.ops: list[list[Tensor]] = []  # each op's outputs, in the order they ran
+        with mode.set(watcher=lambda op, xs, ys: self.ops.append(ys)):
+            outputs = self.run()
+        if not outputs:
+            raise ValueError("Nothing to check: the function returned no float tensor.")
+        self.values = [y.numpy() for y in outputs]
+        for first, second in zip(self.values, self.run(), strict=True):
+            if not np.allclose(first, second.numpy(), 1e-10, 1e-12, equal_nan=True):
+                raise ValueError(
+                    "The function gave two results for one input. Draw its random "
+                    "numbers outside it, or from tinyattn.noise.generator()."
+                )
+
+        random = np.random.default_rng([seed, 1])  # not the stream that f draws from
+        self.weights = [random.standard_normal(y.shape) for y in outputs]
+        terms = [(y * w).sum() for y, w in zip(outputs, self.weights, strict=True)]
+        loss = sum(terms[1:], terms[0])
+        self.reached = {x for node in history(loss) for x in node.inputs}
+        wanted = tensors + [y for ys in self.ops for y in ys if y.requires_grad]
+        found = grad(loss, wanted) if loss.requires_grad else [0 * x for x in wanted]
+        self.d = dict(zip(wanted, found, strict=True))
+
+        # Each op rounds its result y, which moves L by up to ROUNDING × |y dy|. No
+        # difference below that means anything, so a gradient that is truly zero passes.
+        sizes = [np.abs(y.numpy() * dy.numpy()) for y, dy in self.d.items()]
+        self.rounding = ROUNDING * sum(s[np.isfinite(s)].sum() for s in sizes)
+
+    def run(self) -> list[Tensor]:
+        with noise.seeded(self.seed):  # the same dropout every time
+            outputs = leaves(self.f())
+        return [y for y in outputs if isinstance(y, Tensor) and y.dtype.kind == "f"]
+
+    def values_at(self, x: Tensor, step: np.ndarray) -> list[np.ndarray]:
+        with moved(x, step):
+            return [y.numpy() for y in self.run()]
+
+    def allows(self, gap: float, size: float) -> bool:
+        """Is this gap small for a change of this size? Never, if either is NaN."""
+        return bool(gap <= self.tolerance * size + self.rounding < np.inf)
+
+    def compare(self, x: Tensor, steps: np.ndarray) -> Comparison:
+        at, dx = x.numpy(), self.d[x].numpy()
+        rises, falls, predicted = np.zeros((3, len(steps)))
+        for i, step in enumerate(steps):
+            rises[i] = change(self.weights, self.values_at(x, step), self.values)
+            falls[i] = change(self.weights, self.values, self.values_at(x, -step))
+            predicted[i] = change([dx], [at + step], [at - step])
+        gaps = np.abs(rises + falls - predicted)
+        size = np.abs([rises + falls, predicted]).max()
+        if size <= self.rounding:
+            return Comparison(True, 0.0, 1.0, False, steps[0])
+        return Comparison(
+            holds=self.allows(gaps.max(), size),
+            error=float(gaps.max() / size),
+            blur=float(self.rounding / size),
+            bent=bool(np.abs(rises - falls).max() > gaps.max() / 100),
+            worst=steps[gaps.argmax()],
+        )
+
+    def measure(self, x: Tensor, steps: np.ndarray) -> Comparison:
+        """`compare`, with a second try at shorter steps.
+
+        An error from a sharp curve or a nearby corner shrinks with the step. That of a
+        wrong rule does not.
+        """
+        long = self.compare(x, steps)
+        if long.holds:
+            return long
+        short = self.compare(x, steps / 100)
+        shrank = short.blur < 1 and short.error < long.error / 10
+        return short if short.holds and shrank else long
+
+
+def change(
+    weights: Sequence[np.ndarray], high: list[np.ndarray], low: list[np.ndarray]
+) -> float:
+    """Σ ⟨weight, high - low⟩. What stays put adds nothing, even if it is -∞."""
+    terms = zip(weights, high, low, strict=True)
+    return sum(float((w * np.where(a == b, 0, a - b)).sum()) for w, a, b in terms)
+
+
+@contextmanager
+def moved(x: Tensor, shift: np.ndarray) -> Iterator[None]:
+    before = x.data
+    x.data = backend.move(np.asarray(x.numpy() + shift), x.device)
+    try:
+        yield
+    finally:
+        x.data = before

@@ -1,0 +1,133 @@
+"""`tinyattn compare`: a table of runs, and their learning curves."""
+
+import argparse
+import json
+import statistics
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from .. import comparison
+from ..command import SHARED, add_shared
+from ..comparison import COSTS, RESAMPLES, Entry, Row, draw_curves, typical, values
+from ..pictures import plots
+from ..pictures.table import Cell, Table, wrapped
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+ABOUT = "Set runs side by side."
+
+
+def flags(parser: argparse.ArgumentParser) -> None:
+    add = add_shared(parser, "--beam --device")
+    add("runs", nargs="+", metavar="RUN", help="the first is the baseline")
+    add("--model", action="append", **SHARED["--model"])
+    add("--split", choices=["val", "test"], default="test")
+    add("--out", metavar="FILE", help="the curves' .png or .svg (default: compare.png)")
+
+
+def main(args: argparse.Namespace) -> None:
+    path = Path(args.out or "compare.png")
+    plots.check_name(path)  # before the work, not after it
+    entries = [Entry.read(Path(run)) for run in args.runs]
+    pairs = comparison.shared_pairs(entries, args.split)
+    first = entries[0]
+    for entry in entries:
+        entry.translate(pairs, args.beam, args.device, args.model or ())
+        entry.score(pairs)
+        p = None if entry is first else comparison.p_value(first, entry, pairs)
+        entry.figures["p_value"] = p
+    rows = comparison.in_rows(entries)
+    result = {
+        "split": args.split,
+        "sentences": len(pairs),
+        "signature": first.figures["signature"],
+        "rows": [as_json(row) for row in rows],
+        "warnings": comparison.cautions(entries),
+        "figure": str(path),
+    }
+    if not args.json:  # first, so that a picture that cannot be written loses nothing
+        print(describe(rows, result), end="\n\n")
+    plots.save(draw(rows, args.split), path)
+    print(json.dumps(result) if args.json else f"Figure: {path}")
+
+
+def as_json(row: Row) -> dict[str, Any]:
+    bleu, keys = values(row, "bleu"), [*COSTS, "bleu", "chrf", "p_value"]
+    return {
+        "model": row[0].plan.model,
+        "bleu": statistics.fmean(bleu),
+        "bleu_std": statistics.stdev(bleu) if len(row) > 1 else None,
+        "runs": [
+            {"run": entry.name, "seed": entry.plan.seed if entry.neural else None}
+            | {key: entry.figures[key] for key in keys}
+            for entry in row
+        ],
+    }
+
+
+def describe(rows: list[Row], result: dict[str, Any]) -> str:
+    synthetic = " (synthetic)" if rows[0][0].plan.data == ["toy"] else ""
+    title = f"On {result['sentences']:,} {result['split']} sentences{synthetic}"
+    columns = ["Run", "Model", "Seeds", "Parameters", "Steps", "Tokens seen"]
+    columns += ["Seconds", "BLEU", "chrF", "p"]
+    cells: list[list[Cell]] = [
+        [
+            *(row[0].name, row[0].plan.model, len(row) if row[0].neural else None),
+            *(typical(row, key) for key in COSTS),
+            *(values(row, "bleu"), values(row, "chrf"), p_range(row)),
+        ]
+        for row in rows
+    ]
+    notes = [f"BLEU is {result['signature']}."]
+    if len(rows) > 1:
+        notes.append(
+            f"p is the paired bootstrap of each run's BLEU against {rows[0][0].name} "
+            f"({RESAMPLES:,} resamples). It allows for the choice of sentences, and "
+            "not for the luck of a seed."
+        )
+    notes += [
+        f"{', '.join(entry.name for entry in row)} differ only in seed, and share a "
+        "row: mean ± standard deviation."
+        for row in rows
+        if len(row) > 1
+    ]
+    paragraphs = map(wrapped, notes + result["warnings"])
+    return "\n\n".join([str(Table(title, columns, cells)), *paragraphs])
+
+
+def p_range(row: Row) -> str:
+    if row[0].figures["p_value"] is None:
+        return "baseline"
+    ends = min(values(row, "p_value")), max(values(row, "p_value"))
+    return " to ".join(dict.fromkeys(f"{p:.3f}" for p in ends))
+
+
+def draw(rows: list[Row], split: str) -> "Figure":
+    """A colour for each row. A system that has no curve is a level line."""
+    from matplotlib.lines import Line2D
+
+    figure = plots.new_figure(9, 3.7 + 0.22 * len(rows) / 2)
+    loss, bleu = figure.subplots(1, 2, sharex=True)
+    keys, labels = [], []
+    for i, row in enumerate(rows):
+        first, colour = row[0], f"C{i % 10}"
+        draw_curves(loss, row, "loss", color=colour, linewidth=1.2)
+        draw_curves(bleu, row, "val_bleu", color=colour, marker="o", markersize=4)
+        label = first.name + f" ({len(row)} seeds)" * (len(row) > 1)
+        if not first.log:
+            bleu.axhline(first.figures["bleu"], color=colour, linestyle="--")
+            label += f" (final {split} BLEU)"
+        keys.append(Line2D([], [], color=colour, linestyle="-" if first.log else "--"))
+        labels.append(label)
+    loss.set(ylabel="training loss per token", xlim=(0, None), ylim=(0, None))
+    bleu.set(ylabel="validation BLEU (greedy)", ylim=(0, None))
+    for panel in (loss, bleu):
+        panel.spines[["top", "right"]].set_visible(False)
+    legend = figure.legend(
+        keys, ["run"] * len(keys), loc="outside lower center", ncols=2, frameon=False
+    )
+    style = plots.as_typed("".join(labels))
+    for text, label in zip(legend.get_texts(), labels, strict=True):
+        text.set(text=label, **style)  # a legend would drop a name that begins with _
+    return figure

@@ -1,0 +1,103 @@
+"""`tinyattn data`: show how a source was understood, before training on it."""
+
+import argparse
+import json
+import statistics
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from ..command import SOURCES, add_shared
+from ..data import Pair, load_text, split_words
+from ..data.corpus import from_parts
+from ..data.formats.columns import Part
+from ..data.sources import read_parts
+from ..errors import InputError
+
+EXAMPLES = 5
+
+ABOUT = "Show how a source is understood."
+
+
+def flags(parser: argparse.ArgumentParser) -> None:
+    add = add_shared(parser, "--langs --encoding")
+    add("sources", nargs="+", metavar="SOURCE", help=SOURCES)
+    add("--pairs", action="store_true", help="print each pair as read")
+
+
+def main(args: argparse.Namespace) -> None:
+    """Print a summary, or with --pairs every pair in the order of the files."""
+    parts = read(args.sources, args.langs, args.encoding)
+    everything = [pair for part in parts.values() for pair in part.pairs]
+    notes = [note for part in parts.values() for note in part.notes]
+    if args.pairs:
+        lines = map("\t".join, everything)
+        text = json.dumps(everything) if args.json else "\n".join(lines)
+    else:
+        report = summarize(parts, everything)
+        try:
+            corpus = from_parts(args.sources, parts)
+        except InputError as error:  # readable, but nothing to train on
+            notes.append(str(error))
+        else:
+            notes = corpus.notes
+            hashes = corpus.hashes()
+            report["splits"] = {split: len(getattr(corpus, split)) for split in hashes}
+            report |= {"hashes": hashes, "tokenized": corpus.tokenized}
+        text = json.dumps(report | {"notes": notes}) if args.json else describe(report)
+    for note in notes:
+        print(note, file=sys.stderr)
+    print(text)
+
+
+def read(
+    sources: Sequence[str], langs: Sequence[str] | None, encoding: str | None
+) -> dict[str, Part]:
+    if list(sources) != ["sonnets"]:
+        return read_parts(sources, langs, encoding)
+    text = load_text(sources)
+    splits = {"train": text.train, "val": text.val, "test": text.test}
+    return {
+        split: Part("sonnets", "plain text", "utf-8", [], text.langs, lines, [])
+        for split, lines in splits.items()
+    }
+
+
+def summarize(parts: dict[str, Part], pairs: list[Pair]) -> dict[str, Any]:
+    sides = zip(*pairs, strict=True)
+    lengths = [[len(split_words(sentence)) for sentence in side] for side in sides]
+    return {
+        "files": [
+            {
+                "name": p.name,
+                "form": p.form,
+                "encoding": p.encoding,
+                "columns": p.columns,
+            }
+            for p in parts.values()
+        ],
+        "langs": next(iter(parts.values())).langs,
+        "pairs": len(pairs),
+        "words": [{"median": statistics.median_low(n), "max": max(n)} for n in lengths],
+        "examples": pairs[:: max(1, len(pairs) // EXAMPLES)][:EXAMPLES],
+    }
+
+
+def describe(report: dict[str, Any]) -> str:
+    files = report["files"]
+    rows = [("read", name) for name in dict.fromkeys(file["name"] for file in files)]
+    for key in "form", "encoding":
+        rows.append((key, ", ".join(dict.fromkeys(file[key] for file in files))))
+    rows.append(("columns", " -> ".join(files[0]["columns"])))
+    is_text = not report["words"][0]["max"]  # a language model's, with no sources
+    rows.append(("languages", "" if is_text else " -> ".join(report["langs"])))
+    rows.append(("lines" if is_text else "pairs", f"{report['pairs']:,}"))
+    for split, count in report.get("splits", {}).items():
+        rows.append((f"  {split}", f"{count:,} (hash {report['hashes'][split]})"))
+    rows.append(("tokenised", "yes" if report.get("tokenized") else "no"))
+    sides = ("", "length") if is_text else ("source", "target")
+    for side, n in zip(sides, report["words"], strict=True):
+        rows.append((side, f"median {n['median']} words, longest {n['max']}"))
+    table = "\n".join(f"{key:<11}{value}" for key, value in rows if key and value)
+    examples = (f"{s}\n{t}".strip() for s, t in report["examples"])
+    return "\n\n".join([table, *examples])

@@ -1,0 +1,54 @@
+"""`tinyattn gradcheck`: every parameter of every model against finite differences."""
+
+import argparse
+import json
+from dataclasses import asdict
+
+from tinyattn import backend
+from tinyattn.models.translator import Translator
+
+from ..command import add_shared
+from ..errors import InputError
+from ..systems.catalog import find_model
+from ..trainer import checks
+from ..trainer.settings import pairs_of, parse, settings_of
+
+ABOUT = "Check gradients against finite differences."
+
+
+def flags(parser: argparse.ArgumentParser) -> None:
+    add = add_shared(parser, "--set --device")
+    add("--model", metavar="NAME", help="one neural model (default: all)")
+    add("--fused", action="store_true", help="check the twins, not the plain code")
+
+
+def main(args: argparse.Namespace) -> int:
+    if args.set and not args.model:
+        raise InputError("--set needs --model, to say whose settings they are.")
+    backend.module_for(args.device)
+    results = []
+    for given in [args.model] if args.model else checks.VARIANTS:
+        name, cls = find_model(given)
+        if not issubclass(cls, Translator):
+            raise InputError(f"{name} has no gradients. Choose a neural model.")
+        chosen = parse(pairs_of(args.set), settings_of(cls))
+        for settings in [chosen] if chosen else [{}, *checks.VARIANTS.get(name, [])]:
+            model = checks.tiny(cls, settings).to(args.device)
+            report = checks.check_gradients(model, args.fused)
+            title = " ".join([name, *(f"{k}={v}" for k, v in settings.items())])
+            results.append((title, report))
+            if not args.json:
+                print(f"{title}\n{report}\n", flush=True)
+
+    failed = [title for title, report in results if not report]
+    if args.json:
+        tables = {
+            title: [asdict(r) | {"error": r.error if r else None} for r in report.rows]
+            for title, report in results
+        }
+        print(json.dumps({"passed": not failed, "models": tables}))
+    elif failed:
+        print(f"FAILED: {'; '.join(failed)}")
+    else:
+        print(f"All {sum(len(report.rows) for _, report in results)} gradients hold.")
+    return 1 if failed else 0

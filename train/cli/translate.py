@@ -1,0 +1,96 @@
+"""`tinyattn translate`: a line out for each line in."""
+
+import argparse
+import json
+import math
+import sys
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from ..command import add_shared
+from ..console import say
+from ..data import normalize, read_lines
+from ..errors import InputError
+from ..loading import load
+from ..systems.neural import BEAM, NeuralRun
+from ..systems.run import Run
+
+MAX_INPUT = 100_000_000  # bytes
+
+ABOUT = "Translate sentences."
+
+
+def flags(parser: argparse.ArgumentParser) -> None:
+    add = add_shared(parser, "run --beam --length-penalty --encoding --model --device")
+    add("text", nargs="*", help="sentences; with none, standard input is read")
+    add("--input", metavar="FILE", help="a file with one sentence on each line")
+    add("--nbest", type=int, metavar="N", help="print line, score and text of N each")
+    add("--explain", action="store_true", help="show the rules or phrases used")
+
+
+def main(args: argparse.Namespace) -> None:
+    if args.text and args.input:
+        raise InputError("Give the sentences or --input, not both.")
+    run = load(args.run, args.device, args.model)
+    if args.nbest is not None:
+        if not isinstance(run, NeuralRun):
+            raise InputError(f"{run.plan.model} gives one translation; drop --nbest.")
+        args.beam = max(args.nbest, BEAM) if args.beam is None else args.beam
+        if not 1 <= args.nbest <= args.beam:
+            raise InputError(f"--nbest must be from 1 to the beam, {args.beam}.")
+    for lines in inputs(args):
+        warn_of_unknown_words(run, lines)
+        if args.explain:
+            for line in lines:
+                say("\n".join(run.explain(line, args.beam)))
+        found = run.nbest(lines, args.beam, args.length_penalty)
+        best = [options[0][0] if options else "" for options in found]
+        if args.json:
+            print(json.dumps([o[: args.nbest] for o in found] if args.nbest else best))
+        elif args.nbest:
+            for number, options in enumerate(found, 1):
+                for text, score in options[: args.nbest] or [("", math.nan)]:
+                    print(f"{number}\t{score:.4f}\t{text}")
+        else:
+            sys.stdout.writelines(f"{text}\n" for text in best)
+
+
+def inputs(args: argparse.Namespace) -> Iterator[list[str]]:
+    """All the lines at once; from a keyboard, each as it is typed."""
+    if args.text:
+        if len(args.text) > 2 and not any(" " in text for text in args.text):
+            say("Each argument is translated by itself. Put a sentence in quotes.")
+        yield [from_command_line(text) for text in args.text]
+    elif args.input:
+        try:
+            with open(args.input, "rb") as file:
+                lines = read(file, args.input, args.encoding)
+        except OSError as error:
+            raise InputError(f"Cannot read {args.input}: {error.strerror}.") from None
+        yield lines
+    elif sys.stdin.isatty() and not args.json:
+        say("Type a sentence and Enter. Ctrl-D (on Windows, Ctrl-Z) ends.")
+        yield from ([from_command_line(line)] for line in sys.stdin)
+    else:
+        yield read(sys.stdin.buffer, "standard input", args.encoding)
+
+
+def read(file: BinaryIO, name: str, encoding: str | None) -> list[str]:
+    raw = file.read(MAX_INPUT + 1)
+    if len(raw) > MAX_INPUT:
+        raise InputError(f"{name} is over {MAX_INPUT:,} bytes. Translate it in parts.")
+    return read_lines(raw, name, encoding)
+
+
+def from_command_line(text: str) -> str:
+    """Under an ASCII locale, Python hands over UTF-8 as escaped bytes."""
+    return text.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
+
+
+def warn_of_unknown_words(run: Run, lines: list[str]) -> None:
+    lines = [normalize(line) for line in lines if not run.too_long(line)]
+    unknown = list(dict.fromkeys(w for line in lines for w in run.unknown_words(line)))
+    if unknown:
+        shown = ", ".join(word[:30] for word in unknown[:20])
+        more = f" and {len(unknown) - 20:,} more" if len(unknown) > 20 else ""
+        say(f"This model does not know: {shown}{more}")

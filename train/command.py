@@ -1,0 +1,81 @@
+"""What commands and experiment scripts share: some flags, and how they end."""
+
+import argparse
+import io
+import os
+import sys
+import traceback
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import tinyattn
+from tinyattn import backend
+
+from .errors import InputError
+from .trainer import cluster
+
+SOURCES = (
+    "toy, multi30k, multi30k-tok, tatoeba, sonnets, or a file, two files or folder"
+)
+
+SHARED: dict[str, dict[str, Any]] = {
+    "run": {"help": "a run's folder, or its model.safetensors"},
+    "--data": {"nargs": "+", "metavar": "SOURCE", "help": SOURCES},
+    "--langs": {"nargs": 2, "metavar": ("SRC", "TGT"), "help": "languages or columns"},
+    "--encoding": {"help": "for text that is not UTF-8 or UTF-16, such as cp1252"},
+    "--set": {"nargs": "+", "action": "extend", "default": [], "metavar": "KEY=VALUE"}
+    | {"help": "change a setting; `train --model NAME --help` lists them"},
+    "--beam": {"type": int, "help": "translations kept at each step (neural: 5)"},
+    "--length-penalty": {"type": float, "metavar": "A"}
+    | {"help": "rank by log p / length^A (default: 1)"},
+    "--model": {"metavar": "FILE.py:CLASS", "help": "for a run of your own model"},
+    "--device": {"choices": ["cpu", "cuda"], "default": "cpu"},
+    "--json": {"action": "store_true", "help": "print one JSON value"},
+    # The last two are the experiments'.
+    "--out": {"type": Path, "default": "runs/experiments", "metavar": "DIR"}
+    | {"help": "the figure's folder (default: runs/experiments)"},
+    "--quick": {"action": "store_true", "help": "only see that it runs, in seconds"},
+}
+
+
+def add_shared(parser: argparse.ArgumentParser, flags: str) -> Callable[..., Any]:
+    """Add the shared flags that are named. Returns the function that adds others."""
+    for flag in flags.split():
+        parser.add_argument(flag, **SHARED[flag])
+    return parser.add_argument
+
+
+def run_command(
+    parse: Callable[[list[str]], argparse.Namespace], argv: Sequence[str] | None
+) -> int:
+    """Parse the arguments, call their `main`, and return the exit code.
+
+    It is 0; 1 if a check failed; 2 after a user's mistake; or 130 after Ctrl-C.
+    """
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # whatever the locale says
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        args = parse(list(sys.argv[1:] if argv is None else argv))
+        with backend.explaining_memory():
+            status = args.main(args) or 0
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:  # as in `tinyattn data ... | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (InputError, OSError, tinyattn.DeviceError) as error:
+        print(f"tinyattn: {error}", file=sys.stderr)
+        status = 2
+    except MemoryError:
+        advice = "Choose a smaller model, --batch-tokens or --beam."
+        print(f"tinyattn: Out of memory. {advice}", file=sys.stderr)
+        status = 2
+    except KeyboardInterrupt:
+        status = 130
+    except Exception:
+        traceback.print_exc()
+        status = 1
+    cluster.abort(status)
+    return status

@@ -1,0 +1,118 @@
+"""Pictures. They never touch pyplot, so they need no display and change no backend."""
+
+import contextlib
+import io
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..console import say
+from ..errors import InputError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def new_figure(width: float, height: float) -> "Figure":
+    from matplotlib.figure import Figure
+
+    return Figure(figsize=(width, height), layout="constrained")
+
+
+def as_typed(text: str) -> dict[str, Any]:
+    """How to draw the user's text: never as maths, and in fonts that have it."""
+    from matplotlib import font_manager, rcParams
+
+    def characters(font: str) -> set[str]:
+        with contextlib.suppress(OSError, RuntimeError):  # a font may be broken or gone
+            return set(map(chr, font_manager.get_font(font).get_charmap()))
+        return set()
+
+    manager, families = font_manager.fontManager, list(rcParams["font.family"])
+    missing = set(text) - characters(manager.findfont(font_manager.FontProperties()))
+    if missing:  # matplotlib's list lacks whatever was installed after its first use
+        listed = {font.fname for font in manager.ttflist}
+        for path in set(font_manager.findSystemFonts()) - listed:
+            with contextlib.suppress(OSError, RuntimeError):
+                manager.addfont(path)
+    for font in sorted(manager.ttflist, key=lambda font: font.name):
+        usable = missing and font.style == "normal" and font.weight in (400, "normal")
+        if usable and "Last Resort" not in font.name:  # which has a box for everything
+            found = missing & characters(font.fname)
+            families += [font.name] if found else []
+            missing -= found
+    if missing:
+        say(
+            f"No installed font has {' '.join(sorted(missing)[:5])}. Install one that "
+            "does, such as Noto Sans or Noto Sans CJK, and draw again."
+        )
+    return {"parse_math": False, "usetex": False, "fontfamily": families}
+
+
+def heat_map(weights: np.ndarray, rows: list[str], columns: list[str]) -> "Figure":
+    cell = min(0.3, 30 / max(len(rows), len(columns)))  # inches
+    figure = new_figure(cell * len(columns) + 2.6, cell * len(rows) + 1.6)
+    axes = figure.subplots()
+    image = axes.imshow(weights, cmap="Blues", vmin=0, vmax=1)
+    labels = as_typed("".join(rows + columns))
+    labels["fontsize"] = 33 * cell
+    axes.set_xticks(range(len(columns)), columns, rotation=90, **labels)
+    axes.set_yticks(range(len(rows)), rows, **labels)
+    axes.xaxis.tick_top()
+    axes.xaxis.set_label_position("top")
+    axes.set(xlabel="source", ylabel="translation")
+    axes.tick_params(length=0)
+    figure.colorbar(image, label="attention weight", shrink=0.7)
+    return figure
+
+
+def learning_curve(log: list[dict[str, Any]], title: str) -> "Figure":
+    """Loss in training and on val; and BLEU on val, where there is one."""
+
+    def series(key: str) -> tuple[list[int], list[float]]:
+        rows = [row for row in log if key in row]
+        return [row["step"] for row in rows], [row[key] for row in rows]
+
+    panels = 2 if series("val_bleu")[0] else 1
+    figure = new_figure(4.5 * panels, 3.4)
+    figure.suptitle(title, **as_typed(title))
+    axes = figure.subplots(1, panels, squeeze=False)[0]
+    axes[0].plot(*series("loss"), label="training (with dropout and smoothing)")
+    steps, perplexities = series("val_perplexity")
+    axes[0].plot(steps, np.log(perplexities), "o-", label="validation")
+    axes[0].set(xlabel="step", ylabel="loss per token", ylim=(0, None))
+    axes[0].legend(frameon=False)
+    if panels == 2:
+        axes[1].plot(*series("val_bleu"), "o-", color="C1")
+        axes[1].set(xlabel="step", ylabel="validation BLEU (greedy)", ylim=(0, None))
+    for panel in axes:
+        panel.spines[["top", "right"]].set_visible(False)
+    return figure
+
+
+def check_name(path: Path) -> None:
+    if path.suffix.lower() not in (".png", ".svg"):
+        raise InputError(f"Cannot draw {path.name}: end the name in .png or .svg.")
+
+
+def save(figure: "Figure", path: Path) -> None:
+    check_name(path)
+    write(render(figure, path.suffix[1:].lower()), path)
+
+
+def render(figure: "Figure", format: str) -> bytes:
+    content = io.BytesIO()
+    with warnings.catch_warnings():  # `as_typed` has said it once, with the remedy
+        warnings.filterwarnings("ignore", "Glyph .* missing|.* does not support")
+        figure.savefig(content, format=format, dpi=130)
+    return content.getvalue()
+
+
+def write(content: bytes, path: Path) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None

@@ -1,0 +1,1 @@
+"""A class for each kind of system. catalog.py turns a name into one of them."""

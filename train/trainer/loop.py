@@ -1,0 +1,233 @@
+"""The training loop: step, validate, keep the best, and save enough to resume."""
+
+import json
+import math
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..console import progress_bar, quoted, say
+from ..data import MAX_TOKENS, Pair, scores
+from ..data.batches import Batch, Example, make_batches, target_tokens
+from ..errors import InputError
+from ..store import storage
+from ..systems.neural import LanguageRun, NeuralRun
+from .step import HOPELESS, Stepper
+
+SAVE_SECONDS = 30
+LOG_STEPS = 20
+VALIDATION_GAP = 50  # steps, at the least
+FEW_PAIRS = 20  # a smaller val cannot tell models apart, so the latest is kept
+
+
+@dataclass
+class Progress:
+    """How far a run has come. The batches and the noise follow from the step."""
+
+    steps: int = 0
+    target_tokens: int = 0
+    train_seconds: float = 0.0
+    validated_at: int = 0
+    validated_share: float = 0.0  # of the budget
+    losses: list[float] = field(default_factory=list)  # since the log's last line
+    log: list[dict[str, Any]] = field(default_factory=list)
+
+
+class Loop:
+    def __init__(
+        self, run: NeuralRun, stepper: Stepper, train: list[Example], val: list[Pair]
+    ) -> None:
+        self.run, self.plan, self.stepper = run, run.plan, stepper
+        self.recipe, self.cluster = stepper.recipe, stepper.cluster
+        self.train = train
+        self.val = [p for p in val if max(map(run.length, p)) <= MAX_TOKENS][:2000]
+        self.per_epoch = len(make_batches(train, self.plan.batch_tokens))
+        self.progress = Progress()
+        self.snapshots: list[storage.Arrays] = []  # the weights to be averaged
+        self.best = -math.inf  # the score of the saved model
+        self.saved_at = time.monotonic()
+
+    def spent(self) -> float:
+        done = self.progress
+        share = self.plan.budget.spent(done.steps, done.train_seconds, self.per_epoch)
+        return self.cluster.from_first(share)  # all ranks go by one clock
+
+    def batches(self) -> Iterator[Batch]:
+        epoch, place = divmod(self.progress.steps, self.per_epoch)
+        while True:
+            random = np.random.default_rng([self.plan.seed, epoch, 0, 1])
+            yield from make_batches(self.train, self.plan.batch_tokens, random)[place:]
+            epoch, place = epoch + 1, 0
+
+    def go(self) -> None:
+        """Train until the budget is spent. After Ctrl-C, save and then raise it."""
+        first, batches, spent = self.cluster.rank == 0, self.batches(), self.spent()
+        self.run.model.train()
+        with progress_bar(min(spent, 1), first) as bar, deferred_stop() as stop:
+            while True:
+                # The other ranks wait here, so none ends the job while rank 0 saves.
+                if self.cluster.from_first(first and self.between_steps(spent, stop)):
+                    raise KeyboardInterrupt
+                if spent >= 1:
+                    break
+                self.step(next(batches), spent)
+                spent = self.spent()
+                bar.set_description_str(self.status(), refresh=False)
+                bar.update(min(spent, 1) - bar.n)
+
+    def between_steps(self, spent: float, stop: threading.Event) -> bool:
+        """Validate and save when it is time to. Returns whether to stop."""
+        if self.validation_is_due(spent) and not stop.is_set():
+            self.save()  # so that there is never a model without a way to resume
+            self.validate(spent)
+            self.save()
+        stopping = stop.is_set()
+        if stopping or time.monotonic() > self.saved_at + SAVE_SECONDS:
+            self.save()
+        if stopping:
+            command = f"tinyattn train --out {quoted(self.run.path)} --resume"
+            if self.plan.model.startswith("own:"):
+                command += f" --model FILE.py:{type(self.run.model).__name__}"
+            if self.run.device != "cpu":
+                command += " --device cuda"
+            say(f"Saved at step {self.progress.steps:,}. To go on: {command}")
+        return stopping
+
+    def step(self, batch: Batch, spent: float) -> None:
+        done, started = self.progress, time.monotonic()
+        rate = self.recipe.rate(done.steps + 1, spent)
+        loss, norm = self.stepper.step(batch, done.steps + 1, rate)
+        seconds = time.monotonic() - started
+        usual = done.train_seconds / done.steps if done.steps else seconds
+        asleep = seconds > 10 + 20 * usual  # a closed lid spends no budget
+        done.train_seconds += usual if asleep else seconds
+        done.steps += 1
+        done.target_tokens += target_tokens(batch)
+        done.losses.append(loss)
+        if len(done.losses) == LOG_STEPS:
+            self.write_line(loss=float(np.mean(done.losses)), rate=rate, norm=norm)
+            done.losses = []
+
+    def write_line(self, **values: float) -> None:
+        done = self.progress
+        where = {"step": done.steps, "target_tokens": done.target_tokens}
+        done.log.append(where | {"seconds": round(done.train_seconds, 2)} | values)
+
+    def status(self) -> str:
+        done = self.progress
+        recent = done.losses or [row["loss"] for row in done.log if "loss" in row][-1:]
+        speed = done.target_tokens / max(done.train_seconds, 1e-9)
+        return f"step {done.steps:,}, loss {np.mean(recent):.2f}, {speed:,.0f} tokens/s"
+
+    def validation_is_due(self, spent: float) -> bool:
+        done, times = self.progress, self.recipe.validations
+        gap = done.steps - done.validated_at
+        if spent >= 1:
+            return gap > 0
+        return (
+            gap >= VALIDATION_GAP and int(spent * times) > done.validated_share * times
+        )
+
+    def validate(self, spent: float) -> None:
+        done = self.progress
+        done.validated_at, done.validated_share = done.steps, spent
+        left = round(done.train_seconds * max(1 / spent - 1, 0))
+        label = f"{self.status()}, {left // 60}:{left % 60:02} left"
+        self.write_line(**self.keep_if_best(label))
+
+        model, count = self.run.model, self.recipe.average
+        if count > 1:
+            self.snapshots = [*self.snapshots, model.state_dict()][-count:]
+        if spent >= 1 and len(self.snapshots) > 1:
+            model.load_state_dict(average(self.snapshots))
+            self.keep_if_best(f"mean of the last {len(self.snapshots)} checkpoints")
+            model.load_state_dict(self.snapshots[-1])
+
+    def keep_if_best(self, label: str) -> dict[str, float]:
+        """Score the model on val, and save it if none has been better."""
+        run = self.run
+        perplexity = run.perplexity(run.examples(self.val))
+        if not math.log(perplexity) < HOPELESS:  # the very last update can do that
+            raise InputError(
+                f"Training diverged at step {self.progress.steps}. Most likely the "
+                f"rate is too high: try --set lr={self.recipe.peak / 10:g}."
+            )
+        values, score = {"val_perplexity": perplexity}, -perplexity
+        label += f"; val perplexity {perplexity:.2f}"
+        if self.val and not isinstance(run, LanguageRun):
+            outputs = run.translate([source for source, _ in self.val], beam=1)
+            references = [target for _, target in self.val]
+            score = scores.bleu(outputs, references, self.plan.tokenized)
+            values["val_bleu"] = score
+            label += f", BLEU {score:.1f}"
+        if score >= self.best or len(self.val) < FEW_PAIRS:
+            run.save(step=self.progress.steps, score=score)
+            self.best = score
+        say(label)
+        return values
+
+    def save(self) -> None:
+        arrays = self.run.arrays()
+        arrays |= storage.prefixed("optimizer", self.stepper.optimizer.state_dict())
+        for i, snapshot in enumerate(self.snapshots):
+            arrays |= storage.prefixed(f"snapshot {i}", snapshot)
+        record = {"progress": asdict(self.progress), "snapshots": len(self.snapshots)}
+        lines = "".join(json.dumps(row) + "\n" for row in self.progress.log)
+        storage.write(self.run.path / storage.METRICS, lines.encode())
+        storage.save(self.run.path / storage.RESUME, arrays, record)
+        if self.best == -math.inf:  # not validated yet: until then, the latest will do
+            self.run.save(step=self.progress.steps, score=None)
+        self.saved_at = time.monotonic()
+
+    def restore(self, arrays: storage.Arrays, record: dict[str, Any]) -> None:
+        """Take up what `save` wrote. The weights are already in the model."""
+        self.progress = Progress(**record["progress"])
+        self.progress.validated_share = min(self.progress.validated_share, self.spent())
+        self.stepper.optimizer.load_state_dict(storage.section("optimizer", arrays))
+        count = record["snapshots"]
+        self.snapshots = [
+            storage.section(f"snapshot {i}", arrays) for i in range(count)
+        ]
+        if self.cluster.rank > 0:
+            return
+        # The best score is kept with the best model, so the two cannot disagree.
+        if (self.run.path / storage.MODEL).exists():
+            score = storage.read(self.run.path / storage.MODEL)[1]["score"]
+            self.best = -math.inf if score is None else score
+        else:
+            self.run.save(step=self.progress.steps, score=None)
+
+
+def average(snapshots: list[storage.Arrays]) -> storage.Arrays:
+    """Late checkpoints scatter around a minimum, and their mean is often nearer."""
+    return {
+        name: np.mean([s[name] for s in snapshots], axis=0) for name in snapshots[0]
+    }
+
+
+@contextmanager
+def deferred_stop() -> Iterator[threading.Event]:
+    """Ctrl-C and SIGTERM set the event, so the step can end. A second one stops."""
+    stop = threading.Event()
+
+    def handle(number: int, frame: Any) -> None:
+        if stop.is_set():
+            raise KeyboardInterrupt
+        stop.set()
+
+    in_main = threading.current_thread() is threading.main_thread()
+    numbers = [signal.SIGINT, signal.SIGTERM] if in_main else []
+    before = {number: signal.signal(number, handle) for number in numbers}
+    try:
+        yield stop
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler or signal.SIG_DFL)
+    if stop.is_set():
+        raise KeyboardInterrupt

@@ -1,0 +1,76 @@
+"""How a neural model is trained, apart from its shape."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from tinyattn import Tensor, optim
+
+from ..errors import InputError
+
+RATES = {"adam": 0.005, "sgd": 1.0, "adadelta": 1.0}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """One set of defaults serves every model; docs/performance.md has its scores.
+
+    Settings:
+        optimizer: what turns gradients into updates
+        lr: the peak learning rate; 0 means 0.005 for adam and 1 for the others
+        schedule: trapezoid falls to zero as the budget ends
+        warmup: steps over which the rate rises to its peak
+        clip: the largest norm that a gradient may have; 0 means any
+        weight_decay: times the rate, the share of every weight lost at each step
+        label_smoothing: share of each target's probability given to all tokens
+        validations: how often the model is validated, and kept if it is the best
+        average: also try the mean of the weights at this many last validations
+        tokenizer: auto takes words if the corpus has few, and otherwise subwords
+        vocabulary: the most tokens, for both languages together
+    """
+
+    optimizer: Literal["adam", "sgd", "adadelta"] = "adam"
+    lr: float = 0.0
+    schedule: Literal["trapezoid", "inverse-sqrt", "halving", "constant"] = "trapezoid"
+    warmup: int = 300
+    clip: float = 1.0
+    weight_decay: float = 0.0
+    label_smoothing: float = 0.1
+    validations: int = 8
+    average: int = 1
+    tokenizer: Literal["auto", "word", "subword"] = "auto"
+    vocabulary: int = 10_000
+
+    def __post_init__(self) -> None:
+        if self.label_smoothing >= 1:
+            raise InputError("label_smoothing must be at least 0 and below 1.")
+        if self.weight_decay * self.peak >= 1:
+            raise InputError(
+                f"weight_decay={self.weight_decay:g} would wipe the weights out at "
+                f"every step. Keep it far below 1 / lr, which is {1 / self.peak:g}."
+            )
+        if self.average > self.validations:
+            raise InputError(
+                f"average={self.average} needs as many validations; there are "
+                f"{self.validations}. Set validations too."
+            )
+
+    def make_optimizer(self, parameters: list[Tensor]) -> optim.Optimizer:
+        if self.optimizer == "adam":
+            return optim.Adam(parameters, self.peak, betas=(0.9, 0.98))
+        if self.optimizer == "sgd":
+            return optim.SGD(parameters, self.peak)
+        return optim.Adadelta(parameters, self.peak, rho=0.95)
+
+    @property
+    def peak(self) -> float:
+        return self.lr or RATES[self.optimizer]
+
+    def rate(self, step: int, progress: float) -> float:
+        """The learning rate of that step, with `progress` of the budget spent."""
+        if self.schedule == "trapezoid":
+            return self.peak * optim.trapezoid(step, self.warmup, progress)
+        if self.schedule == "inverse-sqrt":
+            return self.peak * optim.inverse_sqrt(step, self.warmup)
+        return self.peak * (
+            optim.halving(progress) if self.schedule == "halving" else 1
+        )
