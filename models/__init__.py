@@ -2,9 +2,10 @@
 
 from .bahdanau import Bahdanau
 from .cho import Cho
+from .fused.beam import beam_search
 from .lm import LanguageModel
 from .luong import Luong
-from .search import beam_search, greedy
+from .search import greedy
 from .sutskever import Sutskever
 from .symbols import PAD
 from .transformer import Transformer

@@ -75,6 +75,6 @@ class HardChoice(nn.Module):
         log_p = (maps["choice"] * log_a).sum(axis=(1, 2))
         return losses.sum(axis=1), log_p, -(a * log_a).sum(axis=(1, 2))
 
-    def follow(self, loss: float) -> None:
-        """The moving baseline: b ← 0.9 b + 0.1 loss."""
+    def after_step(self, loss: float) -> None:
+        """Update the baseline: b ← 0.9 b + 0.1 loss. The trainer calls this."""
         self.baseline.data = (0.9 * self.baseline + 0.1 * loss).data

@@ -99,14 +99,16 @@ class Luong(Translator):
         for y in ta.unstack(self.dropout(self.embed(ids)), axis=1):
             x = ta.concatenate([y, o], -1) if self.input_feeding else y
             h, lstm = self.decoder.step(x, lstm)  # h_t, from h_t-1, y and o_t-1
-            c, maps = self.look(h, source, t)  # asked by h_t
+            c, maps = self.compute_context(h, source, t)  # asked by h_t
             o = self.dropout(ta.tanh(self.W_c(ta.concatenate([c, h], -1))))  # eq. 5
             t = t + 1
             steps.append((o, maps))
         outputs, maps = map_nest(lambda *x: ta.stack(x, axis=1), *steps)
         return self.gain * outputs, (lstm, o, t, source), maps
 
-    def look(self, h: Tensor, source: Nest, t: np.ndarray) -> tuple[Tensor, Maps]:
+    def compute_context(
+        self, h: Tensor, source: Nest, t: np.ndarray
+    ) -> tuple[Tensor, Maps]:
         """The context c_t, and where it came from."""
         memory, mask, keys = source
         c, a = self.attention(h, memory, mask, keys, step=t)
@@ -117,18 +119,7 @@ class Luong(Translator):
             maps["position"] = self.attention.position(h, mask.sum(axis=1), t)
         return c, maps
 
-    # The rest only hands hard attention's training over to hard.py.
-
     def loss(self, source: Ids, target: Ids, label_smoothing: float = 0.0) -> Tensor:
-        if self.hard and self.training:
+        if self.hard and self.training:  # a draw has no gradient; see hard.py
             return self.hard.loss(self, source, target, label_smoothing)
         return super().loss(source, target, label_smoothing)
-
-    def differentiable(self, source: Ids, target: Ids) -> Nest:
-        if self.hard:
-            return self.hard.terms(self, source, target, label_smoothing=0.1)
-        return super().differentiable(source, target)
-
-    def after_step(self, loss: float) -> None:
-        if self.hard:
-            self.hard.follow(loss)

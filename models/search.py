@@ -6,7 +6,7 @@ import numpy as np
 
 import tinyattn as ta
 from tinyattn import Tensor
-from tinyattn.nest import Nest, map_nest
+from tinyattn.nest import Nest
 
 from .symbols import BOS, EOS, PAD
 from .translator import Translator, pad
@@ -49,19 +49,11 @@ def greedy(model: Translator, sources: list[list[int]]) -> list[list[int]]:
 
 
 class Prefix(NamedTuple):
-    """A translation that is still growing. Each has a row of the model's state."""
+    """A translation that is still growing."""
 
-    sentence: int
     ids: list[int]  # from BOS on
     log_p: float
-
-
-class Candidate(NamedTuple):
-    """The prefix of that row, with one more token."""
-
-    row: int
-    token: int
-    log_p: float  # of the two together
+    state: Nest  # the model's, before it reads the last of the ids
 
 
 class Hypothesis(NamedTuple):
@@ -71,71 +63,39 @@ class Hypothesis(NamedTuple):
     score: float
 
 
-def beam_search(
-    model: Translator,
-    sources: list[list[int]],
-    beam: int = 5,
-    length_penalty: float = 1.0,
-) -> list[list[Hypothesis]]:
-    """Up to `beam` translations of each source, the best first.
+def beam_search_one(
+    model: Translator, source: list[int], beam: int = 5, length_penalty: float = 1.0
+) -> list[Hypothesis]:
+    """Up to `beam` translations of one source, the best first.
 
     Extend each prefix by each token, and keep the likeliest. One that ends keeps its
     place in the beam, and the search goes on until all have ended. They are ranked by
-    log p / length ** length_penalty, for log p alone favours the short.
+    log p / length ** length_penalty, because log p alone favours short ones.
+
+    `beam_search`, in fused/, finds the same for many sources at once.
     """
-    finished: list[list[Hypothesis]] = [[] for _ in sources]
-    live = [Prefix(i, [BOS], 0.0) for i in range(len(sources))]
+    finished: list[Hypothesis] = []
     with model.evaluating():
-        state = start(model, sources)
+        live = [Prefix([BOS], 0.0, start(model, [source]))]
         while live:
-            log_p, state = step(model, state, [prefix.ids[-1] for prefix in live])
-            grown, rows = [], []
-            for i, ranked in candidates(live, log_p, sources, beam).items():
-                for row, token, total in ranked[: beam - len(finished[i])]:
-                    ids = live[row].ids
-                    if token == EOS:
-                        score = total / len(ids) ** length_penalty
-                        finished[i].append(Hypothesis(ids[1:], score))
-                    else:
-                        grown.append(Prefix(i, [*ids, token], total))
-                        rows.append(row)
-            live, state = grown, take_rows(state, rows)
-    return [sorted(found, key=lambda h: -h.score) for found in finished]
-
-
-def candidates(
-    live: list[Prefix], log_p: Tensor, sources: list[list[int]], beam: int
-) -> dict[int, list[Candidate]]:
-    """For each sentence, the ways in which its prefixes can go on, the best first."""
-    ending = log_p[:, EOS].numpy().tolist()
-    likeliest = top(log_p, beam)
-    found: dict[int, list[Candidate]] = {}
-    for row, prefix in enumerate(live):
-        must_end = len(prefix.ids) > length_limit(sources[prefix.sentence])
-        choices = [(EOS, ending[row])] if must_end else likeliest[row]
-        ways = found.setdefault(prefix.sentence, [])
-        ways += [Candidate(row, token, prefix.log_p + more) for token, more in choices]
-    return {i: sorted(ways, key=lambda way: -way.log_p) for i, ways in found.items()}
-
-
-def take_rows(state: Nest, rows: list[int]) -> Nest:
-    """Each prefix goes on from the state of the prefix that it grew from."""
-    index = np.array(rows, int)
-    return map_nest(lambda x: x[index], state)
-
-
-def top(log_p: Tensor, k: int) -> list[list[tuple[int, float]]]:
-    """The k likeliest (token, log p) of each row. For small k this beats a sort."""
-    xp, left = log_p.xp, log_p.data.copy()
-    rows, tokens, values = xp.arange(len(left)), [], []
-    for _ in range(min(k, left.shape[1])):
-        tokens.append(left.argmax(axis=1))
-        values.append(left[rows, tokens[-1]])
-        left[rows, tokens[-1]] = -np.inf
-    table = zip(xp.stack(tokens, 1).tolist(), xp.stack(values, 1).tolist(), strict=True)
-    return [
-        [pair for pair in zip(*row, strict=True) if pair[1] != -np.inf] for row in table
-    ]
+            candidates = []
+            for ids, total, state in live:
+                output, state = step(model, state, ids[-1:])
+                log_p = output.numpy()[0]  # (V,)
+                likeliest = np.argsort(-log_p, kind="stable")[:beam]
+                tokens = [int(token) for token in likeliest if log_p[token] != -np.inf]
+                for token in [EOS] if len(ids) > length_limit(source) else tokens:
+                    longer = Prefix([*ids, token], total + float(log_p[token]), state)
+                    candidates.append(longer)
+            candidates.sort(key=lambda prefix: -prefix.log_p)
+            live = []
+            for prefix in candidates[: beam - len(finished)]:
+                if prefix.ids[-1] == EOS:
+                    score = prefix.log_p / (len(prefix.ids) - 1) ** length_penalty
+                    finished.append(Hypothesis(prefix.ids[1:-1], score))
+                else:
+                    live.append(prefix)
+    return sorted(finished, key=lambda hypothesis: -hypothesis.score)
 
 
 def force(

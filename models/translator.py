@@ -7,7 +7,7 @@ import numpy as np
 
 from tinyattn import Tensor, nn
 from tinyattn.nest import Nest
-from tinyattn.nn.loss import linear_cross_entropy
+from tinyattn.nn.loss import output_loss
 
 from .symbols import BOS, EOS, PAD
 
@@ -65,18 +65,7 @@ class Translator(nn.Module):
         """-log p(target | source), summed over the batch's real tokens."""
         features, _ = self(source, target)
         real = np.nonzero(target != PAD)
-        return linear_cross_entropy(
-            features[real], self.output.weight, target[real], label_smoothing
-        )
-
-    # Only a model that learns from draws changes these two; see hard.py.
-
-    def differentiable(self, source: Ids, target: Ids) -> Nest:
-        """What `tinyattn gradcheck` compares with finite differences."""
-        return self.loss(source, target, label_smoothing=0.1)
-
-    def after_step(self, loss: float) -> None:
-        """The trainer tells each step's mean loss, for a model that keeps track."""
+        return output_loss(self.output, features[real], target[real], label_smoothing)
 
 
 def pad(sentences: list[list[int]]) -> Ids:

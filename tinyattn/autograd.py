@@ -5,7 +5,7 @@ inputs' `dx`. Rules only return gradients; summing them and undoing broadcasting
 done here, once. Rules are written in tensor ops, so a backward pass can be recorded
 and differentiated like any other computation.
 
-On a first reading, go as far as `grad`, then see `Sum`. The rest is bookkeeping.
+On a first reading, go as far as `grad`, then see `unbroadcast`.
 """
 
 from __future__ import annotations
@@ -13,16 +13,15 @@ from __future__ import annotations
 import itertools
 import sys
 import weakref
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from .backend import Array
 from .mode import mode
 from .tensor import Operand, Tensor
 
-Gradient: TypeAlias = "Tensor | Piece | None"
+Gradient: TypeAlias = "Tensor | None"
 Rule: TypeAlias = Callable[[list[Tensor], list[Tensor]], Sequence[Gradient]]
 
 _clock = itertools.count()  # numbers the nodes in the order that their ops ran
@@ -69,7 +68,7 @@ def no_grad() -> AbstractContextManager[None]:
     return mode.set(grad=False)
 
 
-def history(y: Tensor) -> list[Node]:
+def reverse_topological_order(y: Tensor) -> list[Node]:
     """The ops that led to y, latest first.
 
     An op runs after those that made its inputs. So, going back in time, a tensor's
@@ -105,23 +104,25 @@ def grad(
             "the result from them outside no_grad()."
         )
     wanted = set(inputs)
-    sums: dict[Tensor, Sum] = defaultdict(Sum)
     with mode.set(grad=create_graph):
-        sums[y].value = first_gradient(y, gradient)
-        for node in history(y):
+        gradients = {y: first_gradient(y, gradient)}
+        for node in reverse_topological_order(y):
             ys = node.outputs()
-            dys = [sums[out].total(out) for out in ys]
+            dys = [gradient_of(out, gradients) for out in ys]
             for x, dx in zip(node.inputs, node.backward(dys, ys), strict=True):
-                if x.requires_grad:
-                    sums[x].add(x, dx, node.op)
+                if x.requires_grad and dx is not None:
+                    dx = unbroadcast(dx, x, node.op)
+                    # Each use of x adds a term to its gradient.
+                    gradients[x] = gradients[x] + dx if x in gradients else dx
             for out in set(ys) - wanted:
-                del sums[out]
-        return [sums[x].total(x) for x in inputs]
+                gradients.pop(out, None)  # it has been used, so free its memory
+    found = [gradient_of(x, gradients) for x in inputs]
+    return found if create_graph else [dx.detach() for dx in found]
 
 
 def backward(y: Tensor, dy: Operand, retain_graph: bool, create_graph: bool) -> None:
     """`grad` for all the leaves, added to their `.grad`; then the graph is freed."""
-    nodes = history(y)
+    nodes = reverse_topological_order(y)
     tensors = dict.fromkeys([y, *(x for node in nodes for x in node.inputs)])
     leaves = [x for x in tensors if x.requires_grad and (x.retains_grad or not x.node)]
     gradients = grad(y, leaves, dy, create_graph=create_graph)
@@ -146,27 +147,9 @@ def first_gradient(y: Tensor, dy: Operand) -> Tensor:
     return dy.astype(y.dtype)  # type: ignore[no-any-return]
 
 
-class Sum:
-    """One tensor's gradient so far. Each use of the tensor adds a term."""
-
-    def __init__(self) -> None:
-        self.value: Tensor | None = None
-        self.parts: dict[Any, list[Any]] = {}  # of pieces, by what finishes them
-
-    def add(self, x: Tensor, dx: Gradient, op: str) -> None:
-        if isinstance(dx, Piece):
-            self.parts.setdefault(dx.finish, []).append(dx.part)
-        elif dx is not None:
-            dx = unbroadcast(dx, x, op)
-            self.value = dx if self.value is None else self.value + dx
-
-    def total(self, x: Tensor) -> Tensor:
-        while self.parts:
-            finish, parts = self.parts.popitem()
-            self.add(x, finish(x, parts), finish.__name__)
-        if self.value is None:
-            return Tensor.wrap(x.xp.zeros_like(x.data))
-        return self.value
+def gradient_of(x: Tensor, gradients: dict[Tensor, Tensor]) -> Tensor:
+    """A tensor that the result does not depend on has a gradient of zeros."""
+    return gradients[x] if x in gradients else Tensor.wrap(x.xp.zeros_like(x.data))
 
 
 def unbroadcast(dx: Tensor, x: Tensor, op: str) -> Tensor:
@@ -235,14 +218,3 @@ class Node:
     def free(self) -> None:
         self.inputs, self.rule, self.read, self.made = (), None, [], []
         self.references = []
-
-
-class Piece(NamedTuple):
-    """A gradient left unfinished, because many like it are cheaper finished together.
-
-    `x[i]` is the example: instead of a full-size array of zeros for every index taken,
-    its rule returns a piece, and `finish(x, parts)` writes them all into one.
-    """
-
-    finish: Callable[[Tensor, list[Any]], Tensor]
-    part: Any

@@ -3,8 +3,6 @@
 import functools
 import math
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -28,7 +26,7 @@ def module_of(array: Array) -> Any:
     return np if device_of(array) == "cpu" else sys.modules["cupy"]
 
 
-@functools.cache  # a failure is not cached, so a notebook can mend it and try again
+@functools.cache  # a failure is not cached, so a notebook can fix it and try again
 def module_for(device: str) -> Any:
     """`numpy` or `cupy`, once the device is known to work. It never falls back."""
     if device == "cpu":
@@ -40,34 +38,11 @@ def module_for(device: str) -> Any:
     return sys.modules["cupy"]
 
 
-@contextmanager
-def explaining_memory() -> Iterator[None]:
-    """In this block, a GPU out of memory raises a DeviceError that names the fix."""
-    try:
-        yield
-    except (MemoryError, RuntimeError) as error:
-        if not cuda.is_out_of_memory(error):
-            raise
-        raise DeviceError(
-            "The GPU is out of memory. Lower --batch-tokens, --beam or the model's "
-            "size, or see in nvidia-smi what else is using it."
-        ) from error
-
-
 def move(array: Array, device: str) -> Array:
     """The array on that device, copied only if it is not there yet."""
     if device_of(array) == device:
         return array
     return array.get() if device == "cpu" else module_for(device).asarray(array)
-
-
-def block_size(array: Array, for_cpu: int) -> int:
-    """How many numbers to work on at a time, when the work can be cut into blocks.
-
-    A CPU likes blocks that fit its cache. A GPU pays for each launch, so its blocks are
-    limited only to spare its memory.
-    """
-    return for_cpu if device_of(array) == "cpu" else 2**27
 
 
 def add_at(total: Array, index: tuple[Any, ...], values: Array) -> None:

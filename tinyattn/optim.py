@@ -1,7 +1,7 @@
 """Optimisers, gradient clipping and learning-rate schedules.
 
-The names and formulas are PyTorch's. An optimiser works on raw arrays, for nothing here
-is differentiated.
+The names and formulas are PyTorch's. An optimiser works on raw arrays, because nothing
+here is differentiated.
 """
 
 import math
@@ -26,9 +26,15 @@ __all__ = [
 
 
 class Optimizer:
-    """Moves parameters against their `.grad`. To follow a schedule, set `.lr`."""
+    """Moves parameters against their `.grad`. To follow a schedule, set `.lr`.
 
-    def __init__(self, parameters: Iterable[Tensor], lr: float, memories: int) -> None:
+    A subclass writes `update`. It gets `memories` arrays for each parameter, which
+    start at zero and are saved by `state_dict`.
+    """
+
+    def __init__(
+        self, parameters: Iterable[Tensor], lr: float, memories: int = 0
+    ) -> None:
         self.parameters = list(dict.fromkeys(parameters))  # a tied weight steps once
         is_leaf = [isinstance(p, Tensor) and not p.node for p in self.parameters]
         if not is_leaf or not all(is_leaf):  # only a leaf is given a `.grad`
@@ -76,7 +82,7 @@ class Optimizer:
             memory[:] = [np.array(state[self.key(i, j)]) for j in range(len(memory))]
 
     def key(self, i: int, j: int) -> str:
-        """It names the class, for Adam's state would fit Adadelta in silence."""
+        """It names the class, so that Adadelta cannot load Adam's state by mistake."""
         return f"{type(self).__name__}.{i}.{j}"
 
 
@@ -161,8 +167,9 @@ def clip_grad_norm(parameters: Iterable[Tensor], limit: float) -> float:
     if not limit > 0:
         raise ValueError(f"The limit is {limit}; it must be above 0 (inf for none).")
     gradients = {p: p.grad for p in parameters if p.grad is not None}
-    squares = [g.xp.vdot(g.data, g.data) for g in gradients.values()]
-    norm = math.sqrt(float(sum(squares)))
+    parts = [g.data.reshape(-1) for g in gradients.values()] or [np.zeros(1)]
+    vector = backend.module_of(parts[0]).concatenate(parts)
+    norm = math.sqrt(float(vector @ vector))
     if limit < norm < math.inf:
         for p, g in gradients.items():
             p.grad = Tensor.wrap(g.data * float(limit / norm))

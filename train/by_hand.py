@@ -15,7 +15,10 @@ from tinyattn.train import load_corpus, train_tokenizer
 
 
 class Tiny(Translator):
-    """The least that attends. `Translator` adds the embeddings and the output layer."""
+    """The smallest translator with attention.
+
+    `Translator` adds the embeddings and the output layer.
+    """
 
     def __init__(self, vocab_size: int, width: int = 96) -> None:
         super().__init__(vocab_size, width, dropout=0.0, tied=True)
@@ -29,20 +32,19 @@ class Tiny(Translator):
     def encode(self, source: np.ndarray, mask: np.ndarray) -> Any:
         """From ids (B, S) to the decoder's first state."""
         memory, [state] = self.encoder(self.embed(source), mask)  # (B, S, D), (B, D)
-        context = state * 0  # nothing has been attended to yet
-        return state, context, (memory, mask, self.attention.score.keys(memory))
+        return state, (memory, mask, self.attention.score.keys(memory))
 
     def decode(self, state: Any, ids: np.ndarray) -> tuple[Tensor, Any, Any]:
         """From ids (B, T) to features (B, T, D), the next state, and the attention."""
-        s, context, source = state
+        s, source = state
         features, weights = [], []
         for word in ta.unstack(self.embed(ids), axis=1):
-            s = self.decoder(ta.concatenate([word, context], axis=1), s)
-            context, a = self.attention(s, *source)  # (B, D), (B, S)
+            context, a = self.attention(s, *source)  # attend: (B, D), (B, S)
+            s = self.decoder(ta.concatenate([word, context], axis=1), s)  # then step
             features.append(ta.concatenate([s, context], axis=1))
             weights.append(a)
         maps = {"alignment": ta.stack(weights, axis=1)}  # (B, T, S)
-        return self.readout(ta.stack(features, axis=1)), (s, context, source), maps
+        return self.readout(ta.stack(features, axis=1)), (s, source), maps
 
 
 def main(steps: int = 600) -> None:

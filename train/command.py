@@ -10,10 +10,9 @@ from pathlib import Path
 from typing import Any
 
 import tinyattn
-from tinyattn import backend
 
 from .errors import InputError
-from .trainer import cluster
+from .trainer import cluster, machine
 
 SOURCES = (
     "toy, multi30k, multi30k-tok, tatoeba, sonnets, or a file, two files or folder"
@@ -58,7 +57,7 @@ def run_command(
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
         args = parse(list(sys.argv[1:] if argv is None else argv))
-        with backend.explaining_memory():
+        with machine.explaining_memory():
             status = args.main(args) or 0
         sys.stdout.flush()
         return status

@@ -1,4 +1,4 @@
-"""The error that is the user's to mend."""
+"""The error that is the user's to fix."""
 
 
 class InputError(ValueError):

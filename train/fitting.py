@@ -21,7 +21,7 @@ from .systems import classic
 from .systems.catalog import find_model, recorded_model
 from .systems.run import Location, Run
 from .systems.training import train_neural
-from .trainer import checks
+from .trainer import checks, machine
 from .trainer.cluster import Cluster
 from .trainer.recipe import Recipe
 from .trainer.settings import parse, settings_of
@@ -29,7 +29,7 @@ from .trainer.settings import parse, settings_of
 TOKENIZER_SETTINGS = {"tokenizer", "vocabulary"}
 
 
-@backend.explaining_memory()
+@machine.explaining_memory()
 def fit(
     model: str | type[Any] | None = None,
     data: Sources | None = None,

@@ -57,13 +57,13 @@ def decode(
     stacks: list[dict[State, Hypothesis]] = [{} for _ in range(length + 1)]
     stacks[0][State(0, 0, (EDGE,))] = Hypothesis(0.0)
 
-    def promise(item: tuple[State, Hypothesis]) -> float:
-        """The score, less the jump that is still owed for a word left behind."""
+    def pruning_score(item: tuple[State, Hypothesis]) -> float:
+        """The score minus the cost of jumping to the first untranslated word."""
         state, hypothesis = item
         return hypothesis.score - distortion * abs(state.end - _gap(state.covered))
 
     for size, stack in enumerate(stacks[:-1]):
-        for state, hypothesis in heapq.nlargest(beam, stack.items(), key=promise):
+        for state, hypothesis in heapq.nlargest(beam, stack.items(), key=pruning_score):
             gap = _gap(state.covered)
             for start in range(gap, min(gap + max_jump + 1, length)):
                 base = hypothesis.score - distortion * abs(start - state.end)

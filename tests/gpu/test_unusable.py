@@ -6,7 +6,8 @@ import sys
 import pytest
 
 from support import ROOT, emulator, missing
-from tinyattn import DeviceError, Tensor, backend
+from tinyattn import DeviceError, Tensor
+from tinyattn.train.trainer import machine
 
 EMULATE = "from support import emulator; emulator.install(); import cupy"
 
@@ -89,6 +90,6 @@ def test_with_a_full_gpu(pinned_cupy):
 
 @pytest.mark.parametrize("error", [MemoryError, RuntimeError])
 def test_the_hosts_errors_are_not_blamed_on_the_gpu(error):
-    with pytest.raises(error) as caught, backend.explaining_memory():
+    with pytest.raises(error) as caught, machine.explaining_memory():
         raise error("out of memory")
     assert caught.type is error

@@ -89,6 +89,15 @@ def test_batch_mates_do_not_change_a_translation(model):
         close([h.score for h in alone], [h.score for h in found])
 
 
+@pytest.mark.parametrize(("beam", "penalty"), [(2, 0.0), (4, 1.0)])
+def test_the_batched_beam_equals_the_plain_one(model, beam, penalty):
+    together = beam_search(model, SOURCES[:2], beam, penalty)
+    for source, found in zip(SOURCES[:2], together, strict=True):
+        plain = search.beam_search_one(model, source, beam, penalty)
+        assert [h.ids for h in plain] == [h.ids for h in found]
+        close([h.score for h in plain], [h.score for h in found])
+
+
 def test_the_future_does_not_leak(model):
     before, _ = model(pad([[4, 5, 6]]), pad([[7, 8, 9, 10]]))
     after, _ = model(pad([[4, 5, 6]]), pad([[7, 8, 4, 10]]))
@@ -156,7 +165,8 @@ def test_it_can_overfit_a_few_pairs(cls, settings):
             loss = model.loss(pad(sources), pad(targets))
             loss.backward()
             adam.step()
-        model.after_step(loss.item() / (pad(targets) != PAD).sum())
+        if hard := getattr(model, "hard", None):
+            hard.after_step(loss.item() / (pad(targets) != PAD).sum())
     assert greedy(model, sources) == targets
 
 

@@ -85,6 +85,6 @@ def test_translation_reads_the_likeliest_position_alone():
 
 
 def test_the_baseline_is_a_moving_mean(model):
-    model.after_step(10.0)
-    model.after_step(20.0)
+    model.hard.after_step(10.0)
+    model.hard.after_step(20.0)
     assert model.hard.baseline.item() == pytest.approx(2.9)

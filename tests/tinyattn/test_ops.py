@@ -167,7 +167,9 @@ def scatter(draw):
 
     def ours(*xs):
         like = Tensor(np.ones(size, xs[0].dtype))
-        return ops.scatter(like, list(zip(indices, xs, strict=True)))
+        return ops.scatter(like, indices[0], xs[0]) + ops.scatter(
+            like, indices[1], xs[1]
+        )
 
     def theirs(*xs):
         total = np.zeros(size)

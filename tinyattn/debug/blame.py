@@ -16,8 +16,7 @@ import numpy as np
 from ..autograd import Node
 from ..mode import mode
 from ..tensor import Tensor
-from .nan import finished
-from .probe import Probe, change, moved
+from .probe import Probe, change, perturbed
 
 
 class Call(NamedTuple):
@@ -55,7 +54,7 @@ def calls_at(probe: Probe, x: Tensor, step: np.ndarray) -> list[Call]:
     def keep(op: str, xs: Sequence[Tensor], ys: list[Tensor]) -> None:
         calls.append(Call([x.numpy() for x in xs], [y.numpy() for y in ys]))
 
-    with moved(x, step), mode.set(watcher=keep):
+    with perturbed(x, step), mode.set(watcher=keep):
         probe.run()
     return calls
 
@@ -76,7 +75,7 @@ def fault(probe: Probe, node: Node, high: Call, low: Call) -> str:
 
     with mode.set(grad=False):
         pairs = zip(node.inputs, node.backward(dys, ys), strict=True)
-        dxs = [finished(x, dx) for x, dx in pairs]
+        dxs = [dx if x.requires_grad else None for x, dx in pairs]
     measured = change(weights, high.outputs, low.outputs)
     predicted, detached = [], False
     for x, dx, a, b in zip(node.inputs, dxs, high.inputs, low.inputs, strict=True):

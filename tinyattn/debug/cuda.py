@@ -22,7 +22,9 @@ def obstacle() -> str | None:
     except ImportError as error:
         if error.name == "cupy":
             return f"The GPU needs CuPy, which is not installed. Run {INSTALL}"
-        return f"CuPy does not load ({gist(error)}). Uninstall it and run {INSTALL}"
+        return (
+            f"CuPy does not load ({root_cause(error)}). Uninstall it and run {INSTALL}"
+        )
 
     try:
         cupy.cuda.runtime.getDeviceCount()
@@ -37,19 +39,20 @@ def obstacle() -> str | None:
                 "The NVIDIA driver finds no GPU. Check nvidia-smi and the variable "
                 "CUDA_VISIBLE_DEVICES (on Colab, choose a GPU runtime)"
             )
-        return f"The NVIDIA driver fails ({gist(error)}). Check nvidia-smi"
+        return f"The NVIDIA driver fails ({root_cause(error)}). Check nvidia-smi"
 
     try:
         x = cupy.asarray(np.eye(2, dtype=np.float32))
     except Exception as error:
-        return f"The GPU cannot be used ({gist(error)}). See in nvidia-smi who holds it"
+        cause = root_cause(error)
+        return f"The GPU cannot be used ({cause}). See in nvidia-smi who holds it"
 
     try:
         (cupy.tanh(x) @ x).get()  # tanh needs NVRTC and the headers; @ needs cuBLAS
     except Exception as error:  # each missing part raises a type of its own
         return (
-            f"A CUDA library is missing or does not suit this GPU ({gist(error)}). "
-            f"To get them all, run {INSTALL}"
+            f"A CUDA library is missing or does not suit this GPU "
+            f"({root_cause(error)}). To get them all, run {INSTALL}"
         )
     return None
 
@@ -62,9 +65,9 @@ def is_out_of_memory(error: Exception) -> bool:
     return any(word in str(error).lower() for word in words)
 
 
-def gist(error: BaseException) -> str:
+def root_cause(error: BaseException) -> str:
     """The first line of the error at the root of this one, which names the culprit."""
     if error.__cause__:
-        return gist(error.__cause__)
+        return root_cause(error.__cause__)
     lines = str(error).strip().splitlines() or [type(error).__name__]
     return textwrap.shorten(lines[0].rstrip(".:"), 120, placeholder=" ...")

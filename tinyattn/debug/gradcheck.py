@@ -17,7 +17,7 @@ from ..nest import leaves, map_nest
 from ..nn.module import Module
 from ..tensor import Shape, Tensor
 from .blame import blame
-from .probe import Probe, moved
+from .probe import Probe, perturbed
 
 
 @dataclass(frozen=True)
@@ -103,20 +103,20 @@ def judge(
     if x.size == 0:
         return 0.0, "zero", "it is empty"
     here = probe.measure(x, steps)
-    if here.holds and here.blur >= 1:
+    if here.holds and here.rounding_error >= 1:
         return here.error, "zero", "or too small to measure"
     if here.holds:
-        note = f"rounding could hide an error of {here.blur:.0%}"
-        return here.error, "ok", note if here.blur > 0.01 else ""
+        note = f"rounding could hide an error of {here.rounding_error:.0%}"
+        return here.error, "ok", note if here.rounding_error > 0.01 else ""
 
     # At a corner, such as relu's, there is no gradient to be right about. But a corner
     # must not excuse a bug, so the rules have to hold just beside it.
-    with moved(x, aside):
+    with perturbed(x, aside):
         near = Probe(probe.f, [x], probe.tolerance, probe.seed)
         beside = near.measure(x, steps)
         if not beside.holds:
             return beside.error, "WRONG", blame(near, x, beside.worst)
-    if here.bent:
+    if here.has_kink:
         return beside.error, "kink", "holds just beside it"
     return here.error, "WRONG", blame(probe, x, here.worst)
 

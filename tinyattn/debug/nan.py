@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..autograd import Gradient, Piece
+from ..autograd import Gradient
 from ..mode import mode
 from ..tensor import Tensor
 
@@ -38,19 +38,13 @@ def watch(op: str, inputs: Sequence[Tensor], outputs: list[Tensor]) -> None:
     def checked_rule(dys: list[Tensor], ys: list[Tensor]) -> Sequence[Gradient]:
         # The rule's own ops are not watched: a fault in them is this op's.
         with mode.set(watcher=None), np.errstate(all="ignore"):
-            dxs = [finished(x, dx) for x, dx in zip(inputs, rule(dys, ys), strict=True)]
-        made = [dx for dx in dxs if dx is not None]
+            dxs = rule(dys, ys)
+        pairs = zip(inputs, dxs, strict=True)
+        made = [dx for x, dx in pairs if x.requires_grad and dx is not None]
         check(made, dys, f"The gradient of `{op}`", line)
         return dxs
 
     node.rule = checked_rule
-
-
-def finished(x: Tensor, dx: Gradient) -> Tensor | None:
-    """What a rule returned for x, as a tensor; None if x takes no gradient."""
-    if not x.requires_grad:
-        return None
-    return dx.finish(x, [dx.part]) if isinstance(dx, Piece) else dx
 
 
 def check(made: list[Tensor], given: Sequence[Tensor], who: str, line: str) -> None:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import backend, noise
-from ..autograd import grad, history
+from ..autograd import grad, reverse_topological_order
 from ..mode import mode
 from ..nest import leaves
 from ..tensor import Tensor
@@ -26,8 +26,8 @@ class Comparison(NamedTuple):
 
     holds: bool
     error: float  # the largest gap between them, as a share of the largest change
-    blur: float  # how large a share rounding alone could explain
-    bent: bool  # do the slopes to the left and to the right differ, as at a corner?
+    rounding_error: float  # how large a share rounding alone could explain
+    has_kink: bool  # do the slopes to the left and to the right differ, as at a corner?
     worst: np.ndarray  # the step with the largest gap
 
 
@@ -55,7 +55,9 @@ class Probe:
         self.weights = [random.standard_normal(y.shape) for y in outputs]
         terms = [(y * w).sum() for y, w in zip(outputs, self.weights, strict=True)]
         loss = sum(terms[1:], terms[0])
-        self.reached = {x for node in history(loss) for x in node.inputs}
+        self.reached = {
+            x for node in reverse_topological_order(loss) for x in node.inputs
+        }
         wanted = tensors + [y for ys in self.ops for y in ys if y.requires_grad]
         found = grad(loss, wanted) if loss.requires_grad else [0 * x for x in wanted]
         self.d = dict(zip(wanted, found, strict=True))
@@ -71,7 +73,7 @@ class Probe:
         return [y for y in outputs if isinstance(y, Tensor) and y.dtype.kind == "f"]
 
     def values_at(self, x: Tensor, step: np.ndarray) -> list[np.ndarray]:
-        with moved(x, step):
+        with perturbed(x, step):
             return [y.numpy() for y in self.run()]
 
     def allows(self, gap: float, size: float) -> bool:
@@ -92,8 +94,8 @@ class Probe:
         return Comparison(
             holds=self.allows(gaps.max(), size),
             error=float(gaps.max() / size),
-            blur=float(self.rounding / size),
-            bent=bool(np.abs(rises - falls).max() > gaps.max() / 100),
+            rounding_error=float(self.rounding / size),
+            has_kink=bool(np.abs(rises - falls).max() > gaps.max() / 100),
             worst=steps[gaps.argmax()],
         )
 
@@ -107,7 +109,7 @@ class Probe:
         if long.holds:
             return long
         short = self.compare(x, steps / 100)
-        shrank = short.blur < 1 and short.error < long.error / 10
+        shrank = short.rounding_error < 1 and short.error < long.error / 10
         return short if short.holds and shrank else long
 
 
@@ -120,7 +122,7 @@ def change(
 
 
 @contextmanager
-def moved(x: Tensor, shift: np.ndarray) -> Iterator[None]:
+def perturbed(x: Tensor, shift: np.ndarray) -> Iterator[None]:
     before = x.data
     x.data = backend.move(np.asarray(x.numpy() + shift), x.device)
     try:

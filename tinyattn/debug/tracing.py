@@ -1,15 +1,13 @@
 """Tell one backward pass in words, op by op."""
 
 import itertools
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from ..autograd import Node, Sum, grad, history, no_grad
+from ..autograd import Node, grad, no_grad, reverse_topological_order, unbroadcast
 from ..tensor import Tensor
-from .nan import finished
 
 
 class Text(str):
@@ -32,7 +30,7 @@ def trace_backward(y: Tensor, /, **names: Tensor) -> str:
     lines += [f"  {name[x]} = {brief(x)}" for x in leaves]
     lines += [f"  {graph.equation(x)} = {brief(x)}" for x in name if x.node]
     lines += [f"Backward, from d{name[y]} = {brief(d[y])}"]
-    sums: dict[Tensor, Sum] = defaultdict(Sum)
+    sums: dict[Tensor, Tensor] = {}
     with no_grad():
         for number, node in enumerate(reversed(graph.nodes), 1):
             ys = node.outputs()
@@ -45,20 +43,19 @@ def trace_backward(y: Tensor, /, **names: Tensor) -> str:
     return Text("\n".join(lines))
 
 
-def terms(graph: "NamedGraph", node: Node, sums: dict[Tensor, Sum]) -> Iterator[str]:
+def terms(graph: "NamedGraph", node: Node, sums: dict[Tensor, Tensor]) -> Iterator[str]:
     """Run one op's rule, and tell what it adds to the gradient of each input."""
     ys = node.outputs()
     dxs = node.backward([graph.gradients[y] for y in ys], ys)
-    for x, returned in zip(node.inputs, dxs, strict=True):
-        if (dx := finished(x, returned)) is None:
+    for x, dx in zip(node.inputs, dxs, strict=True):
+        if dx is None or not x.requires_grad:
             continue
-        alone, first = Sum(), x not in sums
-        alone.add(x, dx, node.op)
-        sums[x].add(x, dx, node.op)
-        line = f"d{graph.names[x]} += {brief(alone.total(x))}"
+        term, first = unbroadcast(dx, x, node.op), x not in sums
+        sums[x] = term if first else sums[x] + term
+        line = f"d{graph.names[x]} += {brief(term)}"
         if dx.shape != x.shape:
             line += f", unbroadcast from {dx.shape}"
-        yield line if first else f"{line}, which makes {brief(sums[x].total(x))}"
+        yield line if first else f"{line}, which makes {brief(sums[x])}"
 
 
 class NamedGraph:
@@ -74,7 +71,7 @@ class NamedGraph:
                 raise TypeError(f"{name} must be a Tensor, not {type(x).__name__}.")
         if y.size != 1:
             raise ValueError(f"The result has shape {y.shape}: sum it to one number.")
-        self.nodes = history(y)[::-1]
+        self.nodes = reverse_topological_order(y)[::-1]
         used = [x for node in self.nodes for x in [*node.inputs, *node.outputs()]]
         tensors = list(dict.fromkeys([*used, y]))
         wanted = [x for x in tensors if x.requires_grad]

@@ -1,4 +1,4 @@
-"""Fast twins of the layers' hot spots, each with a backward derived by hand.
+"""Toolbox: fast twins of the layers' hot spots, with backwards derived by hand.
 
 A twin computes the same function as the plain code that names it in `@fused.twin`.
 It is one op on raw arrays, so it skips temporaries and graph nodes. Twins are off
@@ -10,8 +10,10 @@ unless you ask for them, as the trainer does:
 
 from .adam import adam
 from .attention import additive, attend, dot
+from .dropout import dropout, random_like
 from .layer_norm import layer_norm
 from .linear import linear
+from .local import attend_near
 from .output import output_loss
 from .recurrent import gru_step, lstm_step
 from .switch import enabled, twin
@@ -21,12 +23,15 @@ __all__ = [
     "adam",
     "additive",
     "attend",
+    "attend_near",
     "dot",
+    "dropout",
     "enabled",
     "gru_step",
     "layer_norm",
     "linear",
     "lstm_step",
     "output_loss",
+    "random_like",
     "twin",
 ]

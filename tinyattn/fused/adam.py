@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ..backend import Array, block_size, module_of
+from ..backend import Array, module_of
 from .kernels import pointwise
+from .switch import block_size
 
 BLOCK = 32_768  # numbers at a time: w, g, m, v and the result then fit in the cache
 
@@ -27,9 +28,9 @@ def adam(
     c1, c2 = 1 - beta1**step, (1 - beta2**step) ** 0.5
     new = xp.empty_like(w)
     arrays = [xp.atleast_1d(array) for array in (w, g, m, v, new)]
-    size = block_size(w, BLOCK)
-    for start in range(0, len(arrays[0]), size):
-        blocks = (array[start : start + size] for array in arrays)
+    rows = max(1, block_size(w, BLOCK) * len(arrays[0]) // max(1, w.size))
+    for start in range(0, len(arrays[0]), rows):
+        blocks = (array[start : start + rows] for array in arrays)
         update(*blocks, beta1, 1 - beta1, beta2, 1 - beta2, lr * c2 / c1, c2 * eps)
     return new
 

@@ -3,10 +3,10 @@
 import functools
 from typing import Any
 
-from ..autograd import Piece
 from ..backend import Array, module_of
 from ..ops import floats
 from ..tensor import Tensor
+from .deferred import DeferredGradient
 from .switch import record_twin
 
 THIN = 256  # rows
@@ -34,20 +34,22 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     return record_twin("linear", [y], inputs, backward)[0]
 
 
-def product(a: Array, b: Array) -> Array | Piece:
-    """Aᵀ B: at once, while they are in the cache, unless they are too thin to pay."""
-    thin = a.shape[-2] < (THIN if a.ndim == 2 else 2)
-    return Piece(products, (a, b)) if thin else a.swapaxes(-1, -2) @ b
+def product(a: Array, b: Array) -> Array | Tensor:
+    """Compute Aᵀ B now.
 
-
-def products(like: Tensor, pairs: list[tuple[Array, Array]]) -> Tensor:
-    """Σ_t A_tᵀ B_t = [A_1; A_2; ...]ᵀ [B_1; B_2; ...].
-
-    A recurrent network uses one weight at every step. Left as pieces until the end,
-    its gradient is one large product instead of many thin ones and their sum.
+    If A has few rows, defer it, so that several small products become one.
     """
+    thin = a.shape[-2] < (THIN if a.ndim == 2 else 2)
+    if not thin or a.shape[:-2] != b.shape[:-2]:
+        return a.swapaxes(-1, -2) @ b
+    shape = (*a.shape[:-2], a.shape[-1], b.shape[-1])
+    return DeferredGradient(shape, a.dtype, {products: [(a, b)]})
+
+
+def products(pairs: list[tuple[Array, Array]]) -> Array:
+    """Σ_t A_tᵀ B_t = [A_1; A_2; ...]ᵀ [B_1; B_2; ...]: one large product."""
     a, b = (joined(side) for side in zip(*pairs, strict=True))
-    return Tensor.wrap(a.swapaxes(-1, -2) @ b)
+    return a.swapaxes(-1, -2) @ b
 
 
 def joined(blocks: tuple[Array, ...]) -> Array:

@@ -1,33 +1,41 @@
 """The output layer and its loss as one op: the largest cost of a training step."""
 
 import math
+from typing import Any
 
 import numpy as np
 
-from ..backend import Array, block_size, move
+from ..backend import Array, move
 from ..mode import mode
 from ..ops import floats
 from ..tensor import Tensor
 from .linear import column_sums, row_sums
-from .switch import record_twin
+from .switch import block_size, record_twin
 
 BLOCK = 5_500_000  # logits held at a time
 
 
-def output_loss(x: Tensor, weight: Tensor, ids: np.ndarray, smoothing: float) -> Tensor:
+def output_loss(
+    linear: type, layer: Any, x: Tensor, ids: np.ndarray, smoothing: float
+) -> Any:
     """For each row, z = W x and loss = log Σ eᶻ - (1 - ε) z_target - ε mean(z).
 
     So dz = softmax(z) - (1 - ε) onehot - ε / V, and dx = dz W and dW = dzᵀ x follow.
     The loss is one number, so both can be computed at once and only scaled by dy
     later. Then the logits need not be kept, and a block of rows at a time will do.
 
-    Every pass over a block is dear, so two are moved out to smaller arrays. Softmax's
+    Every pass over a block is slow, so two are moved out to smaller arrays. Softmax's
     division is applied to x and dx instead. And mean(z) = mean(W) x needs no z.
+
+    It covers only a layer whose class is exactly `linear`, and which has no bias.
     """
-    x, weight = floats(x, weight)
+    covered = type(layer) is linear and getattr(layer, "bias", True) is None
+    if not (covered and x.ndim == 2 and ids.shape == x.shape[:1]):
+        return NotImplemented
+    x, weight = floats(x, layer.weight)
     xp, rows, w = x.xp, x.data, weight.data
-    if ids.shape != rows.shape[:-1] or rows.ndim != 2:
-        raise ValueError(f"Expected (N, D) and (N,), not {x.shape} and {ids.shape}.")
+    if ids.dtype.kind not in "iu" or not ((ids >= 0) & (ids < len(w))).all():
+        return NotImplemented  # the plain code explains what is wrong
     learning = mode.grad and (x.requires_grad or weight.requires_grad)
     targets = move(ids, x.device)
 

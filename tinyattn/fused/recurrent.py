@@ -1,16 +1,16 @@
 """One step of the LSTM and of the GRU, each as one op.
 
-Both use σ' = σ (1 - σ) and tanh' = 1 - tanh², and both leave dU as a piece, to be
-finished for all the time steps in one product. What lies between the products is
+Both use σ' = σ (1 - σ) and tanh' = 1 - tanh², and both defer dU, which is then
+computed for all the time steps in one product. What lies between the products is
 `@pointwise`, so that a GPU does it in one launch.
 """
 
 import numpy as np
 
-from ..autograd import Piece
 from ..backend import Array, module_of
 from ..ops import floats
 from ..tensor import Tensor
+from .deferred import deferred
 from .kernels import pointwise
 from .linear import column_sums, products
 from .switch import record_twin
@@ -50,7 +50,7 @@ def lstm_step(
 
     def backward(dh: Array, dc: Array) -> list[Array]:
         dz, dc = lstm_gates_backward(dh, dc, h_new, *saved)
-        return [dz, dz @ u, dc, Piece(products, (dz, h_old)), column_sums(dz)]
+        return [dz, dz @ u, dc, deferred(u, products, (dz, h_old)), column_sums(dz)]
 
     h, c = record_twin("lstm_step", [h_new, c_new], inputs, backward)
     return h, c
@@ -102,7 +102,7 @@ def gru_step(
         dx = gru_gates_backward(dr, dz, da, r, z)
         drz = dx[:, :cut]
         dold = direct + drz @ u[:cut] + (dseen if reset_after else dseen * r)
-        dU = Piece(gru_products, ((drz, old), (dpast, seen)))
+        dU = deferred(u, gru_products, ((drz, old), (dpast, seen)))
         db = column_sums(xp.concatenate([drz, dpast], axis=1) if reset_after else dx)
         return [dx, dold, dU, db]
 
@@ -137,7 +137,7 @@ def gru_gates_backward(dr: Array, dz: Array, da: Array, r: Array, z: Array) -> A
     return np.concatenate([(1 - r) * r * dr, (1 - z) * z * dz, da], axis=1)
 
 
-def gru_products(U: Tensor, steps: list[Array]) -> Tensor:
+def gru_products(steps: list[Array]) -> Array:
     """dU in two blocks, because U_n does not multiply what U_r and U_z do."""
-    blocks = [products(U, list(pairs)).data for pairs in zip(*steps, strict=True)]
-    return Tensor.wrap(U.xp.concatenate(blocks))
+    blocks = [products(list(pairs)) for pairs in zip(*steps, strict=True)]
+    return module_of(blocks[0]).concatenate(blocks)

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, ParamSpec, TypeVar
 
-from ..autograd import Gradient, Piece, record_many
-from ..backend import Array
+from ..autograd import Gradient, record_many
+from ..backend import Array, device_of
 from ..mode import mode
 from ..tensor import Tensor
 
@@ -20,12 +20,17 @@ def enabled(on: bool = True) -> AbstractContextManager[None]:
 
 
 def twin(fast: Callable[..., Any]) -> Callable[[Callable[P, R]], Callable[P, R]]:
-    """Decorates a plain function: while twins are enabled, `fast` runs instead."""
+    """Decorates a plain function: while twins are enabled, `fast` runs instead.
+
+    For inputs that it does not cover, `fast` returns NotImplemented, and the plain
+    function runs after all.
+    """
 
     def decorate(plain: Callable[P, R]) -> Callable[P, R]:
         @functools.wraps(plain)
         def either(*args: P.args, **kwargs: P.kwargs) -> R:
-            return (fast if mode.fused else plain)(*args, **kwargs)
+            result: Any = fast(*args, **kwargs) if mode.fused else NotImplemented
+            return plain(*args, **kwargs) if result is NotImplemented else result
 
         return either
 
@@ -47,6 +52,15 @@ def record_twin(
                 "outside fused.enabled(), or with --plain."
             )
         dxs = backward(*(dy.data for dy in dys))
-        return [dx if isinstance(dx, Piece) else Tensor.wrap(dx) for dx in dxs]
+        return [dx if isinstance(dx, Tensor) else Tensor.wrap(dx) for dx in dxs]
 
     return record_many(values, inputs, rule, f"fused.{name}")
+
+
+def block_size(array: Array, for_cpu: int) -> int:
+    """How many numbers to work on at a time, when the work can be cut into blocks.
+
+    A CPU likes blocks that fit its cache. A GPU pays for each launch, so its blocks are
+    limited only to spare its memory.
+    """
+    return for_cpu if device_of(array) == "cpu" else 2**27

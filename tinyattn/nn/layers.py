@@ -63,8 +63,15 @@ def token_mask(mask: Operand, x: Tensor) -> np.ndarray:
     return mask  # type: ignore[no-any-return]
 
 
+@fused.twin(fused.dropout)
+def dropout(x: Tensor, p: float) -> Tensor:
+    """Zero each element with probability p. Scale up the rest, to keep the mean."""
+    keep = fused.random_like(x) >= p  # the numbers are uniform between 0 and 1
+    return x * keep / (1 - p)
+
+
 class Dropout(Module):
-    """In training, zero each element with probability p, and scale up the rest."""
+    """`dropout` in training, and no change otherwise (Srivastava et al. 2014)."""
 
     def __init__(self, p: float = 0.5) -> None:
         if not 0 <= p < 1:
@@ -72,7 +79,7 @@ class Dropout(Module):
         self.p = p
 
     def forward(self, x: Tensor) -> Tensor:
-        return x * noise.dropout_scale(x, self.p) if self.training and self.p else x
+        return dropout(x, self.p) if self.training and self.p else x
 
 
 @fused.twin(fused.layer_norm)

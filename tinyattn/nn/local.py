@@ -4,7 +4,8 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from ..ops import constant, exp, minimum, scatter, sigmoid, tanh
+from .. import fused
+from ..ops import constant, exp, minimum, sigmoid, tanh
 from ..tensor import Operand, Tensor
 from .attention import Attention, attend
 from .layers import Linear
@@ -74,35 +75,36 @@ class LuongAttention(Attention):
             return super().forward(query, memory, mask, keys)
         mask, keys = self.checked(query, memory, mask, keys)
         lengths = mask.sum(axis=1)
-        p = self.position(query, lengths, step)[:, None]  # (B, 1)
-        s, inside = self.around(p, lengths)  # (B, W)
+        p = self.position(query, lengths, step)
+        gaussian = self.gaussian if self.span == "local-p" else None
+        return attend_near(
+            self.score, query, keys, memory, lengths, p, self.window, gaussian
+        )
 
-        # Gather the window: nothing below works on the rest. A place that lies outside
-        # the sentence reads word 0 instead, and is masked.
-        index = (np.arange(len(query))[:, None], (s * inside).data)
-        values = memory[index]  # (B, W, D)
-        scores = self.score(query[:, None], keys[index])  # (B, 1, W)
-        if self.span == "local-m":
-            context, weights = attend(scores, values, inside[:, None])
-        else:
-            context, weights = self.favour_near(scores, values, inside[:, None], s - p)
-        # For pictures, put the window's weights back in their places, (B, S).
-        return context[:, 0], scatter(memory[:, :, 0], [(index, weights[:, 0])])
 
-    def around(self, p: Tensor, lengths: np.ndarray) -> tuple[Tensor, Tensor]:
-        """The W = 2 window + 1 places s around p, and which are inside the sentence."""
-        last = lengths[:, None] - 1
-        s = minimum(p.astype(int), last) + np.arange(-self.window, self.window + 1)
-        return s, (s >= 0) & (s <= last)
+@fused.twin(fused.attend_near)
+def attend_near(
+    score: Score,
+    query: Tensor,
+    keys: Tensor,
+    memory: Tensor,
+    lengths: np.ndarray,
+    p: Tensor,
+    window: int,
+    gaussian: Gaussian | None,
+) -> tuple[Tensor, Tensor]:
+    """Attention to the positions s that lie within `window` of p (section 3.2)."""
+    s, last = np.arange(memory.shape[1]), lengths[:, None, None] - 1
+    p = p[:, None, None]
+    centre = minimum(p.astype(int), last)
+    inside = (abs(s - centre) <= window) & (s <= last)  # (B, 1, S)
+    log_gaussian = -((p - s) ** 2) / (2 * (window / 2) ** 2)  # eq. 10; σ = window / 2
 
-    def favour_near(
-        self, scores: Tensor, values: Tensor, mask: Tensor, distance: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        """`attend` with the Gaussian exp(-(s - p)² / 2σ²), σ = window / 2 (eq. 10)."""
-        sigma = self.window / 2
-        log_gaussian = (-(distance**2) / (2 * sigma**2))[:, None]  # (B, 1, W)
-        if self.gaussian == "bias":
-            return attend(scores + log_gaussian, values, mask)
-        _, weights = attend(scores, values, mask)
+    scores = score(query[:, None], keys)  # (B, 1, S)
+    if gaussian == "bias":
+        scores = scores + log_gaussian
+    context, weights = attend(scores, memory, inside)
+    if gaussian == "product":
         weights = weights * exp(log_gaussian)
-        return weights @ values, weights
+        context = weights @ memory
+    return context[:, 0], weights[:, 0]

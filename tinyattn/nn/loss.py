@@ -1,5 +1,6 @@
 """Cross-entropy: how surprised a model is by the right answer."""
 
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -7,7 +8,8 @@ import numpy as np
 from .. import fused
 from ..ops import log_softmax, where
 from ..tensor import Operand, Tensor
-from .layers import checked_ids, linear
+from .layers import Linear, checked_ids
+from .module import Module
 
 
 def cross_entropy(
@@ -44,14 +46,8 @@ def cross_entropy(
     return losses.sum() / (max(real.sum(), 1) if reduction == "mean" else 1)
 
 
-def linear_cross_entropy(
-    x: Tensor, weight: Tensor, targets: Operand, label_smoothing: float = 0.0
-) -> Tensor:
-    """The summed loss of an output layer: x is (N, D), weight (V, D), targets (N,)."""
-    return output_loss(x, weight, checked_ids(targets, len(weight)), label_smoothing)
-
-
-@fused.twin(fused.output_loss)
-def output_loss(x: Tensor, weight: Tensor, ids: np.ndarray, smoothing: float) -> Tensor:
-    logits = linear(x, weight)  # (N, V)
+@fused.twin(partial(fused.output_loss, Linear))
+def output_loss(layer: Module, x: Tensor, ids: np.ndarray, smoothing: float) -> Tensor:
+    """The summed loss of an output layer, for features x (N, D) and targets (N,)."""
+    logits = layer(x)  # (N, V)
     return cross_entropy(logits, ids, label_smoothing=smoothing, reduction="sum")

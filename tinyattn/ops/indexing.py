@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .. import backend
-from ..autograd import Piece, record, record_many
+from ..autograd import record
 from ..tensor import Operand, Tensor
 from .convert import common_device, operands
 
@@ -14,7 +14,7 @@ def getitem(x: Tensor, index: Any) -> Tensor:
     """y = x[index], for any index that NumPy takes; dx is dy scattered into zeros."""
     parts = index if isinstance(index, tuple) else (index,)
     index = tuple(index_part(part, x) for part in parts)
-    return record(x.data[index], (x, lambda dy, y: Piece(scatter, (index, dy))))
+    return record(x.data[index], (x, lambda dy, y: scatter(x, index, dy)))
 
 
 def index_part(part: Any, x: Tensor) -> Any:
@@ -26,16 +26,11 @@ def index_part(part: Any, x: Tensor) -> Any:
     return part.to(x.device).data if isinstance(part, Tensor) else part
 
 
-def scatter(like: Tensor, patches: list[tuple[Any, Tensor]]) -> Tensor:
-    """Zeros, with each `(index, values)` added in. `getitem` gives its gradient."""
+def scatter(like: Tensor, index: tuple[Any, ...], x: Tensor) -> Tensor:
+    """Zeros, with x added in at the index. It undoes `getitem`, so dx = dy[index]."""
     total = like.xp.zeros(like.shape, like.dtype)
-    for index, values in patches:
-        backend.add_at(total, index, values.data)
-    return record_many(
-        [total],
-        [values for _, values in patches],
-        lambda dys, ys: [dys[0][index] for index, _ in patches],
-    )[0]
+    backend.add_at(total, index, x.data)
+    return record(total, (x, lambda dy, y: dy[index]))
 
 
 def where(condition: Operand, a: Operand, b: Operand) -> Tensor:

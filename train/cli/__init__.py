@@ -4,14 +4,11 @@ import argparse
 from collections.abc import Sequence
 
 import tinyattn
-from tinyattn import backend as backend
 from tinyattn.models.translator import Translator
 
 from ..command import add_shared, run_command
 from ..errors import InputError
-from ..systems.catalog import MODELS as MODELS
 from ..systems.catalog import find_model
-from ..trainer import cluster as cluster
 from ..trainer.recipe import Recipe
 from ..trainer.settings import describe, settings_of
 from . import (

@@ -93,7 +93,7 @@ def check(args: argparse.Namespace, known: dict[str, Exercise]) -> int:
     files = submissions(paths)
     book = gradebook_path(args.out, paths)
 
-    # Whatever the user must mend is found before the first slow grading.
+    # Whatever the user must fix is found before the first slow grading.
     answers: dict[str, Exercise | str] = {}
     for label, file in files.items():
         try:

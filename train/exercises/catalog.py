@@ -33,7 +33,7 @@ class Exercise:
         try:
             task = ast.get_docstring(ast.parse(read_code(self.folder / "task.py")))
         except (SyntaxError, ValueError) as error:
-            raise InputError(f"Mend {self.folder / 'task.py'}: {error}.") from None
+            raise InputError(f"Fix {self.folder / 'task.py'}: {error}.") from None
         return (task or "").split("\n")[0]
 
     def handout(self) -> str:
@@ -54,7 +54,7 @@ class Exercise:
             frames = traceback.extract_tb(error.__traceback__)
             where = [f", line {f.lineno}" for f in frames if f.filename == file]
             raise InputError(
-                f"Mend {file}{''.join(where[-1:])}: {type(error).__name__}: {error}"
+                f"Fix {file}{''.join(where[-1:])}: {type(error).__name__}: {error}"
             ) from None
 
     @cached_property

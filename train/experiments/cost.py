@@ -16,7 +16,7 @@ import numpy as np
 
 import tinyattn as ta
 from tinyattn import Tensor, fused, nn, noise
-from tinyattn.autograd import Node, history
+from tinyattn.autograd import Node, reverse_topological_order
 from tinyattn.nn.scores import Additive
 from tinyattn.train.experiments.kit.harness import Cell, Experiment, Result, Table
 from tinyattn.train.pictures.plots import new_figure
@@ -93,7 +93,7 @@ def megabytes(layer: nn.Module, x: Tensor) -> float:
 def longest_chain(y: Tensor) -> int:
     """The most ops in y's graph that must each wait for the one before."""
     depth: dict[Node, int] = {}
-    for node in reversed(history(y)):
+    for node in reversed(reverse_topological_order(y)):
         before = [depth[x.node] for x in node.inputs if x.node]
         depth[node] = 1 + max(before, default=0)
     return max(depth.values())

@@ -38,7 +38,7 @@ def write(path: Path, content: bytes) -> None:
             draft.unlink()
         raise InputError(
             f"Cannot write {path}: {error.strerror}. What was saved before is intact; "
-            "make room or mend the permissions, then go on with --resume."
+            "make room or fix the permissions, then go on with --resume."
         ) from error
 
 

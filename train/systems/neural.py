@@ -10,7 +10,7 @@ import numpy as np
 
 import tinyattn as ta
 from tinyattn import fused, nn, noise
-from tinyattn.models import sampling, search
+from tinyattn.models import beam_search, sampling, search
 from tinyattn.models.classic.ngram import NGram
 from tinyattn.models.lm import LanguageModel
 from tinyattn.models.symbols import BOS, EOS, UNK
@@ -92,7 +92,7 @@ class NeuralRun(Run):
             raise InputError(f"The length penalty is {penalty}; give from 0 to 10.")
 
         def search_batch(batch: Batch) -> list[list[search.Hypothesis]]:
-            return search.beam_search(self.model, [s for s, _ in batch], width, penalty)
+            return beam_search(self.model, [s for s, _ in batch], width, penalty)
 
         # With no targets yet, each source stands in for its own, to size the batches.
         sources = [self.tokenizer.encode(text) for text in texts]
@@ -153,7 +153,7 @@ class NeuralRun(Run):
         source = self.attended_ids(sentence)
         if translation is None:  # the very ids that it wrote, unknown ones too
             check_beam(beam)
-            target = search.beam_search(self.model, [source], beam or BEAM)[0][0].ids
+            target = beam_search(self.model, [source], beam or BEAM)[0][0].ids
             rows = list(map(self.tokenizer.piece, target))
         elif beam is None:
             target, rows = self.ids(translation), self.tokenizer.pieces(translation)

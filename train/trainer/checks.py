@@ -8,7 +8,9 @@ import numpy as np
 import tinyattn as ta
 from tinyattn import Tensor, fused, noise, optim
 from tinyattn.debug.gradcheck import Report
-from tinyattn.models.translator import Translator, pad
+from tinyattn.models.hard import HardChoice
+from tinyattn.models.translator import Ids, Translator, pad
+from tinyattn.nest import Nest
 
 from ..errors import InputError
 from .settings import settings_of
@@ -42,7 +44,7 @@ VARIANTS: dict[str, list[dict[str, Any]]] = {
 
 
 def build(cls: Callable[..., M], /, *vocab_size: int, **settings: Any) -> M:
-    """A model; settings that cannot work together are the user's to mend."""
+    """A model; settings that cannot work together are the user's to fix."""
     try:
         return cls(*vocab_size, **settings)
     except ValueError as error:
@@ -72,7 +74,14 @@ def tiny(cls: type[Translator], settings: dict[str, Any]) -> Translator:
 
 def check_gradients(model: Translator, twins: bool = False) -> Report:
     with fused.enabled(twins):
-        return ta.gradcheck(model.differentiable, SOURCE, TARGET, directions=2)
+        return ta.gradcheck(differentiable, model, SOURCE, TARGET, directions=2)
+
+
+def differentiable(model: Translator, source: Ids, target: Ids) -> Nest:
+    """The loss. Hard attention only estimates its gradient, so check its parts."""
+    if isinstance(hard := getattr(model, "hard", None), HardChoice):
+        return hard.terms(model, source, target, label_smoothing=0.1)
+    return model.loss(source, target, label_smoothing=0.1)
 
 
 def twins_agree(model: Translator) -> bool:

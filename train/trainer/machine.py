@@ -11,6 +11,8 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import TypeVar
 
+from tinyattn import DeviceError
+from tinyattn.debug import cuda
 from tinyattn.nn import Module
 from tinyattn.nn.cells import Cell
 
@@ -99,3 +101,17 @@ def keep_freed_memory() -> None:
         mallopt(mmap_threshold, 32 << 20)
         mallopt(trim_threshold, 1 << 30)
         mallopt(top_pad, 64 << 20)
+
+
+@contextlib.contextmanager
+def explaining_memory() -> Iterator[None]:
+    """In this block, a GPU out of memory raises a DeviceError that names the fix."""
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        if not cuda.is_out_of_memory(error):
+            raise
+        raise DeviceError(
+            "The GPU is out of memory. Lower --batch-tokens, --beam or the model's "
+            "size, or see in nvidia-smi what else is using it."
+        ) from error

@@ -96,5 +96,7 @@ class Stepper:
         for p in self.parameters:
             p.data = self.weights.data[start : start + p.size].reshape(p.shape)
             start += p.size
-        self.model.after_step(loss)
+        for module in self.model.modules():
+            if hasattr(module, "after_step"):
+                module.after_step(loss)
         return loss, norm

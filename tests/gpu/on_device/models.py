@@ -6,9 +6,10 @@ import pytest
 import tinyattn as ta
 from support.gpu_models import BATCH, MODELS, build, stepper
 from tinyattn import backend, fused
-from tinyattn.models import sampling, search
+from tinyattn.models import beam_search, sampling, search
 from tinyattn.nest import leaves
 from tinyattn.train.data.batches import arrays
+from tinyattn.train.trainer import checks
 
 SOURCES = [source for source, _ in BATCH[1:]]
 
@@ -41,7 +42,7 @@ def test_training_with_dropout_equals_numpys(name, twins):
 def test_search_and_attention_equal_numpys(name):
     def translate(model):
         with fused.enabled():
-            found = search.beam_search(model, SOURCES, beam=2)
+            found = beam_search(model, SOURCES, beam=2)
         return found, search.greedy(model, SOURCES[:1]), search.force(model, *BATCH[0])
 
     assert_same_on_both(name, translate)
@@ -59,5 +60,7 @@ def test_sampling_equals_numpys():
 def test_gradcheck_passes_on_a_whole_model(name):
     model = build(name, "cuda")
     with fused.enabled():
-        report = ta.gradcheck(model.differentiable, *arrays(BATCH[1:]), directions=1)
+        report = ta.gradcheck(
+            checks.differentiable, model, *arrays(BATCH[1:]), directions=1
+        )
     assert report, report

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 import tinyattn as ta
+from support.twins import attend_near, output_loss
 from tinyattn import Tensor, backend, fused, nn, noise, ops, optim
 from tinyattn.nest import leaves
 from tinyattn.nn import cells, layers, scores
-from tinyattn.nn.loss import linear_cross_entropy
+from tinyattn.train.trainer import machine
 
 MASK = np.array([[1, 1, 0, 1], [0, 0, 0, 0], [1, 0, 1, 1]], bool)
 IDS = np.array([2, 0, 2])
@@ -37,7 +38,7 @@ OPS = {
     "getitem by a mask": (lambda x: [x[MASK], x[x > 0], x[[]]], M),
     "getitem, mixed": (lambda x: [x[1, IDS], x[[0, 0, 1], :, IDS]], BATCH),
     "getitem by a mask and more": (lambda x: x[[1, 1], MASK[:, 1] | MASK[:, 2]], BATCH),
-    "scatter": (lambda x: ops.scatter(x, [((x.xp.asarray(IDS),), x)]), M),
+    "scatter": (lambda x: ops.scatter(x, (x.xp.asarray(IDS),), x), M),
     "where": (lambda a, b: [ta.where(MASK, a, b), ta.where(a > b, 1, a)], M, ROW),
     "maximum": (ta.maximum, M, ROW),
     "minimum": (lambda x: ta.minimum(x, 0.1), M),
@@ -60,7 +61,6 @@ OPS = {
     "constant": (lambda x: x * ops.constant([1, 2, 3, 4], x) + np.ones(4, int), M),
     "no axes": (lambda a, b: ta.tanh(a * b).sum(), (), ()),
     "cross_entropy": (lambda x: nn.cross_entropy(x, IDS, 0, label_smoothing=0.1), M),
-    "dropout": (nn.Dropout(0.3), (5, 7)),
 }
 WIDE = (3, 16)
 GRU = (3, 12), M, (12, 4), (12,)
@@ -76,7 +76,12 @@ TWINS = {
     "additive, one query": (scores.additive, (2, 1, 4), (2, 5, 4), ROW),
     "attend": (nn.attend, BATCH, (2, 4, 5)),
     "attend, masked": (lambda e, v: nn.attend(e, v, MASK[None]), BATCH, (2, 4, 5)),
-    "output_loss": (lambda x, w: linear_cross_entropy(x, w, IDS, 0.1), M, (5, 4)),
+    "output_loss": (lambda x, w: output_loss(x, w, IDS, 0.1), M, (5, 4)),
+    "attend_near": (
+        lambda *xs: attend_near(*xs, np.array([3, 2]), 1, "product"),
+        *((2, 4), BATCH, BATCH, (2,)),
+    ),
+    "dropout": (nn.Dropout(0.3), (5, 7)),
 }
 CASES = [(name, False) for name in OPS | TWINS] + [(name, True) for name in TWINS]
 
@@ -106,7 +111,7 @@ def assert_agree(on_device, on_host):
 
 
 def test_the_cases_name_every_op_and_twin():
-    helpers = {"as_mask", "floats", "operands", "enabled", "twin"}
+    helpers = {"as_mask", "floats", "operands", "enabled", "twin", "random_like"}
     assert {*ops.__all__, *fused.__all__} - helpers - {"adam"} <= {*OPS, *TWINS}
 
 
@@ -197,7 +202,7 @@ def test_running_out_of_memory_names_the_fix():
     try:
         with (
             pytest.raises(ta.DeviceError, match="--batch-tokens"),
-            backend.explaining_memory(),
+            machine.explaining_memory(),
         ):
             cupy.empty(2**27, np.uint8)
     finally:

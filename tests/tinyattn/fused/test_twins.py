@@ -6,8 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tinyattn as ta
-from tinyattn import Tensor, fused, optim
-from tinyattn.autograd import history
+from support.twins import attend_near, output_loss
+from tinyattn import Tensor, fused, nn, noise, optim
+from tinyattn.autograd import reverse_topological_order
 from tinyattn.nest import leaves
 from tinyattn.nn import attention, cells, layers, loss, scores
 
@@ -19,6 +20,13 @@ CASES = {
         (B, 2, T, S),
         (B, 2, S, D),
         r.random((B, 1, T, S)) < 0.6 if D > 1 else None,
+    ],
+    "attend_near": lambda r, B, T, S, D: [
+        attend_near,
+        *((B, D), (B, S + 3, D), (B, S + 3, D), (B,)),
+        r.integers(1, S + 4, B),
+        T,
+        [None, "bias", "product"][r.integers(3)],
     ],
     "dot": lambda r, B, T, S, D: [scores.dot, (B, T, D), (B if D > 1 else 1, S, D)],
     "gru_step": lambda r, B, T, S, D: [
@@ -45,7 +53,7 @@ CASES = {
         (4 * D,),
     ],
     "output_loss": lambda r, B, T, S, D: [
-        loss.output_loss,
+        output_loss,
         (B, D),
         (S, D),
         r.integers(S, size=B),
@@ -63,11 +71,14 @@ def build(name, seed=0, sizes=(2, 3, 4, 2)):
 
 
 def values_and_gradients(f, inputs, twins):
-    """f runs twice, so that the pieces of a gradient have to be joined."""
+    """f runs twice, so that the deferred terms of a gradient have to be joined."""
     with fused.enabled(twins):
         ys = leaves([f(*inputs), f(*inputs)])
     total = sum(ta.sin(y + i).sum() for i, y in enumerate(ys))
-    assert any(node.op.startswith("fused.") for node in history(total)) == twins
+    assert (
+        any(node.op.startswith("fused.") for node in reverse_topological_order(total))
+        == twins
+    )
     return ys + ta.grad(total, [x for x in inputs if isinstance(x, Tensor)])
 
 
@@ -78,7 +89,8 @@ def assert_equal_to_plain(f, inputs):
 
 
 def test_every_twin_has_a_case():
-    assert {*CASES, "adam"} == set(fused.__all__) - {"enabled", "twin"}
+    helpers = {"enabled", "twin", "random_like"}
+    assert {*CASES, "adam", "dropout"} == set(fused.__all__) - helpers
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -99,11 +111,13 @@ def test_a_twin_passes_gradcheck_and_refuses_a_second_derivative(name):
     with fused.enabled():
         assert ta.gradcheck(f, *inputs, directions=3)
         y = leaves(f(*inputs))[0].sum()
-    with pytest.raises(RuntimeError, match=f"`{name}` has no second derivative"):
+    with pytest.raises(
+        RuntimeError, match=f"`{name.removesuffix('_near')}` has no second derivative"
+    ):
         ta.grad(y, inputs[:1], create_graph=True)
 
 
-@pytest.mark.parametrize("shape", [(), (3,), (70_000,), (3000, 2)])
+@pytest.mark.parametrize("shape", [(), (3,), (70_000,), (3000, 2), (700, 100)])
 def test_the_adam_twin_equals_plain_adam(shape):
     def stepped(twins):
         w, m, v = np.ones(shape), np.zeros(shape), np.zeros(shape)
@@ -114,3 +128,40 @@ def test_the_adam_twin_equals_plain_adam(shape):
         return w, m, v
 
     np.testing.assert_allclose(stepped(True), stepped(False), 1e-12, 1e-14)
+
+
+@pytest.mark.parametrize("p", [1e-6, 0.1, 0.2, 0.25, 1 / 3, 0.999, 0.9999999])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int64])
+def test_the_dropout_twin_drops_the_same_elements(p, dtype):
+    def dropped(twins):
+        with fused.enabled(twins), noise.seeded(0):
+            return layers.dropout(Tensor(np.ones((600, 501), dtype)), p).numpy()
+
+    np.testing.assert_allclose(dropped(True), dropped(False), rtol=2e-7, strict=True)
+
+
+def test_the_loss_twin_steps_aside_for_any_other_output_layer():
+    class Negated(nn.Linear):
+        def forward(self, x):
+            return -super().forward(x)
+
+    x, ids = Tensor(np.arange(6.0).reshape(2, 3)), np.array([1, 0])
+    for layer in (Negated(3, 4, bias=False), nn.Linear(3, 4), ta.tanh):
+        with fused.enabled():
+            found = loss.output_loss(layer, x, ids, 0.0)
+        expected = nn.cross_entropy(layer(x), ids, reduction="sum")
+        assert found.item() == pytest.approx(expected.item())
+
+
+def test_a_deferred_gradient_that_is_shared_counts_once_for_each_input():
+    """`add` hands one dy to both a and b, and then a gets another term."""
+    random = np.random.default_rng(0)
+    a, b, x = (Tensor(random.normal(size=(2, 2)), True) for _ in range(3))
+
+    def f(a, b, x):
+        first, third = layers.linear(x, a), (a * a).sum()
+        return first + third + layers.linear(x, a + b) + layers.linear(x, b)
+
+    assert_equal_to_plain(f, [a, b, x])
+    with fused.enabled():
+        assert {type(dx) for dx in ta.grad(f(a, b, x).sum(), [a, b])} == {Tensor}

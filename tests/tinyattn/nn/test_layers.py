@@ -7,7 +7,7 @@ import tinyattn as ta
 from tinyattn import Tensor, nn
 from tinyattn.mode import mode
 from tinyattn.nest import leaves, map_nest
-from tinyattn.nn.loss import linear_cross_entropy
+from tinyattn.nn.loss import output_loss
 
 
 def normal(*shape, seed=0):
@@ -50,13 +50,7 @@ LAYERS = {
     "Score": lambda: (Squared(), X, X),
     "attend": lambda: (nn.attend, normal(2, 3, 4), X, MASK[:, None]),
     "cross_entropy": lambda: (nn.cross_entropy, X, IDS, -100, 0.1),
-    "linear_cross_entropy": lambda: (
-        linear_cross_entropy,
-        QUERY,
-        normal(5, 2),
-        [4, 0],
-        0.1,
-    ),
+    "output_loss": lambda: (output_loss, nn.Linear(2, 5), QUERY, np.array([4, 0]), 0.1),
     "scaled_dot_product_attention": lambda: (
         nn.scaled_dot_product_attention,
         X,
@@ -69,7 +63,7 @@ LAYERS = {
 
 def test_every_public_layer_has_a_case():
     public = set(nn.__all__) - {"Module", "Parameter"}
-    assert set(LAYERS) == public | {"linear_cross_entropy"}
+    assert set(LAYERS) == public | {"output_loss"}
 
 
 @pytest.mark.parametrize("twins", [False, True])
@@ -169,15 +163,19 @@ def test_padding_counts_for_nothing_in_the_loss():
     assert not ta.grad(nothing, [logits])[0].numpy().any()
 
 
+@pytest.mark.parametrize("twins", [False, True])
 @pytest.mark.parametrize("wrong", [-1, 2])
-def test_an_id_out_of_range_never_wraps_round(wrong):
+def test_an_id_out_of_range_never_wraps_round(wrong, twins):
     x = Tensor(QUERY)
     for use in (
         nn.Embedding(2, 3),
         lambda ids: nn.cross_entropy(x, ids),
-        lambda ids: linear_cross_entropy(x, x, ids),
+        lambda ids: output_loss(nn.Linear(2, 2, False), x, np.array(ids), 0.0),
     ):
-        with pytest.raises(IndexError, match=f"Id {wrong} is out of range"):
+        with (
+            ta.fused.enabled(twins),
+            pytest.raises(IndexError, match=f"Id {wrong} is out of range"),
+        ):
             use([0, wrong])
 
 

@@ -148,5 +148,6 @@ def work_per_step(layer, length):
 @pytest.mark.parametrize(("name", "span", "gaussian"), VARIANTS)
 def test_only_global_attention_works_harder_on_a_longer_source(name, span, gaussian):
     layer = nn.LuongAttention(4, name, span, WINDOW, gaussian)
-    short, long = work_per_step(layer, 20), work_per_step(layer, 200)
+    with ta.fused.enabled():  # the plain code scores every word, and masks
+        short, long = work_per_step(layer, 20), work_per_step(layer, 200)
     assert long > short if span == "global" else long == short > 0

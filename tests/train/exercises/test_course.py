@@ -117,7 +117,7 @@ def test_leaving_the_work_to_the_library_earns_nothing(name):
 
 @each_exercise
 def test_no_task_or_check_holds_the_solution(name):
-    """A bug hunt lacks at least its mended line; the others lack nearly every line."""
+    """A bug hunt lacks at least its fixed line; the others lack nearly every line."""
     shipped = "".join(f.read_text("utf-8") for f in COURSE.rglob("*.py"))
     lines = [line.strip() for line in solution(name).split("\n") if line[:4] == "    "]
     lines = [line for line in lines if len(line) > 25]

@@ -94,7 +94,7 @@ def test_the_rows_are_the_tokens_that_the_beam_wrote(untrained):
     run = untrained("bahdanau")
     ids = [UNK, *run.ids("chat")]
     with mock.patch.object(
-        search, "beam_search", return_value=[[search.Hypothesis(ids, 0)]]
+        neural, "beam_search", return_value=[[search.Hypothesis(ids, 0)]]
     ):
         found = run.attention(CAT)
     assert found.target == ["<unk>", "chat", "</s>"]

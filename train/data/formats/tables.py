@@ -181,7 +181,7 @@ def json_table(name: str, text: str, encoding: str) -> Table:
         except (ValueError, RecursionError) as error:
             raise InputError(
                 f"{name}, line {getattr(error, 'lineno', line)}: this is not valid "
-                f"JSON ({getattr(error, 'msg', error)}). Mend or remove that line."
+                f"JSON ({getattr(error, 'msg', error)}). Fix or remove that line."
             ) from None
         line += text.count("\n", found.start(), start)
     form = "JSON Lines"

@@ -20,7 +20,7 @@ WRONG = [
 ]
 BORROWED = """
 from tinyattn import Tensor
-from tinyattn.models.search import top
+from tinyattn.models.fused.beam import top
 def beam_step(totals, log_p, ended, width):
     return top(Tensor((totals[:, None] + log_p).reshape(1, -1)), width)
 """

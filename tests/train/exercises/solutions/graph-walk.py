@@ -35,7 +35,7 @@ WRONG = [
 ]
 BORROWED = """
 from types import SimpleNamespace
-from tinyattn.autograd import history
+from tinyattn.autograd import reverse_topological_order
 def backward_order(last):
-    return history(SimpleNamespace(node=last))
+    return reverse_topological_order(SimpleNamespace(node=last))
 """

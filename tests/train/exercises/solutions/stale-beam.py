@@ -26,7 +26,7 @@ WRONG = [
     ("not its own", "[row for _, row, _ in best]", "sorted(row for _, row, _ in best)"),
 ]
 BORROWED = """
-from tinyattn.models import search
+from tinyattn.models.fused import beam
 def beam_search(step, state, width, length):
-    return search.take_rows(state, [0])
+    return beam.take_rows(state, [0])
 """

@@ -6,7 +6,7 @@ backward rule must give dtable = ∂loss/∂table from dy = ∂loss/∂y.
     table (V, D)     ids (B, S), whole numbers below V     y and dy (B, S, D)
 
 The code below passed its author's gradient check, and a model trains with it. But "the"
-learns no faster than "aardvark". There is one fault. Mend it, with NumPy alone.
+learns no faster than "aardvark". There is one bug. Fix it, using only NumPy.
 """
 
 import numpy as np

@@ -1,5 +1,3 @@
-from collections import defaultdict
-
 import tinyattn as ta
 from tinyattn import autograd
 from tinyattn.models import Transformer
@@ -99,19 +97,20 @@ def trains(work, random):
     model = small_translator(Transformer)
 
     def backward(loss):
-        nodes = {op: Node(op.op) for op in autograd.history(loss)}
+        nodes = {op: Node(op.op) for op in autograd.reverse_topological_order(loss)}
         ops = {node: op for op, node in nodes.items()}
         for op, node in nodes.items():
             node.sources = [nodes[x.node] for x in op.inputs if x.node]
-        sums = defaultdict(autograd.Sum)
-        sums[loss].value = autograd.first_gradient(loss, None)
+        d = {loss: autograd.first_gradient(loss, None)}
         with ta.no_grad():
             for op in map(ops.get, work.backward_order(nodes[loss.node])):
                 ys = op.outputs()
-                dxs = op.backward([sums[y].total(y) for y in ys], ys)
+                dxs = op.backward([autograd.gradient_of(y, d) for y in ys], ys)
                 for x, dx in zip(op.inputs, dxs, strict=True):
-                    sums[x].add(x, dx, op.op)
+                    if dx is not None:
+                        dx = autograd.unbroadcast(dx, x, op.op)
+                        d[x] = d[x] + dx if x in d else dx
             for p in model.parameters():
-                p.grad = sums[p].total(p)
+                p.grad = autograd.gradient_of(p, d)
 
     return train_briefly(model, backward)

@@ -7,7 +7,7 @@ which they run. Each gives a new name to an op on earlier names, so this is tanh
 
 `gradients` must return the last step's value y, and ∂y/∂x for each input x. It is right
 for tanh(a b), and for a b + c. A recurrent network trained with it learns almost
-nothing. There is one fault. Mend it, without tinyattn.
+nothing. There is one bug. Fix it, without tinyattn.
 """
 
 import math

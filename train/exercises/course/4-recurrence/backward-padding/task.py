@@ -1,4 +1,4 @@
-"""Find the bug: a sentence that is read differently in company.
+"""Find the bug: a sentence's encoding changes with the other sentences in its batch.
 
 This is the leftward half of a bidirectional encoder: a plain RNN that starts from h = 0
 at a sentence's last word, and ends at its first.
@@ -9,7 +9,7 @@ at a sentence's last word, and ends at its first.
     W (H, D)        U (H, H)     b (H,)     output (B, S, H), 0 at padding
 
 It takes care over the padding, and a model trains well with it. Yet the translation of
-a sentence depends on which others are in its batch. There is one fault. Mend it with
+a sentence depends on which others are in its batch. There is one bug. Fix it with
 tensor ops, and without the library's recurrent layers.
 """
 

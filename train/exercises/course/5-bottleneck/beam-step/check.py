@@ -2,6 +2,7 @@ import numpy as np
 
 import tinyattn as ta
 from tinyattn.models import Cho, search
+from tinyattn.models.fused.beam import take_rows
 from tinyattn.models.symbols import BOS, EOS, PAD
 from tinyattn.train.exercises import expect, marks, small_translator, train_briefly
 
@@ -96,7 +97,7 @@ def translates(work, random):
             ended = np.array([EOS in ids for ids in beam])
             ks, vs, totals = work.beam_step(totals, log_p.numpy(), ended, 3)
             beam = [[*beam[k], v] for k, v in zip(ks, vs, strict=True)]
-            state, totals = search.take_rows(state, ks), np.asarray(totals)
+            state, totals = take_rows(state, ks), np.asarray(totals)
         return [v for v in beam[0] if v > EOS]
 
     model = small_translator(Cho, hidden=64)

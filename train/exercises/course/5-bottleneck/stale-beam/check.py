@@ -3,11 +3,11 @@ import itertools
 import numpy as np
 
 from tinyattn import Tensor
-from tinyattn.models import Cho, search
+from tinyattn.models import Cho, fused, search
 from tinyattn.models.symbols import BOS, EOS
 from tinyattn.train.exercises import expect, marks, small_translator, train_briefly
 
-FORBIDDEN = [search]
+FORBIDDEN = [search, fused]
 
 
 class Model:

@@ -10,7 +10,7 @@ state has one row, and the first token read is BOS.
 
 It must return up to `width` pairs of a sequence and its log probability, the likeliest
 first. With a width of 1 its translations are good. With 5 they begin well and then go
-astray. There is one fault. Mend it, without the library's search.
+astray. There is one bug. Fix it, without the library's search.
 """
 
 import heapq

@@ -7,7 +7,7 @@ the weighted average of their vectors. Padding is no word, and must have no say 
     context (B, D)    weights (B, S)       every sentence has at least one word
 
 In pictures of the code below, the padding is blank, as it should be. But a short
-sentence in a batch of long ones is translated badly. There is one fault. Mend it with
+sentence in a batch of long ones is translated badly. There is one bug. Fix it with
 tensor ops, and without the library's softmax or attention.
 """
 

@@ -1,7 +1,7 @@
 import numpy as np
 
 import tinyattn as ta
-from tinyattn import Tensor, nn
+from tinyattn import Tensor, fused, nn
 from tinyattn.models import Luong
 from tinyattn.train.exercises import (
     expect,
@@ -11,7 +11,7 @@ from tinyattn.train.exercises import (
     train_briefly,
 )
 
-FORBIDDEN = [nn.local]
+FORBIDDEN = [nn.local, fused.local]
 
 
 def library(scores, p, lengths, window, span="local-p"):

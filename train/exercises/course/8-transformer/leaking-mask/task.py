@@ -8,7 +8,7 @@ The queries belong to the last T of the S words. In training, T = S. In a search
 earlier words' keys and values come from a cache, and T is less than S.
 
 With the code below, the training loss falls to nothing faster than ever, and the
-translations are nonsense. There is one fault. Mend it with tensor ops, and without the
+translations are nonsense. There is one bug. Fix it with tensor ops, and without the
 library's attention.
 """
 

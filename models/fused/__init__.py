@@ -1,0 +1,1 @@
+"""Toolbox: fast versions of what search.py does plainly."""

@@ -1,0 +1,45 @@
+"""Dropout's random numbers come from a hash, so every device draws the same ones."""
+
+import math
+
+import numpy as np
+
+from .. import noise
+from ..backend import Array
+from ..tensor import Tensor
+from .kernels import pointwise
+
+LEVELS = 2**16  # each draw has 16 bits
+
+
+def random_like(x: Tensor) -> Tensor:
+    """For each element of x, a number drawn uniformly between 0 and 1."""
+    return Tensor.wrap((draws(x).astype(np.float32) + 0.5) / LEVELS)
+
+
+def dropout(x: Tensor, p: float) -> Tensor:
+    """The same draws, compared as integers, and the mask and scale as one factor."""
+    threshold = math.ceil(float(np.float32(p)) * LEVELS - 0.5)
+    if x.dtype.kind != "f" or threshold == LEVELS:
+        return NotImplemented  # type: ignore[no-any-return]
+    return x * Tensor.wrap(dropout_mask(draws(x), threshold, x.dtype.type(1 / (1 - p))))
+
+
+def draws(x: Tensor) -> Array:
+    key = noise.generator().integers(2**64, dtype=np.uint64)
+    counters = x.xp.arange(math.ceil(x.size / 4), dtype=np.uint64)  # four draws each
+    return splitmix64(counters, key).view(np.uint16)[: x.size].reshape(x.shape)
+
+
+@pointwise
+def dropout_mask(draws: Array, threshold: int, scale: np.floating) -> Array:
+    return (draws >= threshold) * scale
+
+
+@pointwise
+def splitmix64(counters: Array, key: np.uint64) -> Array:
+    """The SplitMix64 hash: 64 random-looking bits from a counter and a key."""
+    z = counters * np.uint64(0x9E3779B97F4A7C15) + key
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return z ^ (z >> np.uint64(31))
