@@ -26,7 +26,7 @@ def steps():
     batches = make_batches(workloads.examples(), workloads.BATCH_TOKENS, random)
     with workloads.stepping(workloads.new_model("transformer")) as stepper:
         for step, batch in zip(range(1, 1001), itertools.cycle(batches)):
-            stepper.step(batch, step, workloads.RATE)
+            stepper.step(batch, step, 1)
             if step in (100, 250, 500, 1000):
                 print(
                     f"step {step:5,}: {workloads.peak_megabytes():.0f} MB", flush=True

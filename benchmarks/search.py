@@ -11,7 +11,7 @@ import workloads
 
 from tinyattn.train import load
 from tinyattn.train.data import load_corpus
-from tinyattn.train.data.batches import make_batches
+from tinyattn.train.data.batches import as_examples, make_batches
 
 STEPS = 20
 
@@ -24,12 +24,15 @@ if __name__ == "__main__":
         searching = time.perf_counter() - started
 
         # The machine's speed drifts, so the epoch is timed now, from a few steps.
-        examples, random = run.examples(corpus.train), np.random.default_rng(0)
+        examples, random = (
+            as_examples(corpus.train, run.tokenizer),
+            np.random.default_rng(0),
+        )
         batches = make_batches(examples, workloads.BATCH_TOKENS, random)
         with workloads.stepping(run.model.train()) as stepper:
             started = time.perf_counter()
             for step, batch in enumerate(batches[:STEPS], 1):
-                stepper.step(batch, step, workloads.RATE)
+                stepper.step(batch, step, 1)
         epoch = (time.perf_counter() - started) * len(batches) / STEPS
         print(
             f"{run.plan.model}: {searching:.1f} s, {searching / epoch:.2f} of an epoch "

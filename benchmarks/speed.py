@@ -18,6 +18,7 @@ import numpy as np
 import workloads
 from threadpoolctl import threadpool_info
 
+import tinyattn as ta
 from tinyattn.train.data.batches import arrays, make_batches, target_tokens
 from tinyattn.train.trainer import machine
 
@@ -38,9 +39,10 @@ def serve(pipe, step):
 def ours(pipe, name, device, first):
     model, numbers = workloads.new_model(name), iter(range(1, 10**9))
     with workloads.stepping(model.eval(), device) as stepper:
-        pipe.send(float(stepper.gradient(first, 0)[-1]))
+        with ta.fused.enabled():
+            pipe.send(model.loss(*arrays(first), 0.1).item() / target_tokens(first))
         model.train()
-        serve(pipe, lambda batch: stepper.step(batch, next(numbers), workloads.RATE))
+        serve(pipe, lambda batch: stepper.step(batch, next(numbers), 1))
 
 
 def theirs(pipe, name, device, first):

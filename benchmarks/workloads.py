@@ -12,7 +12,7 @@ from tinyattn.train.data import load_corpus, train_tokenizer
 from tinyattn.train.systems.catalog import MODELS
 from tinyattn.train.trainer import machine
 from tinyattn.train.trainer.recipe import Recipe
-from tinyattn.train.trainer.step import Stepper
+from tinyattn.train.trainer.sharding import Stepper
 
 VOCABULARY, BATCH_TOKENS, RATE = 10_000, 2048, 0.001
 SHAPES = {
@@ -39,7 +39,7 @@ def stepping(model, device="cpu"):
     """The trainer's own step, with its default workers."""
     count = machine.default_workers(model, BATCH_TOKENS, machine.cores())
     with machine.working(count if device == "cpu" else 1) as workers:
-        yield Stepper(model.to(device), Recipe(), workers)
+        yield Stepper(model.to(device), Recipe(lr=RATE), workers)
 
 
 def peak_megabytes():

@@ -21,8 +21,8 @@ import pytest
 from support import ROOT, optional
 from tinyattn.train import cli, experiments
 from tinyattn.train.data import toy
-from tinyattn.train.systems import training
 from tinyattn.train.systems.catalog import MODELS
+from tinyattn.train.trainer import checks
 
 DOCS = ROOT / "docs"
 NOTEBOOK = DOCS / "quickstart.ipynb"
@@ -87,7 +87,7 @@ def run(tmp_path, monkeypatch):
     As a notebook does, it gives back the value of a block's last line.
     """
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(training, "check_first", lambda *_: None)  # slow, and tested
+    monkeypatch.setattr(checks, "check_first", lambda *_: None)  # slow, and tested
     monkeypatch.setattr(toy, "TRAIN_PAIRS", 100)
     monkeypatch.setattr(toy, "HELD_OUT_PAIRS", 2)
     namespace = {"__name__": "docs"}

@@ -1,14 +1,17 @@
 import ast
+import functools
+import graphlib
 import os
 import re
 import shutil
 import subprocess
 import sys
 import zipfile
-
-import pytest
+from importlib.util import resolve_name
 
 from support import ROOT
+from support.runs import write_pairs
+from tinyattn.train.systems.catalog import KINDS
 
 FOLDERS = {
     "tinyattn": "tinyattn",
@@ -17,28 +20,108 @@ FOLDERS = {
 }
 
 
-def imports(folder):
-    for file in (ROOT / folder).rglob("*.py"):
+# Each part may import only from the parts in its own row and the rows below it.
+LAYERS = [
+    "__main__",
+    "train.cli",
+    "train.experiments train.exercises train.examples train.by_hand",
+    "train train.fitting train.loading train.comparison train.command",
+    "train.systems",
+    "train.trainer",
+    "train.store train.pictures",
+    "train.data",
+    "train.console train.errors",
+    "models",
+    "",
+]
+
+
+def module_name(file):
+    parts = file.relative_to(ROOT).with_suffix("").parts
+    return ".".join([FOLDERS[parts[0]].replace("/", "."), *parts[1:]])
+
+
+@functools.cache
+def import_graph():
+    """Every import counts, also one in a function or under TYPE_CHECKING."""
+    files = [file for folder in FOLDERS for file in (ROOT / folder).rglob("*.py")]
+    names = {file: module_name(file).removesuffix(".__init__") for file in files}
+    graph = {name: set() for name in names.values()}
+    for file, name in names.items():
+        package = module_name(file).rpartition(".")[0]
         for node in ast.walk(ast.parse(file.read_text("utf-8"))):
             if isinstance(node, ast.Import):
-                yield from ((file, alias.name) for alias in node.names)
+                found = {alias.name for alias in node.names}
             elif isinstance(node, ast.ImportFrom):
-                for alias in node.names:
-                    module = (
-                        f"{node.module}.{alias.name}" if node.module else alias.name
-                    )
-                    yield file, "." * node.level + module
+                base = resolve_name("." * node.level + (node.module or ""), package)
+                inner = [f"{base}.{alias.name}" for alias in node.names]
+                found = {module if module in graph else base for module in inner}
+            else:
+                continue
+            assert not {m.split(".")[0] for m in found} & {"models", "train"}, file
+            graph[name] |= found & graph.keys()
+    kinds = {kind.__module__ for kind in KINDS}  # which are imported by name
+    graph["tinyattn.train.systems.catalog"] |= kinds
+    return graph
 
 
-@pytest.mark.parametrize(
-    ("folder", "above"),
-    [("tinyattn", {"models", "train"}), ("models", {"train"}), ("train", set())],
-)
-def test_imports_run_one_way_and_never_by_a_bare_folder_name(folder, above):
-    for file, module in imports(folder):
-        assert module.split(".")[0] not in ("models", "train"), file
-        first = module.removeprefix("tinyattn").lstrip(".").split(".")[0]
-        assert first not in above or file.name == "__main__.py", file
+def layer(module):
+    parts = module.split(".")[1:]
+    for name in (".".join(parts[:2]), ".".join(parts[:1])):
+        for i, row in enumerate(LAYERS):
+            if name in row.split():
+                return i
+    return len(LAYERS) - 1
+
+
+def test_imports_run_one_way():
+    for module, imported in import_graph().items():
+        assert not [other for other in imported if layer(other) < layer(module)], module
+
+
+def test_there_is_no_import_circle():
+    """But for one: `a + b` calls an op, and an op makes a Tensor."""
+    graph = dict(import_graph())
+    graph["tinyattn.tensor"] = graph["tinyattn.tensor"] - {
+        "tinyattn.autograd",
+        "tinyattn.ops",
+    }
+    order = list(graphlib.TopologicalSorter(graph).static_order())  # or CycleError
+    assert order.index("tinyattn.train.trainer.step") < order.index(
+        "tinyattn.train.cli"
+    )
+
+
+ECHO = """
+from .classic import ClassicRun
+
+class Echo:
+    def translate(self, words): return words
+    def knows(self, word): return True
+    def state_dict(self): return {}
+    def load_state_dict(self, state): pass
+
+class EchoRun(ClassicRun):
+    models = {"echo": Echo}
+"""
+
+
+def test_a_new_kind_of_system_is_one_file_and_one_line(tmp_path):
+    for folder in FOLDERS:
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    shutil.copy(ROOT / "setup.cfg", tmp_path)
+    (tmp_path / "train/systems/echo.py").write_text(ECHO, "utf-8")
+    catalog, line = tmp_path / "train/systems/catalog.py", '"rules:RulesRun",'
+    listed = catalog.read_text("utf-8").replace(line, f'"echo:EchoRun", {line}')
+    catalog.write_text(listed, "utf-8")
+    write_pairs(tmp_path / "a.tsv")
+
+    def tinyattn(words):
+        return python("-m", "tinyattn", *words.split(), cwd=tmp_path)
+
+    assert "BLEU" in tinyattn("train --model echo --data a.tsv --out run")
+    assert tinyattn("translate run Hello") == "Hello\n"
+    assert "| echo " in tinyattn("compare run")
 
 
 def python(*args, cwd, **environment):

@@ -9,9 +9,11 @@ from .fitting import fit
 from .loading import load
 from .pictures.graph import draw_graph
 from .systems.run import Run
+from .trainer.job import Progress
 
 __all__ = [
     "InputError",
+    "Progress",
     "Run",
     "draw_graph",
     "fit",

@@ -1,18 +1,21 @@
 """Runs side by side: what each cost, what it scores, and where that is unfair."""
 
-import json
+import math
+import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from .console import say
-from .data import Pair, load_corpus, scores
+from .data import Pair, scores
 from .errors import InputError
 from .loading import load, model_file
 from .store import storage
 from .store.plan import Plan
-from .systems.training import count_parameters
+from .systems.run import Run
 
 COSTS = ("parameters", "steps", "target_tokens", "train_seconds")
 RESAMPLES = 1000
@@ -21,59 +24,55 @@ NEARLY_EQUAL = 1.05
 
 @dataclass
 class Entry:
-    """A run as its folder describes it. `translate` and `score` fill in the rest."""
+    """A run and what it cost. `translate` and `score` fill in the rest."""
 
     name: str
-    file: Path
+    run: Run
     plan: Plan
     log: list[dict[str, Any]]
     figures: dict[str, Any]  # the costs are None for a model without its folder
     outputs: list[str] = field(default_factory=list)
 
     @staticmethod
-    def read(path: Path) -> "Entry":
+    def read(
+        path: Path, device: str = "cpu", own_models: Sequence[str] = ()
+    ) -> "Entry":
         file = model_file(path)
         record = storage.read(file)[1]
-        plan, log = Plan.from_record(record, file), []
-        if file.name == storage.MODEL and (file.parent / storage.PLAN).exists():
-            plan = Plan.read(file.parent)  # which knows of a budget extended since
-            log = read_log(file.parent / storage.METRICS)
+        plan = Plan.from_record(record, file)
+        classes = {f"own:{spec.rpartition(':')[2]}": spec for spec in own_models}
+        run = load(file, device if plan.recipe else "cpu", classes.get(plan.model))
+        log = run.history if (run.path / storage.PLAN).exists() else []
+        if log:
+            plan = run.plan = Plan.read(run.path)  # which knows of later changes
         figures = dict.fromkeys(COSTS) | record.get("summary", {})
+        figures["parameters"] = run.count_parameters()
         if log:
             figures["steps"] = log[-1]["step"]
             figures["target_tokens"] = log[-1]["target_tokens"]
             figures["train_seconds"] = log[-1]["seconds"]
-        return Entry(str(path), file, plan, log, figures)
+        return Entry(str(path), run, plan, log, figures)
 
     @property
-    def neural(self) -> bool:
-        return bool(self.plan.recipe)
+    def has_budget(self) -> bool:
+        return bool(self.plan.budget.amount)
 
     @property
     def finished(self) -> bool:
         """A neural run ends with a validation, once its budget is spent."""
         if not self.log:
-            return not self.neural
+            return not self.has_budget
         last = self.log[-1]
         seconds = last["seconds"] + 0.01  # the log rounds them
         spent = self.plan.budget.spent(last["step"], seconds, steps_per_epoch=1)
         return spent >= 1 and "val_perplexity" in last
 
-    def translate(
-        self,
-        pairs: list[Pair],
-        beam: int | None = None,
-        device: str = "cpu",
-        own_models: Sequence[str] = (),
-    ) -> None:
+    def translate(self, pairs: list[Pair], beam: int | None = None) -> None:
         say(f"Translating {len(pairs):,} sentences with {self.name}...")
-        classes = {f"own:{spec.rpartition(':')[2]}": spec for spec in own_models}
-        device = device if self.neural else "cpu"
-        run = load(self.file, device, classes.get(self.plan.model))
-        beam = None if self.plan.model == "rules" else beam  # they do not search
-        self.outputs = run.translate([source for source, _ in pairs], beam)
-        if self.neural:
-            self.figures["parameters"] = count_parameters(run.model)
+        sources = [source for source, _ in pairs]
+        self.outputs = self.run.translate(
+            sources, beam if self.run.takes_beam else None
+        )
 
     def score(self, pairs: list[Pair]) -> None:
         references = [target for _, target in pairs]
@@ -83,33 +82,18 @@ class Entry:
 Row: TypeAlias = list[Entry]  # runs that differ only in their seed
 
 
-def read_log(path: Path) -> list[dict[str, Any]]:
-    try:
-        lines = path.read_text("utf-8").splitlines() if path.exists() else []
-        log = [json.loads(line) for line in lines]
-        if all(row.keys() >= {"step", "target_tokens", "seconds"} for row in log):
-            return log
-    except (ValueError, AttributeError):
-        pass
-    raise InputError(f"{path} is damaged. Delete it to go on without the run's curve.")
-
-
 def shared_pairs(entries: Sequence[Entry], split: str) -> list[Pair]:
     """The sentences that every one of the runs holds out."""
     first, plan = entries[0], entries[0].plan
     for entry in entries:
-        if entry.plan.model == "lm":
-            raise InputError(
-                f"{entry.name} is a language model, which has no BLEU. "
-                "`tinyattn evaluate` gives its perplexity."
-            )
+        entry.run.translate([])  # which a language model refuses
         if entry.plan.hashes[split] != plan.hashes[split]:
             raise InputError(
                 f"{first.name} and {entry.name} have different {split} sets, so their "
                 "scores do not compare. Train both with the same --data and --langs, "
                 "or score each on one file with `tinyattn evaluate RUN --data FILE`."
             )
-    corpus = load_corpus(plan.data, plan.langs, plan.encoding)
+    corpus = first.run.corpus
     if corpus.hashes()[split] != plan.hashes[split]:
         raise InputError(
             f"The {split} set of {corpus.name} has changed since {first.name} was "
@@ -157,9 +141,25 @@ def p_value(baseline: Entry, other: Entry, pairs: list[Pair]) -> float:
     return float(result.p_value)
 
 
+def seeds_p_value(a: list[float], b: list[float]) -> float | None:
+    """How often the luck of the seeds alone gives such a gap (Welch's t-test, 1947)."""
+    if min(len(a), len(b)) < 2:
+        return None
+    gap = abs(statistics.fmean(a) - statistics.fmean(b))
+    va, vb = statistics.variance(a) / len(a), statistics.variance(b) / len(b)
+    if va + vb == 0:
+        return float(gap == 0)
+    freedom = (va + vb) ** 2 / (va**2 / (len(a) - 1) + vb**2 / (len(b) - 1))
+    # With t = √freedom tan θ, Student's density is cos θ to the power freedom - 1.
+    angles = (np.arange(100_000) + 0.5) / 100_000 * math.pi / 2
+    density = np.cos(angles) ** (freedom - 1)
+    beyond = angles > math.atan(gap / math.sqrt((va + vb) * freedom))
+    return float(density[beyond].sum() / density.sum())
+
+
 def cautions(entries: Sequence[Entry]) -> list[str]:
     """Every way in which the comparison is not like with like."""
-    neural = [entry for entry in entries if entry.neural]
+    neural = [entry for entry in entries if entry.has_budget]
     timed = [entry for entry in neural if entry.log]
 
     def budget(entry: Entry) -> str:
@@ -177,7 +177,7 @@ def cautions(entries: Sequence[Entry]) -> list[str]:
     if listed := differences(entries, lambda entry: entry.plan.hashes["train"][:6]):
         found.append(f"Different training pairs, by their fingerprints: {listed}.")
     if listed := differences(timed, lambda entry: str(entry.plan.workers)):
-        found.append(f"The times do not compare, for the workers differ: {listed}.")
+        found.append(f"The times do not compare, because the workers differ: {listed}.")
     for entry in neural:
         if not entry.log:
             found.append(f"{entry.name} has no log, so its cost and curve are unknown.")
@@ -190,6 +190,11 @@ def cautions(entries: Sequence[Entry]) -> list[str]:
             found.append(
                 f"{entry.name} began from another run, whose training is not counted."
             )
+    if any(e.plan.functions or e.plan.model == "own:lambda" for e in entries):
+        found.append(
+            "Some runs were made with your own functions, whose code is not recorded. "
+            "Check that the runs in each row had the same ones."
+        )
     if neural and len(neural) < len(entries):
         found.append(
             "Rules and statistical systems have no budget. Their parameters are the "

@@ -45,3 +45,7 @@ def program() -> str:
     if started.stem == "tinyattn":
         return quoted(started)
     return f"{quoted(sys.executable)} -m tinyattn"
+
+
+def listing(names: list[str]) -> str:
+    return ", ".join(names[:6]) + ", ..." * (len(names) > 6)

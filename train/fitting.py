@@ -1,38 +1,34 @@
 """`fit`: from a model's name and some data to a trained run."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tinyattn import backend, noise
-from tinyattn.models.translator import Translator
-
 from .console import say
-from .data import Corpus
+from .data import Corpus, Data, Given, as_data
 from .data.named import NAMES
-from .data.sources import Sources, as_sources
 from .errors import InputError
 from .loading import model_file
 from .store import folders, storage
-from .store.plan import Plan, choose_budget, read_corpus
-from .systems import classic
-from .systems.catalog import find_model, recorded_model
-from .systems.run import Location, Run
-from .systems.training import train_neural
-from .trainer import checks, machine
+from .store.migrations import NEWER_SETTINGS
+from .store.plan import Plan, choose_budget
+from .store.storage import Location
+from .systems.catalog import Build, find_model, kind_of, name_of, recorded_model
+from .systems.run import Run
+from .trainer import machine
 from .trainer.cluster import Cluster
-from .trainer.recipe import Recipe
-from .trainer.settings import parse, settings_of
+from .trainer.job import Job, Progress
+from .trainer.settings import defaults, parse, settings_of
 
 TOKENIZER_SETTINGS = {"tokenizer", "vocabulary"}
 
 
 @machine.explaining_memory()
 def fit(
-    model: str | type[Any] | None = None,
-    data: Sources | None = None,
+    model: str | Build | None = None,
+    data: Given | None = None,
     *,
     langs: Sequence[str] | None = None,
     encoding: str | None = None,
@@ -49,64 +45,82 @@ def fit(
     evaluate: bool = True,
     resume: bool = False,
     init: Location | None = None,
+    optimizer: Callable[[Any], Any] | None = None,
+    schedule: Callable[[int, float], float] | None = None,
+    callback: Callable[[Progress], object] | None = None,
 ) -> Run:
-    """Train a model and save it. The arguments are the flags of `tinyattn train`.
+    """Train a model and save it. Most arguments are the flags of `tinyattn train`.
 
-    `model` is a name, "FILE.py:CLASS" or a class, and `settings` is `--set`. What is
+    `model` is a name, "FILE.py:CLASS", a class or a function of vocab_size. `data` may
+    also be (source, target) pairs, or a dict of splits. `settings` is `--set`. What is
     left out has its default (bahdanau on the toy corpus), or when resuming, the value
-    that the run had. Returns the best model, with the figures in `.summary`.
+    that the run had.
+
+    `optimizer(model)` makes your own optimiser, `schedule(step, progress)` scales its
+    rate, and `callback(progress)` runs after every step.
+
+    Returns the best model, with the figures in `.summary`.
     """
     cluster = Cluster()
     first = cluster.rank == 0
+    settings = {key.replace("-", "_"): x for key, x in (settings or {}).items()}
+    sources = None if data is None else as_data(data)
     reading = given(
-        data=None if data is None else [lasting(s) for s in as_sources(data)],
+        data=None if sources is None else recorded(sources),
         langs=None if langs is None else list(langs),
         encoding=encoding,
     )
+    budget = choose_budget(minutes=minutes, epochs=epochs, steps=steps)
     stepping = given(
-        budget=choose_budget(minutes=minutes, epochs=epochs, steps=steps),
         batch_tokens=within("--batch-tokens", batch_tokens, 1, 1_000_000),
         seed=within("--seed", seed, 0, 2**32 - 1),
         workers=within("--workers", workers, 1, 256),
         plain=plain or None,
         init=None if init is None else str(model_file(Path(init)).resolve()),
     )
+    asked = [budget.unit, *stepping] if budget else list(stepping)
 
     # What was given is laid over a plan: the default one, or an earlier run's.
-    named = None if model is None else find_model(model)[1]
-    plan = inherited(init, data) if init else Plan(find_model(named or "bahdanau")[0])
-    folder, saved = None if out is None else Path(out), None
+    name, named = ("bahdanau", None) if model is None else find_model(model)
+    plan = inherited(stepping["init"], named, data is None) if init else Plan(name)
+    folder, earlier = None if out is None else Path(out), None
     if resume and first:
         folder = folder or folders.latest(replace(plan, **reading))
-        saved = folders.saved_plan(folder)
-    saved = cluster.from_first(saved)
-    plan = replace(saved or plan, **reading, **stepping)
+        earlier = folders.saved_plan(folder)
+    earlier = cluster.from_first(earlier)
+    plan = replace(earlier or plan, **reading, **stepping, **given(budget=budget))
 
-    # Every mistake is refused before a folder is made.
-    cls = recorded_model(plan.model, named)
-    if not issubclass(cls, Translator):
-        classic.refuse_flags(plan, list(stepping), device, cluster.size)
-    backend.module_for(device)
-    choose_settings(plan, cls, settings or {})
-    corpus = read_corpus(cls, plan.data, plan.langs, plan.encoding)
-    classic.require_languages(cls, corpus.langs)
-    plan.take_fingerprint(corpus)
-    if saved:
-        plan.require_same(saved)
+    # Mistakes are refused before the data is read, or else before a folder is made.
+    build = recorded_model(plan.model, named)
+    plan, kind = with_settings(plan, build, settings)
+    job = Job(
+        build, plan, earlier, asked, device, cluster, optimizer, schedule, callback
+    )
+    kind.check(job)
+    refuse_replaced(job, settings)
+    if not (sources or plan.data):  # the pairs are in the earlier run's folder
+        home = folder if earlier else Path(stepping["init"]).parent
+        sources = cluster.from_first(
+            folders.kept_pairs(home) if first and home else None
+        )
+    corpus = kind.read_corpus(plan.data or sources or [], plan.langs, plan.encoding)
+    plan = plan.with_fingerprint(corpus)
+    if earlier:
+        plan.require_same(earlier)
 
     with ExitStack() as held:
         if first:
             folder = folders.claim(folder, plan, resume, held)
+            if isinstance(sources, dict):
+                folders.keep_pairs(folder, sources)
             introduce(corpus)
         folder = cluster.from_first(folder or Path())
-        if issubclass(cls, Translator):
-            run: Run = train_neural(cls, plan, corpus, folder, device, cluster)
-        else:
-            run = classic.train_classic(cls, plan, corpus, folder)
+        run = kind.train(replace(job, plan=plan, folder=folder), corpus)
 
+    run.corpus = corpus
     run.summary = {"model": plan.model, "run": str(folder), **run.summary}
     if evaluate and first:
-        run.summary |= run.test(corpus)
+        run.summary |= run.test()
     return run
 
 
@@ -120,39 +134,72 @@ def within(flag: str, n: int | None, least: int, most: int) -> int | None:
     return n
 
 
-def lasting(source: str) -> str:
-    """A file's whole path, so that the run finds it again from any folder."""
-    is_file = source not in NAMES and Path(source).exists()
-    return str(Path(source).resolve()) if is_file else source
+def recorded(data: Data) -> list[str]:
+    """Files by their absolute paths, so that the run finds them from any folder."""
+    names = [] if isinstance(data, dict) else data
+    files = {name for name in names if name not in NAMES and Path(name).exists()}
+    return [str(Path(name).resolve()) if name in files else name for name in names]
 
 
-def inherited(init: Location, data: Sources | None) -> Plan:
-    """Fine-tuning keeps the model, and the data if no other is given."""
-    file = model_file(Path(init))
-    old = Plan.from_record(storage.read(file)[1], file)
-    plan = Plan(old.model, old.settings)
-    plan.recipe = {k: v for k, v in old.recipe.items() if k in TOKENIZER_SETTINGS}
-    if data is None:
-        plan.data, plan.langs, plan.encoding = old.data, old.langs, old.encoding
-    return plan
+def inherited(init: str, build: Build | None, same_data: bool) -> Plan:
+    """Fine-tuning keeps the settings, the tokeniser and, if none is given, the data."""
+    old = Plan.from_record(storage.read(Path(init))[1], Path(init))
+    name, settings = old.model, old.settings
+    if build and name_of(build) != name and old.recipe:
+        name, settings = name_of(build), from_parent(build, old)
+    recipe = {k: v for k, v in old.recipe.items() if k in TOKENIZER_SETTINGS}
+    reading = (old.data, old.langs, old.encoding) if same_data else ()
+    return replace(Plan(name, settings, *reading), recipe=recipe)
 
 
-def choose_settings(plan: Plan, cls: type[Any], settings: Mapping[str, Any]) -> None:
-    """Complete the model's settings and the recipe's, and see that they can work."""
-    neural = issubclass(cls, Translator)
-    of_model, of_recipe = settings_of(cls), settings_of(Recipe) if neural else {}
-    before = plan.recipe | plan.settings
-    values = before | parse(settings, of_model | of_recipe)
-    if plan.init and any(values[k] != before[k] for k in TOKENIZER_SETTINGS):
+def from_parent(build: Build, old: Plan) -> dict[str, Any]:
+    """The parent's settings, except where the subclass has changed a default."""
+    if not isinstance(build, type):
+        return {}  # a function chooses its own
+    parents = [cls for cls in build.__mro__ if name_of(cls) == old.model]
+    if not parents:
+        raise InputError(
+            f"--init: this run is of the model {old.model}, not of {name_of(build)}. "
+            "Only that model, or a subclass of it, can start from its weights."
+        )
+    mine, theirs = settings_of(build), settings_of(parents[0])
+    alike = [k for k in mine if k in theirs and mine[k].default == theirs[k].default]
+    return {key: old.settings[key] for key in alike if key in old.settings}
+
+
+def with_settings(
+    plan: Plan, build: Build, settings: Mapping[str, Any]
+) -> tuple[Plan, type[Run]]:
+    """The plan with the model's settings and the recipe's complete, and its kind."""
+    of_model = settings_of(build)
+    mine = {key: x for key, x in settings.items() if key in of_model}
+    mine = defaults(of_model) | plan.settings | parse(mine, of_model)
+    kind = kind_of(build, mine)
+    parse(
+        {k: x for k, x in settings.items() if k not in of_model}, of_model | kind.recipe
+    )
+    # A user's class may have used a name before the recipe did. It keeps that name.
+    taken = of_model.keys() & NEWER_SETTINGS.keys()
+    theirs = {k: x for k, x in settings.items() if k in kind.recipe.keys() - taken}
+    recipe = defaults(kind.recipe) | plan.recipe | parse(theirs, kind.recipe)
+    if plan.init and any(
+        recipe.get(k) != plan.recipe.get(k) for k in TOKENIZER_SETTINGS
+    ):
         raise InputError("--init keeps the run's tokeniser, so that cannot be set.")
-    plan.settings = {k: values.get(k, s.default) for k, s in of_model.items()}
-    plan.recipe = {k: values.get(k, s.default) for k, s in of_recipe.items()}
-    if neural:
-        Recipe(**plan.recipe)
-        with noise.seeded(0):
-            checks.build(cls, checks.VOCABULARY, **plan.settings)
-    else:
-        checks.build(cls, **plan.settings)
+    return replace(plan, settings=mine, recipe=recipe), kind
+
+
+def refuse_replaced(job: Job, settings: Mapping[str, Any]) -> None:
+    """A setting that one of the user's functions replaces would be ignored."""
+    replaces = {"optimizer": ["optimizer", "lr"], "schedule": ["schedule", "warmup"]}
+    for name in ("optimizer", "schedule", "callback"):
+        if (f := getattr(job, name)) is not None and not callable(f):
+            raise InputError(f"{name}= takes a function, not {f!r:.60}.")
+        for key in replaces.get(name, []) if f else []:
+            if key in settings and key not in job.plan.settings:
+                raise InputError(
+                    f"Your {name}= replaces the setting {key}. Leave one out."
+                )
 
 
 def introduce(corpus: Corpus) -> None:

@@ -1,39 +1,32 @@
 """Opening a saved run."""
 
 from pathlib import Path
-from typing import Any
-
-from tinyattn import backend
-from tinyattn.models.translator import Translator
 
 from .errors import InputError
 from .store import storage
 from .store.plan import Plan
-from .systems import classic, neural
-from .systems.catalog import recorded_model
-from .systems.run import Location, Run
+from .store.storage import Location
+from .systems.catalog import Build, find_model, kind_of, recorded_model
+from .systems.run import Run
 
 
-def load(
-    path: Location, device: str = "cpu", model: str | type[Any] | None = None
-) -> Run:
+def load(path: Location, device: str = "cpu", model: str | Build | None = None) -> Run:
     """Open a run's folder or its model.safetensors.
 
-    For a model of your own, name it again as `model`: the class, or "FILE.py:CLASS".
+    For a model of your own, give it again as `model`: the class, the function, or
+    "FILE.py:CLASS".
     """
     file = model_file(Path(path))
     arrays, record = storage.read(file)
     plan = Plan.from_record(record, file)
-    cls = recorded_model(plan.model, model)
-    if device != "cpu" and not issubclass(cls, Translator):
-        raise InputError(f"{plan.model} has no tensors, so it runs on the CPU only.")
-    backend.module_for(device)
+    build = recorded_model(plan.model, None if model is None else find_model(model)[1])
     try:
-        if issubclass(cls, Translator):
-            return neural.restore(cls, plan, file.parent, arrays, device)
-        return classic.restore(cls, plan, file.parent, arrays)
+        kind = kind_of(build, plan.settings)
+        run = kind.restore(build, plan, file.parent, arrays, device)
     except (KeyError, TypeError, ValueError) as error:
-        raise InputError(f"{file} does not fit {cls.__name__}: {error}") from error
+        raise InputError(f"Cannot open {file} as {plan.model}: {error}") from error
+    run.file = file
+    return run
 
 
 def model_file(path: Path) -> Path:

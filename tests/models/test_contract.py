@@ -7,13 +7,13 @@ import pytest
 
 import tinyattn as ta
 from support import ROOT
+from support.runs import untrained_run
 from tinyattn import optim
 from tinyattn.models import LanguageModel, Translator, beam_search, greedy, pad, search
 from tinyattn.models.symbols import BOS, PAD
 from tinyattn.train import by_hand, load
 from tinyattn.train.data import Corpus, train_tokenizer
 from tinyattn.train.store.plan import Plan
-from tinyattn.train.systems import neural
 from tinyattn.train.systems.catalog import MODELS, find_model
 from tinyattn.train.trainer import checks
 from tinyattn.train.trainer.settings import settings_of
@@ -105,6 +105,11 @@ def test_the_future_does_not_leak(model):
     assert not np.allclose(before.numpy()[:, 3], after.numpy()[:, 3])
 
 
+def test_the_trainers_checks_raise_no_false_alarm(cls, settings):
+    model = checks.tiny(cls, settings).eval()
+    assert checks.sees_the_future(model) is checks.steps_differ(model) is None
+
+
 def test_step_by_step_equals_teacher_forcing(model):
     source, target = pad(SOURCES), pad(TARGETS)
     whole, maps = model(source, target)
@@ -175,7 +180,7 @@ def test_saved_and_loaded_it_translates_the_same(cls, settings, tmp_path):
     corpus = Corpus("tiny", ("en", "fr"), pairs, pairs, pairs)
     name, settings = find_model(cls)[0], small(cls, settings)
     plan = Plan(name, settings, [], None, None, corpus.hashes(), False)
-    run = neural.new_run(cls, train_tokenizer(corpus, "word"), plan, tmp_path)
+    run = untrained_run(cls, train_tokenizer(corpus, "word"), plan, tmp_path)
     for p in run.model.parameters():  # away from what the seed alone would give
         p.data = p.data + np.float32(0.01)
     run.save()

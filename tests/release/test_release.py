@@ -2,13 +2,14 @@
 
 import json
 import shutil
+import signal
 import sys
 from pathlib import Path
 
 import pytest
 
 from support.runs import in_new_process, no_frills
-from tinyattn.train import fit, load
+from tinyattn.train import InputError, fit, load
 
 FOLDER = Path(__file__).parent / "format-1"
 EXPECTED = json.loads((FOLDER / "expected.json").read_text("utf-8"))
@@ -68,3 +69,26 @@ def test_the_released_program_prints_what_it_printed(tmp_path, monkeypatch):
     expected = (FOLDER / "printed.txt").read_bytes().splitlines()
     for found, line in zip(done.stdout.splitlines(), expected, strict=True):
         assert_close(json.loads(found), json.loads(line), json.loads(line)[0])
+
+
+@pytest.mark.parametrize("name", ["transformer", "own"])
+def test_a_migrated_run_keeps_the_releases_recipe_when_it_resumes_again(copy, name):
+    own, expected = RUNS[name]["own"], RUNS[name]["resumed"]
+
+    def interrupt(progress):
+        if progress.step == 114:
+            signal.raise_signal(signal.SIGINT)
+
+    with no_frills():
+        with pytest.raises(KeyboardInterrupt):
+            fit(own, out=name, resume=True, callback=interrupt)
+        assert json.loads(Path(name, "run.json").read_bytes())["format"] > 1
+        run = fit(own, out=name, resume=True, evaluate=False)
+    assert_close(behaviour(run, expected), expected)
+
+
+def test_a_released_run_whose_class_now_learns_more_is_told_to_use_init(copy):
+    source = Path("own.py").read_text("utf-8")
+    Path("own.py").write_text(source.replace("not freeze", "True"), "utf-8")
+    with pytest.raises(InputError, match="other parameters.*--init"):
+        fit("own.py:Scaled", out="own", resume=True)

@@ -7,9 +7,10 @@ from tinyattn.models.lm import LanguageModel
 from tinyattn.models.luong import Luong
 from tinyattn.models.sutskever import Sutskever
 from tinyattn.models.transformer import Transformer
+from tinyattn.train.data.batches import target_tokens
 from tinyattn.train.trainer.machine import Workers
 from tinyattn.train.trainer.recipe import Recipe
-from tinyattn.train.trainer.step import Stepper
+from tinyattn.train.trainer.sharding import Stepper
 
 RNN, BLOCKS = {"hidden": 12}, {"heads": 2, "ffn": 12, "layers": 2}
 PAPER = {"bidirectional": False, "reverse": True, "gaussian": "product"}
@@ -42,3 +43,11 @@ def build(name, device):
 
 def stepper(model, twins=True):
     return Stepper(model, Recipe(clip=0.1), Workers(1), twins=twins)
+
+
+def gradient(stepper, batch, number=1):
+    """The loss and the gradients that a step would use, as raw arrays."""
+    learning = [p for p in stepper.parameters if p.requires_grad]
+    rest = target_tokens(batch), stepper.recipe.label_smoothing
+    loss, gradients = stepper.in_shards(number, stepper.model, learning, batch, *rest)
+    return [x.data for x in (loss, *gradients)]

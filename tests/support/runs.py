@@ -12,7 +12,8 @@ import numpy as np
 from tinyattn.train import cli, fit
 from tinyattn.train.pictures import plots
 from tinyattn.train.store import storage
-from tinyattn.train.systems import training
+from tinyattn.train.systems.catalog import kind_of
+from tinyattn.train.trainer import checks, weights
 
 from . import ROOT
 
@@ -50,7 +51,7 @@ def as_flags(settings):
 def no_frills():
     """The opening gradient check and the curve take longer than a tiny run does."""
     with (
-        mock.patch.object(training, "check_first"),
+        mock.patch.object(checks, "check_first"),
         mock.patch.object(plots, "learning_curve"),
         mock.patch.object(plots, "save"),
     ):
@@ -120,3 +121,8 @@ def log(folder):
     """The lines of metrics.jsonl, less the time that they took."""
     lines = (folder / storage.METRICS).read_text("utf-8").splitlines()
     return [json.loads(line) | {"seconds": None} for line in lines]
+
+
+def untrained_run(cls, tokenizer, plan, path):
+    model = weights.new_model(cls, len(tokenizer), plan)
+    return kind_of(cls, {})(model, tokenizer, plan, path)

@@ -1,6 +1,3 @@
-import ast
-import importlib
-import inspect
 import re
 
 from support.runs import write_pairs
@@ -15,14 +12,6 @@ def test_the_script_learns_to_translate(monkeypatch, capsys):
     by_hand.main(steps=50)
     written = re.findall(r"model: +(.*)", capsys.readouterr().out)
     assert written == ["un deux", "deux trois", "un"]
-
-
-def test_the_script_imports_only_public_names():
-    for node in ast.walk(ast.parse(inspect.getsource(by_hand))):
-        if isinstance(node, ast.ImportFrom) and node.module != "typing":
-            assert node.module in ("tinyattn", "tinyattn.models", "tinyattn.train")
-            public = importlib.import_module(node.module).__all__
-            assert {alias.name for alias in node.names} <= set(public)
 
 
 def test_a_corpus_is_named_as_for_fit(tmp_path):

@@ -5,7 +5,7 @@ small terms. Computing them together is much faster than one by one. The engine 
 to know nothing of this: it adds the terms with `+`, as it adds any tensors.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -47,7 +47,7 @@ class DeferredGradient(Tensor):
     __radd__ = __add__
 
 
-def add_up(arrays: list[Array]) -> Array:
+def add_up(arrays: Sequence[Array]) -> Array:
     return sum(arrays[1:], arrays[0])
 
 

@@ -4,12 +4,10 @@ import argparse
 from collections.abc import Sequence
 
 import tinyattn
-from tinyattn.models.translator import Translator
 
 from ..command import add_shared, run_command
 from ..errors import InputError
-from ..systems.catalog import find_model
-from ..trainer.recipe import Recipe
+from ..systems.catalog import find_model, kind_of
 from ..trainer.settings import describe, settings_of
 from . import (
     attention,
@@ -52,8 +50,8 @@ def make_parser(model: str | None = None) -> argparse.ArgumentParser:
 def settings_help(model: str | None) -> str:
     name, cls = find_model(model or "bahdanau")
     text = f"settings of {name}, for --set:\n{describe(settings_of(cls)) or '  none'}"
-    if issubclass(cls, Translator):
-        text += f"\n\nsettings of its training:\n{describe(settings_of(Recipe))}"
+    if recipe := kind_of(cls, {}).recipe:
+        text += f"\n\nsettings of its training:\n{describe(recipe)}"
     return text
 
 
@@ -63,8 +61,8 @@ def refuse_settings_as_flags(
     """`--lr 0.1` is a fair guess, so say how it is written."""
     cls = find_model(model or "bahdanau")[1]
     known = settings_of(cls)
-    if training and issubclass(cls, Translator):
-        known |= settings_of(Recipe)
+    if training:
+        known |= kind_of(cls, {}).recipe
     for word, following in zip(rest, [*rest[1:], "--"], strict=True):
         flag, _, value = word.partition("=")
         name = flag[2:].replace("-", "_")

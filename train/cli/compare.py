@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from .. import comparison
 from ..command import SHARED, add_shared
 from ..comparison import COSTS, RESAMPLES, Entry, Row, draw_curves, typical, values
+from ..data.scores import NAMES, main_measure
 from ..pictures import plots
 from ..pictures.table import Cell, Table, wrapped
 
@@ -29,37 +30,43 @@ def flags(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> None:
     path = Path(args.out or "compare.png")
     plots.check_name(path)  # before the work, not after it
-    entries = [Entry.read(Path(run)) for run in args.runs]
+    entries = [
+        Entry.read(Path(run), args.device, args.model or ()) for run in args.runs
+    ]
     pairs = comparison.shared_pairs(entries, args.split)
     first = entries[0]
     for entry in entries:
-        entry.translate(pairs, args.beam, args.device, args.model or ())
+        entry.translate(pairs, args.beam)
         entry.score(pairs)
         p = None if entry is first else comparison.p_value(first, entry, pairs)
         entry.figures["p_value"] = p
     rows = comparison.in_rows(entries)
+    measure = main_measure([target for _, target in pairs])
     result = {
         "split": args.split,
         "sentences": len(pairs),
         "signature": first.figures["signature"],
-        "rows": [as_json(row) for row in rows],
+        "measure": measure,
+        "rows": [as_json(row, rows[0], measure) for row in rows],
         "warnings": comparison.cautions(entries),
         "figure": str(path),
     }
     if not args.json:  # first, so that a picture that cannot be written loses nothing
         print(describe(rows, result), end="\n\n")
-    plots.save(draw(rows, args.split), path)
+    plots.save(draw(rows, args.split, measure), path)
     print(json.dumps(result) if args.json else f"Figure: {path}")
 
 
-def as_json(row: Row) -> dict[str, Any]:
-    bleu, keys = values(row, "bleu"), [*COSTS, "bleu", "chrf", "p_value"]
+def as_json(row: Row, first: Row, measure: str) -> dict[str, Any]:
+    bleu, keys = values(row, "bleu"), [*COSTS, "bleu", "chrf", "exact_match", "p_value"]
+    p = comparison.seeds_p_value(values(row, measure), values(first, measure))
     return {
         "model": row[0].plan.model,
         "bleu": statistics.fmean(bleu),
         "bleu_std": statistics.stdev(bleu) if len(row) > 1 else None,
+        "seeds_p_value": None if row is first else p,
         "runs": [
-            {"run": entry.name, "seed": entry.plan.seed if entry.neural else None}
+            {"run": entry.name, "seed": entry.plan.seed if entry.has_budget else None}
             | {key: entry.figures[key] for key in keys}
             for entry in row
         ],
@@ -70,12 +77,13 @@ def describe(rows: list[Row], result: dict[str, Any]) -> str:
     synthetic = " (synthetic)" if rows[0][0].plan.data == ["toy"] else ""
     title = f"On {result['sentences']:,} {result['split']} sentences{synthetic}"
     columns = ["Run", "Model", "Seeds", "Parameters", "Steps", "Tokens seen"]
-    columns += ["Seconds", "BLEU", "chrF", "p"]
+    columns += ["Seconds", "BLEU", "chrF", "Exact", "p"]
     cells: list[list[Cell]] = [
         [
-            *(row[0].name, row[0].plan.model, len(row) if row[0].neural else None),
+            *(row[0].name, row[0].plan.model, len(row) if row[0].has_budget else None),
             *(typical(row, key) for key in COSTS),
-            *(values(row, "bleu"), values(row, "chrf"), p_range(row)),
+            *(values(row, key) for key in NAMES),
+            p_range(row),
         ]
         for row in rows
     ]
@@ -92,6 +100,18 @@ def describe(rows: list[Row], result: dict[str, Any]) -> str:
         for row in rows
         if len(row) > 1
     ]
+    measure = result["measure"]
+    for row, found in zip(rows, result["rows"], strict=True):
+        if (p := found["seeds_p_value"]) is not None:
+            mine, theirs = (
+                statistics.fmean(values(r, measure)) for r in (row, rows[0])
+            )
+            notes.append(
+                f"{row[0].name} against {rows[0][0].name}: the difference in "
+                f"{NAMES[measure]}, {mine - theirs:+.1f}, is "
+                f"{'beyond' if p < 0.05 else 'within'} the spread of their seeds "
+                f"(Welch's t-test, p = {p:.3f})."
+            )
     paragraphs = map(wrapped, notes + result["warnings"])
     return "\n\n".join([str(Table(title, columns, cells)), *paragraphs])
 
@@ -103,26 +123,28 @@ def p_range(row: Row) -> str:
     return " to ".join(dict.fromkeys(f"{p:.3f}" for p in ends))
 
 
-def draw(rows: list[Row], split: str) -> "Figure":
+def draw(rows: list[Row], split: str, measure: str) -> "Figure":
     """A colour for each row. A system that has no curve is a level line."""
     from matplotlib.lines import Line2D
 
     figure = plots.new_figure(9, 3.7 + 0.22 * len(rows) / 2)
-    loss, bleu = figure.subplots(1, 2, sharex=True)
+    loss, score = figure.subplots(1, 2, sharex=True)
     keys, labels = [], []
     for i, row in enumerate(rows):
         first, colour = row[0], f"C{i % 10}"
         draw_curves(loss, row, "loss", color=colour, linewidth=1.2)
-        draw_curves(bleu, row, "val_bleu", color=colour, marker="o", markersize=4)
+        draw_curves(
+            score, row, f"val_{measure}", color=colour, marker="o", markersize=4
+        )
         label = first.name + f" ({len(row)} seeds)" * (len(row) > 1)
         if not first.log:
-            bleu.axhline(first.figures["bleu"], color=colour, linestyle="--")
-            label += f" (final {split} BLEU)"
+            score.axhline(first.figures[measure], color=colour, linestyle="--")
+            label += f" (final {split} {NAMES[measure]})"
         keys.append(Line2D([], [], color=colour, linestyle="-" if first.log else "--"))
         labels.append(label)
     loss.set(ylabel="training loss per token", xlim=(0, None), ylim=(0, None))
-    bleu.set(ylabel="validation BLEU (greedy)", ylim=(0, None))
-    for panel in (loss, bleu):
+    score.set(ylabel=f"validation {NAMES[measure]} (greedy)", ylim=(0, None))
+    for panel in (loss, score):
         panel.spines[["top", "right"]].set_visible(False)
     legend = figure.legend(
         keys, ["run"] * len(keys), loc="outside lower center", ncols=2, frameon=False

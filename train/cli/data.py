@@ -51,9 +51,9 @@ def main(args: argparse.Namespace) -> None:
 
 
 def read(
-    sources: Sequence[str], langs: Sequence[str] | None, encoding: str | None
+    sources: list[str], langs: Sequence[str] | None, encoding: str | None
 ) -> dict[str, Part]:
-    if list(sources) != ["sonnets"]:
+    if sources != ["sonnets"]:
         return read_parts(sources, langs, encoding)
     text = load_text(sources)
     splits = {"train": text.train, "val": text.val, "test": text.test}

@@ -10,6 +10,7 @@ from ..loading import load
 LABELS = {
     "bleu": "BLEU",
     "chrf": "chrF",
+    "exact_match": "exact match (%)",
     "perplexity": "perplexity",
     "trigram_perplexity": "a trigram model's perplexity",
 }

@@ -5,11 +5,10 @@ import json
 from dataclasses import asdict
 
 from tinyattn import backend
-from tinyattn.models.translator import Translator
 
 from ..command import add_shared
 from ..errors import InputError
-from ..systems.catalog import find_model
+from ..systems.catalog import find_model, kind_of
 from ..trainer import checks
 from ..trainer.settings import pairs_of, parse, settings_of
 
@@ -29,9 +28,9 @@ def main(args: argparse.Namespace) -> int:
     results = []
     for given in [args.model] if args.model else checks.VARIANTS:
         name, cls = find_model(given)
-        if not issubclass(cls, Translator):
-            raise InputError(f"{name} has no gradients. Choose a neural model.")
         chosen = parse(pairs_of(args.set), settings_of(cls))
+        if not kind_of(cls, chosen).recipe:
+            raise InputError(f"{name} has no gradients. Choose a neural model.")
         for settings in [chosen] if chosen else [{}, *checks.VARIANTS.get(name, [])]:
             model = checks.tiny(cls, settings).to(args.device)
             report = checks.check_gradients(model, args.fused)

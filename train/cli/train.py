@@ -5,12 +5,9 @@ import json
 
 from ..command import add_shared
 from ..console import program, quoted
-from ..data.toy import SHOWCASE
 from ..errors import InputError
 from ..fitting import fit
-from ..store.plan import read_corpus
 from ..systems.catalog import MODELS
-from ..systems.neural import LanguageRun, NeuralRun
 from ..systems.run import Run
 from ..trainer.cluster import Cluster
 from ..trainer.settings import pairs_of
@@ -58,14 +55,15 @@ def main(args: argparse.Namespace) -> None:
     )
     if Cluster().rank > 0:
         return
-    samples = [] if args.no_eval else sample_sentences(run)
-    if samples and isinstance(run, NeuralRun):
+    samples = [] if args.no_eval else run.samples()
+    if samples:
         draw_attention(run, max(samples, key=len))
     if args.json:
         print(json.dumps(run.summary))
         return
     if not args.no_eval:
-        show_at_work(run, samples)
+        synthetic = " (synthetic)" if run.plan.data == ["toy"] else ""
+        print(f"{run.demonstration()}\n\nTest{synthetic}: {describe(run.summary)}")
     pictures = " and ".join(sorted(path.name for path in run.path.glob("*.png")))
     print(
         f"Saved in {run.path}; see {pictures}." if pictures else f"Saved in {run.path}."
@@ -74,29 +72,6 @@ def main(args: argparse.Namespace) -> None:
         f"{program()} {line}" for line in next_commands(run, args.model, samples)
     ]
     print("\nNext:", *commands, sep="\n  ")
-
-
-def show_at_work(run: Run, samples: list[str]) -> None:
-    if isinstance(run, LanguageRun):
-        print("", *(run.generate(seed=seed) for seed in range(5)), sep="\n  ")
-    else:
-        if samples:
-            print("\nIts own translations, mistakes and all:")
-        for sentence, translation in zip(samples, run.translate(samples), strict=True):
-            print(f"\n  {sentence}\n  {translation}")
-    synthetic = " (synthetic)" if run.plan.data == ["toy"] else ""
-    print(f"\nTest{synthetic}: {describe(run.summary)}")
-
-
-def sample_sentences(run: Run) -> list[str]:
-    plan = run.plan
-    if isinstance(run, LanguageRun):
-        return []
-    if plan.data == ["toy"] and plan.languages == ["en", "fr"]:
-        return list(SHOWCASE)
-    corpus = read_corpus(type(run.model), plan.data, plan.langs, plan.encoding)
-    sources = dict.fromkeys(source for source, _ in corpus.val)
-    return [source for source in sources if run.length(source) <= 40][:4]
 
 
 def draw_attention(run: Run, sentence: str) -> None:
@@ -110,14 +85,10 @@ def draw_attention(run: Run, sentence: str) -> None:
 def next_commands(run: Run, model: str | None, samples: list[str]) -> list[str]:
     folder = quoted(run.path)
     own = f" --model {quoted(model)}" if model and ".py:" in model else ""
-    if isinstance(run, LanguageRun):
-        return [f"generate {folder} --next 10{own}"]
-    text = quoted(min(samples, key=len, default="a sentence"))
-    lines = [f"translate {folder} {text}{own}"]
+    text = min(samples, key=len, default="a sentence")
+    lines = [run.next_command(text) + own]
     if (run.path / "attention.png").exists():
-        lines.append(f"attention {folder} {text} --out attention.png{own}")
-    if not isinstance(run, NeuralRun):
-        lines[0] += " --explain"
+        lines.append(f"attention {folder} {quoted(text)} --out attention.png{own}")
     if run.plan.data == ["toy"]:
         other = "luong" if run.plan.model == "transformer" else "transformer"
         lines.append(f"train --model {other}")

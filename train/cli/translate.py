@@ -12,8 +12,8 @@ from ..console import say
 from ..data import normalize, read_lines
 from ..errors import InputError
 from ..loading import load
-from ..systems.neural import BEAM, NeuralRun
 from ..systems.run import Run
+from ..systems.translator import BEAM
 
 MAX_INPUT = 100_000_000  # bytes
 
@@ -33,7 +33,7 @@ def main(args: argparse.Namespace) -> None:
         raise InputError("Give the sentences or --input, not both.")
     run = load(args.run, args.device, args.model)
     if args.nbest is not None:
-        if not isinstance(run, NeuralRun):
+        if not run.gives_nbest:
             raise InputError(f"{run.plan.model} gives one translation; drop --nbest.")
         args.beam = max(args.nbest, BEAM) if args.beam is None else args.beam
         if not 1 <= args.nbest <= args.beam:

@@ -6,8 +6,18 @@ import numpy as np
 
 from tinyattn.models.translator import Ids, pad
 
+from .corpus import MAX_TOKENS
+from .formats.columns import Pair
+from .tokenizers import Tokenizer
+
 Example: TypeAlias = tuple[list[int], list[int]]  # source and target ids, without EOS
 Batch: TypeAlias = list[Example]
+
+
+def as_examples(pairs: list[Pair], tokenizer: Tokenizer) -> list[Example]:
+    """The pairs as ids, without those that are too long."""
+    examples = [(tokenizer.encode(s), tokenizer.encode(t)) for s, t in pairs]
+    return [example for example in examples if max(map(len, example)) <= MAX_TOKENS]
 
 
 def make_batches(

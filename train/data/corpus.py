@@ -12,7 +12,8 @@ from . import named
 from .formats.columns import Pair, Part
 from .formats.files import find_files
 from .formats.text import normalize, split_lines
-from .sources import Sources, as_sources, read_parts
+from .given import Data, Given, as_data
+from .sources import read_parts
 
 MAX_TOKENS = 500  # in one sentence
 HELD_OUT = 1000  # pairs in a made val or test split, or a tenth of a smaller corpus
@@ -45,59 +46,74 @@ class Corpus:
 
 
 def load_corpus(
-    data: Sources, langs: Sequence[str] | None = None, encoding: str | None = None
+    data: Given, langs: Sequence[str] | None = None, encoding: str | None = None
 ) -> Corpus:
-    """Read a named corpus, a file, two aligned files or a folder, for training."""
-    sources = as_sources(data)
+    """Read a named corpus, a file, two aligned files, a folder or given pairs."""
+    sources = as_data(data)
     return from_parts(sources, read_parts(sources, langs, encoding))
 
 
 def load_pairs(
-    sources: Sequence[str],
+    sources: Data,
     langs: Sequence[str] | None = None,
     encoding: str | None = None,
     split: str = "test",
 ) -> tuple[list[Pair], list[str]]:
     """Pairs to score, and notes: one split of a corpus, but all of a plain file."""
     parts = read_parts(sources, langs, encoding)
-    if "all" in parts and sources[0] not in named.NAMES:
+    if "all" in parts and not is_named(sources):
         return parts["all"].pairs, parts["all"].notes
+    if isinstance(sources, dict) and len(parts) == 1:
+        [split] = parts
     if split in parts:
         return parts[split].pairs, [n for part in parts.values() for n in part.notes]
     corpus = from_parts(sources, parts)
     return getattr(corpus, split), corpus.notes
 
 
-def load_text(sources: Sequence[str], encoding: str | None = None) -> Corpus:
+def load_text(sources: Data, encoding: str | None = None) -> Corpus:
     """Plain text for the language model, as pairs with an empty source."""
-    if list(sources) == ["toy"]:
+    if sources == ["toy"]:
         toy = load_corpus(sources)
         train, val, test = (
             [("", english) for english, _ in pairs]
             for pairs in (toy.train, toy.val, toy.test)
         )
         return Corpus("toy", ("source", "en"), train, val, test)
+    texts = lines_by_split(sources, encoding)
+    lines = [line for split in texts.values() for line in split]
+    notes = []
+    if long := sum(len(line) > PIECE for line in lines):
+        notes.append(f"Lines over {PIECE} characters were cut into pieces: {long:,}.")
+    given = {
+        split: [("", piece) for line in texts[split] for piece in PIECES.findall(line)]
+        for split in texts
+    }
+    name = corpus_name(sources)
+    splits = complete_splits(name, {"train": []} | given)
+    tokenized = looks_tokenized([line for part in given.values() for _, line in part])
+    return Corpus(name, ("source", "target"), *splits, tokenized, notes)
+
+
+def lines_by_split(sources: Data, encoding: str | None) -> dict[str, list[str]]:
+    if isinstance(sources, dict):
+        if any(source for pairs in sources.values() for source, _ in pairs):
+            raise InputError('A language model reads lines. Give {"train": lines}.')
+        return {split: [line for _, line in sources[split]] for split in sources}
     lines: list[str] = []
     for source in sources:
         if source in named.NAMES and source != "sonnets":
             raise InputError(f"{source} is pairs. Give a text file, sonnets or toy.")
         for file in named.sonnets() if source == "sonnets" else find_files(source):
             lines += map(normalize, split_lines(file.text(encoding)[0]))
-    notes = []
-    if long := sum(len(line) > PIECE for line in lines):
-        notes.append(f"Lines over {PIECE} characters were cut into pieces: {long:,}.")
-    pairs = [("", piece) for line in lines for piece in PIECES.findall(line)]
-    name = corpus_name(sources)
-    splits = complete_splits(name, {"train": pairs})
-    tokenized = looks_tokenized([line for _, line in pairs])
-    return Corpus(name, ("source", "target"), *splits, tokenized, notes)
+    return {"train": lines}
 
 
-def from_parts(sources: Sequence[str], parts: dict[str, Part]) -> Corpus:
+def from_parts(sources: Data, parts: dict[str, Part]) -> Corpus:
     name = corpus_name(sources)
     main = parts.get("all") or parts.get("train")
     if main is None:
-        raise InputError(f"{name} has no file with train in its name. Add one.")
+        raise InputError(f"{name} has no file or split named train. Add one.")
     notes = [note for part in parts.values() for note in part.notes]
     given = {split: part.pairs for split, part in parts.items()} | {"train": main.pairs}
     absent = [split for split in ("val", "test") if split not in parts]
@@ -145,7 +161,13 @@ def looks_tokenized(sentences: Sequence[str]) -> bool:
     return spaced > max(0.9 * len(stops), 0.2 * len(sentences))
 
 
-def corpus_name(sources: Sequence[str]) -> str:
+def is_named(sources: Data) -> bool:
+    return isinstance(sources, list) and sources[0] in named.NAMES
+
+
+def corpus_name(sources: Data) -> str:
+    if isinstance(sources, dict):
+        return "pairs"
     return " ".join(Path(source).name or str(source) for source in sources)
 
 

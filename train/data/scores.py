@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from sacrebleu.metrics.bleu import BLEU
 
+NAMES = {"bleu": "BLEU", "chrf": "chrF", "exact_match": "exact match"}
+
 # sacrebleu's tokeniser for each script that its default, 13a, does not suit.
 # Japanese goes before Chinese, whose characters it shares.
 SCRIPTS = {
@@ -16,13 +18,14 @@ SCRIPTS = {
 
 
 def score(outputs: list[str], references: list[str], tokenized: bool) -> dict[str, Any]:
-    """Corpus BLEU and chrF, from 0 to 100, and the signature that says which BLEU."""
+    """BLEU, chrF and exact match, from 0 to 100; the signature says which BLEU."""
     from sacrebleu.metrics.chrf import CHRF
 
     metric = bleu_metric(outputs, references, tokenized)
     return {
         "bleu": metric.corpus_score(outputs, [references]).score,
         "chrf": CHRF().corpus_score(outputs, [references]).score,
+        "exact_match": exact_match(outputs, references),
         "signature": str(metric.get_signature()),
     }
 
@@ -30,6 +33,19 @@ def score(outputs: list[str], references: list[str], tokenized: bool) -> dict[st
 def bleu(outputs: list[str], references: list[str], tokenized: bool) -> float:
     metric = bleu_metric(outputs, references, tokenized)
     return float(metric.corpus_score(outputs, [references]).score)
+
+
+def exact_match(outputs: list[str], references: list[str]) -> float:
+    """The percentage of outputs that equal their reference."""
+    same = sum(a == b for a, b in zip(outputs, references, strict=True))
+    return 100 * same / len(references)
+
+
+def main_measure(references: list[str]) -> str:
+    """BLEU counts runs of up to four words, so it means nothing for shorter outputs."""
+    unspaced = fitting_tokenizer(references) in ("char", "zh")
+    short = sum(len(text if unspaced else text.split()) < 4 for text in references)
+    return "exact_match" if short > len(references) / 2 else "bleu"
 
 
 def bleu_metric(outputs: list[str], references: list[str], tokenized: bool) -> "BLEU":

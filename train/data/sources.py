@@ -1,18 +1,16 @@
 """What the user names as data: one file, two files, a folder or a named corpus."""
 
-import os
 import re
 from collections.abc import Sequence
-from typing import TypeAlias
 
+from ..console import listing
 from ..errors import InputError
 from . import named
 from .formats import languages
 from .formats.columns import Part, read_part
 from .formats.files import File, find_files
 from .formats.tables import ONE_LANGUAGE_EACH, aligned_table, single_table
-
-Sources: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+from .given import Data, as_part
 
 SPLITS = {
     "train": re.compile(r"train(ing)?(set)?"),
@@ -22,20 +20,14 @@ SPLITS = {
 TABLE_SUFFIXES = (".tsv", ".csv", ".json", ".jsonl")
 
 
-def as_sources(data: Sources) -> list[str]:
-    if isinstance(data, str | os.PathLike):
-        return [os.fspath(data)]
-    if not data:
-        raise InputError("The list of data is empty. Name a corpus or a file.")
-    return [os.fspath(source) for source in data]
-
-
 def read_parts(
-    sources: Sequence[str], langs: Sequence[str] | None, encoding: str | None
+    sources: Data, langs: Sequence[str] | None, encoding: str | None
 ) -> dict[str, Part]:
     """The parts of a corpus by split. One without splits has one part, called "all"."""
     if langs and (len(langs) != 2 or langs[0] == langs[1]):
         raise InputError("--langs takes two different languages, as in --langs en fr.")
+    if isinstance(sources, dict):
+        return {split: as_part(split, pairs, langs) for split, pairs in sources.items()}
     if len(sources) == 1 and sources[0] in named.NAMES:
         return named.read_named(sources[0], langs)
     found = [find_files(source) for source in sources]
@@ -140,7 +132,3 @@ def side(file: File) -> str | None:
         return languages.CODES.get(suffix[1], suffix[1])
     codes = languages.in_name(name.rpartition("/")[2]) or languages.in_name(name)
     return codes[0] if len(codes) == 1 else None
-
-
-def listing(names: list[str]) -> str:
-    return ", ".join(names[:6]) + ", ..." * (len(names) > 6)

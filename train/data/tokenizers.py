@@ -1,4 +1,4 @@
-"""Text to token ids and back, by words or by subwords.
+"""Text to token ids and back, by words, by subwords or by characters.
 
 One vocabulary serves both languages. A tokeniser t keeps this promise for any text:
 
@@ -14,7 +14,7 @@ import zlib
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Literal
+from typing import Literal, get_args
 
 from tinyattn.models.symbols import BOS, EOS, PAD, UNK
 
@@ -23,12 +23,14 @@ from .corpus import Corpus
 from .formats.text import normalize
 from .words import split_words, usual_gaps
 
+Kind = Literal["auto", "word", "subword", "char"]
+
 SPECIALS = {PAD: "<pad>", UNK: "<unk>", BOS: "<s>", EOS: "</s>"}
 # Normalised text has no control characters, so these cannot clash with any text.
 FLIP = "\x01"  # before a word: a space where there is usually none, or the reverse
 LOWER = "\x02"  # opens a sentence that lacks the usual capital
 BAR = "\x03"  # stands in for ▁, which sentencepiece uses to mean a space
-LABELS = {FLIP: "<gap>", LOWER: "<lower>"}
+LABELS = {FLIP: "<gap>", LOWER: "<lower>", " ": "␣"}
 
 
 class Tokenizer(ABC):
@@ -179,18 +181,38 @@ class SubwordTokenizer(Tokenizer):
         return b"subword\n" + self.model
 
 
+class CharTokenizer(Tokenizer):
+    """One id for each character, the space included. It suits dates, sums and names."""
+
+    def split(self, text: str) -> list[str]:
+        return list(text)
+
+    def join(self, tokens: list[str]) -> str:
+        return "".join(tokens)
+
+    def state(self) -> bytes:
+        return b"char\n" + "".join(self.ids).encode()
+
+
 def train_tokenizer(
     corpus: Corpus,
-    kind: Literal["auto", "word", "subword"] = "auto",
+    kind: Kind = "auto",
     size: int = 10_000,
 ) -> Tokenizer:
     """Learn at most `size` tokens from both sides of the training split."""
-    if kind not in ("auto", "word", "subword") or size < 10:
+    if kind not in get_args(Kind) or size < 10:
         raise InputError(
-            f"No {kind} tokeniser with {size} tokens can be made. Choose auto, word "
-            "or subword, and a size of 10 or more."
+            f"No {kind} tokeniser with {size} tokens can be made. Choose auto, word, "
+            "subword or char, and a size of 10 or more."
         )
     sentences = [normalize(s) for pair in corpus.train for s in pair if s]
+    if kind == "char":
+        counts = Counter("".join(sentences))
+        characters = [
+            " ",
+            *sorted(counts.keys() - {" "}, key=lambda c: (-counts[c], c)),
+        ]
+        return CharTokenizer(characters[: size - len(SPECIALS)])
     if kind == "word" or (kind == "auto" and has_few_words(sentences, size)):
         return train_words(sentences, size, corpus.tokenized)
     return train_subwords(sentences, size)
@@ -265,10 +287,13 @@ def tokenizer_from_bytes(raw: bytes) -> Tokenizer:
     """The inverse of `Tokenizer.to_bytes`. It reads data and never runs any."""
     kind, _, body = raw[8:].partition(b"\n")
     with contextlib.suppress(ValueError, TypeError, RuntimeError):
-        if raw[:8] == checksum(raw[8:]) and kind == b"subword":
+        intact = raw[:8] == checksum(raw[8:])
+        if intact and kind == b"subword":
             return SubwordTokenizer(body)
-        if raw[:8] == checksum(raw[8:]) and kind == b"word":
+        if intact and kind == b"word":
             return WordTokenizer(*json.loads(body))
+        if intact and kind == b"char":
+            return CharTokenizer(list(body.decode()))
     raise ValueError("the saved tokeniser is damaged")
 
 

@@ -17,22 +17,20 @@ from itertools import count, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from tinyattn.models.translator import Translator
 from tinyattn.train import InputError, comparison, fit
 from tinyattn.train.command import add_shared
 from tinyattn.train.comparison import Entry, Row, conditions, typical, values
 from tinyattn.train.console import say
 from tinyattn.train.data import Corpus, Pair, load_corpus, toy
 from tinyattn.train.experiments.kit.harness import Cell, Experiment, Result, Table
-from tinyattn.train.fitting import choose_settings, within
+from tinyattn.train.fitting import with_settings, within
 from tinyattn.train.pictures import plots
 from tinyattn.train.store import folders, storage
 from tinyattn.train.store.plan import Budget, Plan, choose_budget
-from tinyattn.train.systems import classic
-from tinyattn.train.systems.catalog import MODELS
-from tinyattn.train.systems.training import usual_batch_tokens
-from tinyattn.train.trainer.recipe import Recipe
+from tinyattn.train.systems.catalog import MODELS, kind_of
+from tinyattn.train.systems.rules import require_english_to_french
 from tinyattn.train.trainer.settings import settings_of
+from tinyattn.train.trainer.training import usual_batch_tokens
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -84,11 +82,11 @@ def measure(args: argparse.Namespace) -> Result:
     elif data.data == ["toy"]:
         part = corpus.train[:TOY_PAIRS], corpus.val[:200], corpus.test
         shared, corpus = on_a_part(shared, corpus, home, *part)
-    shared.take_fingerprint(corpus)
+    shared = shared.with_fingerprint(corpus)
 
     systems, notes = list(SYSTEMS), []
     try:
-        classic.require_languages(MODELS["rules"], corpus.langs)
+        require_english_to_french(*corpus.langs)
     except InputError:
         systems.remove("rules")
         notes.append("rules is left out: it is written for English to French only.")
@@ -161,12 +159,11 @@ def make_plans(
     plans, unused = [], set(settings)
     for name in systems:
         cls = MODELS[name]
-        neural = issubclass(cls, Translator)
-        known = settings_of(cls) | (settings_of(Recipe) if neural else {})
+        known = settings_of(cls) | kind_of(cls, {}).recipe
         unused -= known.keys()
-        plan = replace(shared, model=name)
-        choose_settings(plan, cls, {k: v for k, v in settings.items() if k in known})
-        if neural:
+        own = {key: value for key, value in settings.items() if key in known}
+        plan, _ = with_settings(replace(shared, model=name), cls, own)
+        if plan.recipe:
             plans += [replace(plan, seed=seed) for seed in range(seeds)]
         else:
             plans.append(replace(plan, budget=Budget("steps", 0), batch_tokens=0))
@@ -189,7 +186,9 @@ def folder_for(plan: Plan, home: Path) -> Path:
             return file.parent
         keys = [key for key in wanted | found if wanted.get(key) != found.get(key)]
         if "seed" not in keys:
-            say(f"{file.parent} is left alone, for it differs in {', '.join(keys)}.")
+            say(
+                f"{file.parent} is left alone, because it differs in {', '.join(keys)}."
+            )
     for number in count(1):
         folder = home / (name if number == 1 else f"{name}-{number}")
         if not (folders.has_work(folder) or (folder / storage.PLAN).exists()):
@@ -221,18 +220,17 @@ def trained(plan: Plan, folder: Path) -> Entry:
 
 def tested(entry: Entry, test: list[Pair]) -> Entry:
     """With its translations, which are kept beside the run until the model changes."""
-    folder = entry.file.parent
+    folder = entry.run.path
     cache = folder.with_name(f"{folder.name}.test.json")
-    model = hashlib.sha256(entry.file.read_bytes()).hexdigest()
+    model = hashlib.sha256(entry.run.file.read_bytes()).hexdigest()
     with suppress(OSError, ValueError, KeyError, TypeError):  # then they are made again
         kept = json.loads(cache.read_bytes())
         if kept["model"] == model and len(kept["outputs"]) == len(test):
-            entry.figures["parameters"] = kept["parameters"]
             entry.outputs = kept["outputs"]
     if not entry.outputs:
         entry.translate(test)
-        kept = {"model": model, "parameters": entry.figures["parameters"]}
-        storage.write(cache, json.dumps(kept | {"outputs": entry.outputs}).encode())
+        kept = {"model": model, "outputs": entry.outputs}
+        storage.write(cache, json.dumps(kept).encode())
     entry.score(test)
     say(f"{entry.name}: test BLEU {entry.figures['bleu']:.1f}")
     return entry

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError
-from ..systems.run import Location
+from ..store.storage import Location
 from . import heat, page, plots
 from .view import View
 

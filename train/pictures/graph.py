@@ -10,7 +10,7 @@ from tinyattn import Tensor
 from tinyattn.debug.tracing import NamedGraph, number
 
 from ..errors import InputError
-from ..systems.run import Location
+from ..store.storage import Location
 from . import plots
 from .layout import Box, Point, arrange
 

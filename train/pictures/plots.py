@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..console import say
+from ..data.scores import NAMES
 from ..errors import InputError
 
 if TYPE_CHECKING:
@@ -68,14 +69,16 @@ def heat_map(weights: np.ndarray, rows: list[str], columns: list[str]) -> "Figur
     return figure
 
 
-def learning_curve(log: list[dict[str, Any]], title: str) -> "Figure":
-    """Loss in training and on val; and BLEU on val, where there is one."""
+def learning_curve(
+    log: list[dict[str, Any]], title: str, measure: str = "bleu"
+) -> "Figure":
+    """Loss in training and on val; and the measure on val, where there is one."""
 
     def series(key: str) -> tuple[list[int], list[float]]:
         rows = [row for row in log if key in row]
         return [row["step"] for row in rows], [row[key] for row in rows]
 
-    panels = 2 if series("val_bleu")[0] else 1
+    panels = 2 if series(f"val_{measure}")[0] else 1
     figure = new_figure(4.5 * panels, 3.4)
     figure.suptitle(title, **as_typed(title))
     axes = figure.subplots(1, panels, squeeze=False)[0]
@@ -85,8 +88,9 @@ def learning_curve(log: list[dict[str, Any]], title: str) -> "Figure":
     axes[0].set(xlabel="step", ylabel="loss per token", ylim=(0, None))
     axes[0].legend(frameon=False)
     if panels == 2:
-        axes[1].plot(*series("val_bleu"), "o-", color="C1")
-        axes[1].set(xlabel="step", ylabel="validation BLEU (greedy)", ylim=(0, None))
+        axes[1].plot(*series(f"val_{measure}"), "o-", color="C1")
+        label = f"validation {NAMES[measure]} (greedy)"
+        axes[1].set(xlabel="step", ylabel=label, ylim=(0, None))
     for panel in axes:
         panel.spines[["top", "right"]].set_visible(False)
     return figure

@@ -1,10 +1,12 @@
 """Which folder a run goes into. No run is ever overwritten."""
 
 import contextlib
+import json
 import re
 from pathlib import Path
 
 from ..console import quoted, say
+from ..data.given import Splits, as_pairs
 from ..errors import InputError
 from . import storage
 from .plan import Plan
@@ -16,7 +18,7 @@ def has_work(folder: Path) -> bool:
 
 def default_folder(plan: Plan, number: int = 1) -> Path:
     """runs/bahdanau-toy, then runs/bahdanau-toy-2, and so on."""
-    data = Path(plan.data[0]).name.split(".")[0]
+    data = Path(plan.data[0]).name.split(".")[0] if plan.data else "pairs"
     name = re.sub(r"[^\w-]+", "-", f"{plan.model.removeprefix('own:')}-{data}")
     return Path("runs", name if number == 1 else f"{name}-{number}")
 
@@ -68,3 +70,20 @@ def claim(
             f"{folder} holds a run already. Go on with --resume, or change --out."
         )
     return folder
+
+
+def keep_pairs(folder: Path, splits: Splits) -> None:
+    """Pairs that came from Python have no file, so the run keeps a copy."""
+    storage.write(folder / storage.PAIRS, json.dumps(splits).encode())
+
+
+def kept_pairs(folder: Path) -> Splits:
+    path = folder / storage.PAIRS
+    try:
+        splits = json.loads(path.read_bytes())
+        return {split: as_pairs(pairs, split) for split, pairs in splits.items()}
+    except (OSError, ValueError, TypeError, AttributeError):
+        raise InputError(
+            f"This run's pairs were kept in {path}, which is missing or damaged. Give "
+            "the data again."
+        ) from None

@@ -3,20 +3,17 @@
 import json
 import math
 import platform
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 import tinyattn
-from tinyattn.models.lm import LanguageModel
 
-from ..data import Corpus, load_corpus, load_text
+from ..data import Corpus
 from ..errors import InputError
-from ..trainer.recipe import Recipe
-from . import storage
+from . import migrations, storage
 
 
 class Budget(NamedTuple):
@@ -41,16 +38,6 @@ def choose_budget(**amounts: float | None) -> Budget | None:
     return given[0] if given else None
 
 
-def read_corpus(
-    cls: type[Any], data: list[str], langs: Sequence[str] | None, encoding: str | None
-) -> Corpus:
-    if not issubclass(cls, LanguageModel):
-        return load_corpus(data, langs, encoding)
-    if langs:
-        raise InputError("A language model reads plain text, so leave out --langs.")
-    return load_text(data, encoding)
-
-
 def versions() -> dict[str, str]:
     return {
         "tinyattn": tinyattn.__version__,
@@ -59,11 +46,11 @@ def versions() -> dict[str, str]:
     }
 
 
-@dataclass
+@dataclass(frozen=True)
 class Plan:
     model: str
     settings: dict[str, Any] = field(default_factory=dict)  # defaults included
-    data: list[str] = field(default_factory=lambda: ["toy"])
+    data: list[str] = field(default_factory=lambda: ["toy"])  # []: in the folder
     langs: list[str] | None = None  # as the user gave them, like `encoding`
     encoding: str | None = None
     # What the data turned out to be.
@@ -79,10 +66,11 @@ class Plan:
     plain: bool = False
     init: str | None = None
     versions: dict[str, str] = field(default_factory=versions)
+    functions: dict[str, str] = field(default_factory=dict)  # the user's, in words
 
-    def take_fingerprint(self, corpus: Corpus) -> None:
-        self.hashes, self.tokenized = corpus.hashes(), corpus.tokenized
-        self.languages = list(corpus.langs)
+    def with_fingerprint(self, corpus: Corpus) -> "Plan":
+        hashes, langs = corpus.hashes(), list(corpus.langs)
+        return replace(self, hashes=hashes, tokenized=corpus.tokenized, languages=langs)
 
     def write(self, folder: Path) -> None:
         text = json.dumps({"format": storage.FORMAT, "plan": asdict(self)}, indent=2)
@@ -97,14 +85,13 @@ class Plan:
     @staticmethod
     def from_record(record: dict[str, Any], path: Path) -> "Plan":
         try:
-            saved = {"languages": None} | record["plan"]  # that one may be absent
-            plan = Plan(**{f.name: saved[f.name] for f in fields(Plan)})
-            plan.budget = Budget(*plan.budget)
-            if plan.recipe:  # a setting newer than the run has its default
-                plan.recipe = asdict(Recipe()) | plan.recipe
+            saved = record["plan"]
+            if record["format"] == 1:
+                saved = migrations.upgrade_plan(saved)
+            saved = saved | {"budget": Budget(*saved["budget"])}
+            return Plan(**{f.name: saved[f.name] for f in fields(Plan)})
         except (KeyError, TypeError):
             raise InputError(f"{path} is damaged: its plan is incomplete.") from None
-        return plan
 
     def require_same(self, saved: "Plan") -> None:
         """Refuse a resumed run that would no longer be the run that it was."""
@@ -113,9 +100,16 @@ class Plan:
                 "The data is not what this run was trained on. Give the same --data "
                 "and --langs, or start a new run from its weights with --init."
             )
+        if missing := sorted(saved.functions.keys() - self.functions.keys()):
+            raise InputError(
+                f"This run was made with your own {' and '.join(missing)}, and a run "
+                f"holds no code. Give it again: fit({missing[0]}=..., resume=True)."
+            )
         old, new = saved.fixed(), self.fixed()
         changes = [
-            f"{k} from {old[k]} to {new.get(k)}" for k in old if old[k] != new.get(k)
+            f"{key.removeprefix('model.')} from {old.get(key)} to {new.get(key)}"
+            for key in old | new
+            if old.get(key) != new.get(key)
         ]
         if changes:
             raise InputError(
@@ -124,5 +118,8 @@ class Plan:
             )
 
     def fixed(self) -> dict[str, Any]:
+        """What cannot change once training has begun."""
+        settings = {f"model.{name}": value for name, value in self.settings.items()}
+        own = {f"your {name}": about for name, about in self.functions.items()}
         flags = {"seed": self.seed, "batch-tokens": self.batch_tokens}
-        return self.settings | self.recipe | flags | {"init": self.init}
+        return settings | self.recipe | own | flags | {"init": self.init}

@@ -13,11 +13,12 @@ import numpy as np
 
 from ..errors import InputError
 
-FORMAT = 1  # docs/runs.md describes it
+FORMAT = 2  # docs/runs.md describes it, and migrations.py reads older ones
 MODEL, RESUME = "model.safetensors", "resume.safetensors"
-PLAN, METRICS = "run.json", "metrics.jsonl"
+PLAN, METRICS, PAIRS = "run.json", "metrics.jsonl", "data.json"
 
 Arrays: TypeAlias = dict[str, np.ndarray]
+Location: TypeAlias = str | os.PathLike[str]
 
 
 def write(path: Path, content: bytes) -> None:
@@ -70,7 +71,7 @@ def checked(text: str, path: Path) -> dict[str, Any]:
     """The record in that JSON, if it is ours and we know its format."""
     try:
         record: dict[str, Any] = json.loads(text)
-        newer = record.pop("format") > FORMAT
+        newer = record["format"] > FORMAT
     except (ValueError, TypeError, KeyError, AttributeError):
         raise InputError(
             f"{path} is damaged or not from tinyattn. Name another run."
@@ -78,6 +79,17 @@ def checked(text: str, path: Path) -> dict[str, Any]:
     if newer:
         raise InputError(f"{path} is from a newer tinyattn. Upgrade to open it.")
     return record
+
+
+def read_log(path: Path) -> list[dict[str, Any]]:
+    try:
+        lines = path.read_text("utf-8").splitlines() if path.exists() else []
+        log = [json.loads(line) for line in lines]
+        if all(row.keys() >= {"step", "target_tokens", "seconds"} for row in log):
+            return log
+    except (ValueError, AttributeError):
+        pass
+    raise InputError(f"{path} is damaged. Delete it to go on without the run's curve.")
 
 
 def prefixed(prefix: str, arrays: Arrays) -> Arrays:

@@ -1,53 +1,69 @@
-"""Which class a model's name stands for."""
+"""The one place where a model's name becomes a class, and its kind is chosen."""
 
 import importlib.util
+import inspect
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any
-
-from tinyattn.models.bahdanau import Bahdanau
-from tinyattn.models.cho import Cho
-from tinyattn.models.classic.phrase_smt import PhraseSMT
-from tinyattn.models.classic.rules import Rules
-from tinyattn.models.classic.word_smt import WordSMT
-from tinyattn.models.lm import LanguageModel
-from tinyattn.models.luong import Luong
-from tinyattn.models.sutskever import Sutskever
-from tinyattn.models.transformer import Transformer
-from tinyattn.models.translator import Translator
+from pkgutil import resolve_name
+from typing import Any, TypeAlias
 
 from ..errors import InputError
+from ..trainer.checks import VOCABULARY
+from ..trainer.settings import construct
+from .run import Run
 
-MODELS: dict[str, type[Any]] = {
-    "rules": Rules,
-    "word-smt": WordSMT,
-    "phrase-smt": PhraseSMT,
-    "sutskever": Sutskever,
-    "cho": Cho,
-    "bahdanau": Bahdanau,
-    "luong": Luong,
-    "transformer": Transformer,
-    "lm": LanguageModel,
-}
+Build: TypeAlias = Callable[..., Any]  # a model's class, or a function of vocab_size
+
+# To add a kind of system, write a subclass of Run in a new file here, and list it.
+# A more specific kind comes later: a language model is a Translator too.
+KINDS: list[type[Run]] = [
+    resolve_name(f"{__package__}.{kind}")
+    for kind in [
+        "rules:RulesRun",
+        "statistical:StatisticalRun",
+        "translator:TranslatorRun",
+        "language:LanguageRun",
+    ]
+]
+MODELS = {name: cls for kind in KINDS for name, cls in kind.models.items()}
 
 
-def find_model(model: str | type[Any]) -> tuple[str, type[Any]]:
-    """For a name, FILE.py:CLASS or class: the name to record, and the class."""
-    for name, cls in MODELS.items():
-        if model in (name, cls):
-            return name, cls
-    if isinstance(model, str) and ".py:" not in model:
+def kind_of(build: Build, settings: dict[str, Any]) -> type[Run]:
+    """A function shows its kind only by the model that it builds."""
+    is_class = isinstance(build, type)
+    cls: Any = build if is_class else type(construct(build, VOCABULARY, **settings))
+    for kind in reversed(KINDS):
+        if cls in kind.models.values() or (kind.base and issubclass(cls, kind.base)):
+            return kind
+    raise InputError(f"{cls.__name__} is not a subclass of tinyattn.models.Translator.")
+
+
+def find_model(model: str | Build) -> tuple[str, Build]:
+    """For a name, FILE.py:NAME, class or function: the name to record, and the code."""
+    if isinstance(model, str) and model not in MODELS and ".py:" not in model:
         raise InputError(
             f"There is no model {model!r}. Choose from {', '.join(MODELS)}, or name "
             "your own as FILE.py:CLASS."
         )
-    cls = import_class(model) if isinstance(model, str) else model
-    if not (isinstance(cls, type) and issubclass(cls, Translator)):
+    build = (
+        MODELS.get(model) or import_class(model) if isinstance(model, str) else model
+    )
+    if not (inspect.isroutine(build) or isinstance(build, type | partial)):
         raise InputError(
-            f"{model} is not a subclass of tinyattn.models.Translator. Pass the class "
-            "itself, not an instance."
+            f"The model is an instance of {type(build).__name__}. Pass its class, or a "
+            "function of vocab_size that builds it."
         )
-    return f"own:{cls.__name__}", cls
+    if isinstance(build, type):
+        kind_of(build, {})
+    return name_of(build), build
+
+
+def name_of(build: Build) -> str:
+    built_in = (name for name, cls in MODELS.items() if cls is build)
+    own = getattr(build, "func", build).__name__.strip("<>")  # "<lambda>"
+    return next(built_in, f"own:{own}")
 
 
 def import_class(spec: str) -> Any:
@@ -66,17 +82,16 @@ def import_class(spec: str) -> Any:
     return getattr(module, name)
 
 
-def recorded_model(name: str, given: str | type[Any] | None) -> type[Any]:
-    """The class of a saved run. Only its user may say which file to execute."""
+def recorded_model(name: str, given: Build | None) -> Build:
+    """The code of a saved run. Only its user may say which file to execute."""
     if given is None and name in MODELS:
         return MODELS[name]
     if given is None:
-        own = name.removeprefix("own:")
+        own = name.removeprefix("own:").replace("lambda", "FUNCTION")
         raise InputError(
-            f"This run is of {own}, which is not built in, and opening a run executes "
-            f"no code by itself. Name the class again: --model FILE.py:{own}."
+            f"This run is of {name}, which is not built in, and opening a run executes "
+            f"no code by itself. Name it again: --model FILE.py:{own}, or model={own}."
         )
-    found, cls = find_model(given)
-    if found != name:
-        raise InputError(f"This run is of the model {name}, not of {found}.")
-    return cls
+    if name_of(given) != name and (isinstance(given, type) or name != "own:lambda"):
+        raise InputError(f"This run is of the model {name}, not of {name_of(given)}.")
+    return given

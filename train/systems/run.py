@@ -1,34 +1,64 @@
 """A trained system, ready to translate: what `fit` returns and `load` opens."""
 
-import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, ClassVar
 
-from ..console import say
-from ..data import MAX_TOKENS, Corpus, Pair, load_pairs, normalize, scores
+from ..console import quoted, say
+from ..data import (
+    MAX_TOKENS,
+    Corpus,
+    Data,
+    Given,
+    Pair,
+    Tokenizer,
+    as_data,
+    load_corpus,
+    load_pairs,
+    normalize,
+    scores,
+    toy,
+)
+from ..data.corpus import is_named
 from ..data.formats.columns import MAX_CHARACTERS
-from ..data.named import NAMES
-from ..data.sources import Sources, as_sources
 from ..errors import InputError
-from ..store import storage
-from ..store.plan import Plan, read_corpus
-
-if TYPE_CHECKING:
-    from ..pictures.attention import AttentionMap
+from ..pictures.attention import AttentionMap
+from ..store import folders, storage
+from ..store.plan import Plan
+from ..trainer.job import Job
+from ..trainer.settings import Setting
 
 MAX_BEAM = 100
 
-Location: TypeAlias = str | os.PathLike[str]
-
 
 class Run:
-    """What every kind of system can do. neural.py and classic.py fill in the rest."""
+    """What every kind of system can do. Each kind is a subclass, in its own file."""
+
+    models: ClassVar[dict[str, type[Any]]] = {}  # the kind's built-in models, by name
+    base: ClassVar[type[Any] | None] = None  # what a user's own model must subclass
+    recipe: ClassVar[dict[str, Setting]] = {}  # the settings of its training
+    takes_beam = True
+    gives_nbest = False
+    tokenizer: Tokenizer | None = None
 
     def __init__(self, model: Any, plan: Plan, path: Path) -> None:
         self.model, self.plan, self.path = model, plan, path
+        self.file = path / storage.MODEL  # `load` may have opened a copy of it
         self.summary: dict[str, Any] = {}  # `fit` fills it with what `--json` prints
+
+    @cached_property
+    def corpus(self) -> Corpus:
+        """The run's own data. `fit` sets it, so that the data is read only once."""
+        data = self.plan.data or folders.kept_pairs(self.path)
+        return self.read_corpus(data, self.plan.langs, self.plan.encoding)
+
+    @cached_property
+    def history(self) -> list[dict[str, Any]]:
+        """The rows of metrics.jsonl. A model file without its folder has none."""
+        in_folder = self.file.name == storage.MODEL
+        return storage.read_log(self.path / storage.METRICS) if in_folder else []
 
     def __repr__(self) -> str:
         return f"<{self.plan.model} run in {self.path}>"
@@ -73,7 +103,7 @@ class Run:
 
     def evaluate(
         self,
-        data: Sources | None = None,
+        data: Given | None = None,
         split: str = "test",
         beam: int | None = None,
         *,
@@ -81,30 +111,28 @@ class Run:
         langs: Sequence[str] | None = None,
         encoding: str | None = None,
     ) -> dict[str, Any]:
-        """Scores on a split of the run's own corpus, or on all the pairs of files."""
+        """Scores on a split of the run's own corpus, or on all the given pairs."""
         if split not in ("val", "test"):
             raise InputError(f"The split is {split!r}; choose val or test.")
-        plan = self.plan
         if data is None and (langs or encoding):
             raise InputError("--langs and --encoding describe --data. Give that too.")
         if data is None:
-            corpus = read_corpus(type(self.model), plan.data, plan.langs, plan.encoding)
-            if corpus.hashes()[split] != plan.hashes[split]:
+            if self.corpus.hashes()[split] != self.plan.hashes[split]:
                 say(f"The {split} split has changed since this run was trained.")
-            pairs = getattr(corpus, split)
+            pairs = getattr(self.corpus, split)
         else:
-            pairs = self.read_pairs(as_sources(data), split, langs, encoding)
+            pairs = self.read_pairs(as_data(data), split, langs, encoding)
         return self.measure(pairs, beam, length_penalty)
 
     def read_pairs(
         self,
-        sources: list[str],
+        sources: Data,
         split: str,
         langs: Sequence[str] | None,
         encoding: str | None,
     ) -> list[Pair]:
-        if langs is None and len(sources) == 1:  # two files give their own order
-            trained_on = self.plan.languages if sources[0] in NAMES else None
+        if langs is None and isinstance(sources, list) and len(sources) == 1:
+            trained_on = self.plan.languages if is_named(sources) else None
             langs = trained_on or self.plan.langs
         pairs, notes = load_pairs(sources, langs, encoding, split)
         for note in notes:
@@ -119,9 +147,26 @@ class Run:
         result = scores.score(outputs, references, self.plan.tokenized)
         return result | {"sentences": len(pairs)}
 
-    def test(self, corpus: Corpus) -> dict[str, Any]:
+    def test(self) -> dict[str, Any]:
         """The scores that training ends with."""
-        return self.measure(corpus.test, beam=None)
+        return self.measure(self.corpus.test, beam=None)
+
+    def samples(self) -> list[str]:
+        """A few sentences that it has not been trained on."""
+        if self.plan.data == ["toy"] and self.plan.languages == ["en", "fr"]:
+            return list(toy.SHOWCASE)
+        sources = dict.fromkeys(source for source, _ in self.corpus.val)
+        return [source for source in sources if 0 < self.length(source) <= 40][:4]
+
+    def demonstration(self) -> str:
+        """What `tinyattn train` shows of the system at work."""
+        samples = self.samples()
+        both = zip(samples, self.translate(samples), strict=True)
+        shown = "".join(f"\n\n  {sentence}\n  {output}" for sentence, output in both)
+        return shown and f"\nIts own translations, mistakes and all:{shown}"
+
+    def next_command(self, sentence: str) -> str:
+        return f"translate {quoted(self.path)} {quoted(sentence)}"
 
     def save(self, **record: Any) -> None:
         """Write model.safetensors, which alone is enough to translate."""
@@ -129,6 +174,36 @@ class Run:
         storage.save(self.path / storage.MODEL, self.arrays(), record)
 
     # Each kind of system has its own of these.
+
+    @classmethod
+    def read_corpus(
+        cls, data: Data, langs: Sequence[str] | None, encoding: str | None
+    ) -> Corpus:
+        return load_corpus(data, langs, encoding)
+
+    @classmethod
+    def check(cls, job: Job) -> None:
+        """Refuse what cannot work, before any data is read."""
+
+    @classmethod
+    def train(cls, job: Job, corpus: Corpus) -> "Run":
+        """Train or resume, save, and put the costs in the run's `summary`."""
+        raise NotImplementedError
+
+    @classmethod
+    def restore(
+        cls,
+        build: Callable[..., Any],
+        plan: Plan,
+        path: Path,
+        saved: storage.Arrays,
+        device: str,
+    ) -> "Run":
+        """The run whose `arrays` were saved."""
+        raise NotImplementedError
+
+    def count_parameters(self) -> int:
+        return sum(a.size for a in self.arrays().values() if a.dtype.kind == "f")
 
     def length(self, text: str) -> int:
         raise NotImplementedError
@@ -148,7 +223,7 @@ class Run:
 
     def attention(
         self, sentence: str, translation: str | None = None, beam: int | None = None
-    ) -> "AttentionMap":
+    ) -> AttentionMap:
         raise InputError(
             f"{self.plan.model} has no attention. Train bahdanau, luong or transformer."
         )

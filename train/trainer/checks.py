@@ -1,25 +1,27 @@
-"""Checks of a whole model on a tiny padded batch: its gradients, and its twins."""
+"""Checks of a whole model on a tiny padded batch: gradients, leaks and twins."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 import tinyattn as ta
 from tinyattn import Tensor, fused, noise, optim
 from tinyattn.debug.gradcheck import Report
+from tinyattn.models import beam_search, search
 from tinyattn.models.hard import HardChoice
-from tinyattn.models.translator import Ids, Translator, pad
-from tinyattn.nest import Nest
+from tinyattn.models.symbols import BOS, PAD
+from tinyattn.models.translator import Decoded, Ids, Translator, pad
+from tinyattn.nest import Nest, leaves
 
-from ..errors import InputError
-from .settings import settings_of
-
-M = TypeVar("M")
+from ..console import say
+from .settings import construct, defaults, settings_of
 
 VOCABULARY = 12
 SOURCE = pad([[4, 5, 6, 7, 8], [9, 4]])
 TARGET = pad([[10, 4], [11, 6, 6]])
+INPUT = np.array([[BOS, 10, 4, 7], [BOS, 11, 6, 8]])  # for the decoder alone
 
 # What `tinyattn gradcheck` tries besides each model's defaults.
 VARIANTS: dict[str, list[dict[str, Any]]] = {
@@ -43,33 +45,73 @@ VARIANTS: dict[str, list[dict[str, Any]]] = {
 }
 
 
-def build(cls: Callable[..., M], /, *vocab_size: int, **settings: Any) -> M:
-    """A model; settings that cannot work together are the user's to fix."""
-    try:
-        return cls(*vocab_size, **settings)
-    except ValueError as error:
-        raise InputError(str(error)) from None
-    except TypeError as error:
-        if "multiple values" not in str(error):
-            raise
-        raise InputError(
-            f"{error}. **settings holds every setting of the parent class; to change "
-            "a default, make it an argument of your own __init__ and pass that on."
-        ) from None
-
-
-def tiny(cls: type[Translator], settings: dict[str, Any]) -> Translator:
+def tiny(build: Callable[..., Any], settings: dict[str, Any]) -> Translator:
     """The model in miniature: the same code, with few enough weights to check."""
-    full = {name: s.default for name, s in settings_of(cls).items()} | settings
-    heads = min(full.get("heads", 2), 2)
+    full = defaults(settings_of(build)) | settings
+    counts = {name: n for name, n in full.items() if type(n) is int}
+    heads = min(counts.get("heads", 2), 2)
     sizes = {"width": 4 * heads, "hidden": 6, "ffn": 6, "heads": heads}
-    sizes["layers"] = min(full.get("layers", 1), 2)
-    small = {name: size for name, size in sizes.items() if name in full}
+    sizes["layers"] = min(counts.get("layers", 1), 2)
+    small = {name: size for name, size in sizes.items() if name in counts}
     with noise.seeded(0):
         try:
-            return build(cls, VOCABULARY, **full | small)
-        except InputError:  # a user's own model may not bear shrinking
-            return build(cls, VOCABULARY, **full)
+            model: Translator = construct(build, VOCABULARY, **full | small)
+        except Exception:  # a user's own model may not work at this size
+            model = construct(build, VOCABULARY, **full)
+    return model
+
+
+def check_first(model: Translator) -> None:
+    """Such faults would waste the whole run, and a miniature is soon checked."""
+    if report := check_gradients(model):
+        worst = max(row.error for row in report.rows)
+        say(
+            f"Gradient check passed: all {len(report.rows)} parameters agree with "
+            f"finite differences (largest error {worst:.0e})."
+        )
+    else:
+        say(f"{report}\nTraining goes on, but with gradients that do not check out.")
+    with model.evaluating():
+        for fault in filter(None, [sees_the_future(model), steps_differ(model)]):
+            say(f"Warning: {fault} It may train well, but it will translate badly.")
+
+
+def sees_the_future(model: Translator) -> str | None:
+    """Changing the decoder's input at one position must change nothing before it."""
+    state = partial(model.encode, SOURCE, SOURCE != PAD)
+    whole = model.decode(state(), INPUT)[0]
+    for later in range(1, INPUT.shape[1]):
+        changed = INPUT.copy()
+        changed[:, later] = 5
+        parted = first_difference(whole, model.decode(state(), changed)[0])
+        if parted is not None and parted < later:
+            return (
+                f"the model sees the future. Its output at position {parted} changes "
+                f"with the target token at position {later}. Check the mask in decode."
+            )
+    return None
+
+
+def steps_differ(model: Translator) -> str | None:
+    """Training decodes the whole target at once, and search one token at a time."""
+    whole = model.decode(model.encode(SOURCE, SOURCE != PAD), INPUT)[0]
+    state, steps = model.encode(SOURCE, SOURCE != PAD), []
+    for t in range(INPUT.shape[1]):
+        features, state, _ = model.decode(state, INPUT[:, t : t + 1])
+        steps.append(features)
+    if (parted := first_difference(whole, ta.concatenate(steps, axis=1))) is None:
+        return None
+    return (
+        "decoding step by step differs from decoding the whole sequence, first at "
+        f"position {parted}. Check that decode returns its new state, and uses it."
+    )
+
+
+def first_difference(a: Tensor, b: Tensor) -> int | None:
+    """The first position, from 0, at which two (B, T, D) differ beyond rounding."""
+    gaps = abs(a - b).numpy().max(axis=(0, 2))
+    parted = np.flatnonzero(gaps > 1e-4 * abs(a.numpy()).max())
+    return int(parted[0]) if parted.size else None
 
 
 def check_gradients(model: Translator, twins: bool = False) -> Report:
@@ -105,3 +147,28 @@ def twins_agree(model: Translator) -> bool:
         results.append([x.numpy() for x in [loss, weights, *gradients]])
     pairs = zip(*results, strict=True)
     return all(np.allclose(a, b, rtol=1e-8, atol=1e-10) for a, b in pairs)
+
+
+class Scripted(Translator):
+    """Needs no training: its scores are a fixed function of all that it has read."""
+
+    def __init__(self) -> None:
+        self.output: Any = ta.sin
+
+    def encode(self, source: Ids, mask: np.ndarray) -> Nest:
+        return 1.0 * source[:, :1]
+
+    def decode(self, state: Nest, ids: Ids) -> Decoded:
+        state = 0.7 * state + ids
+        return Tensor(state[:, :, None] * np.arange(6)), state, {}
+
+
+def beams_agree() -> bool:
+    """Whether the batched beam search still finds what the plain one does."""
+    model, sources = Scripted(), [[4], [5, 5]]
+    for beam, penalty in [(1, 1.0), (4, 0.7)]:
+        plain = [search.beam_search_one(model, s, beam, penalty) for s in sources]
+        a, b = leaves(plain), leaves(beam_search(model, sources, beam, penalty))
+        if len(a) != len(b) or not np.allclose(a, b):
+            return False
+    return True

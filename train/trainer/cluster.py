@@ -42,14 +42,17 @@ class Cluster:
             raise InputError("mpi4py uses another MPI than this mpiexec. Use its own.")
         self.on_this_machine = self.world.Split_type(MPI.COMM_TYPE_SHARED).size
 
-    def sum(self, array: backend.Array) -> backend.Array:
-        """The sum over all ranks. It goes through the host, which any MPI can reach."""
+    def sum(self, arrays: list[backend.Array]) -> list[backend.Array]:
+        """Each array's sum over all ranks, sent as one message through the host."""
         if self.size == 1:
-            return array
-        mine = backend.move(array, "cpu")
+            return arrays
+        xp = backend.module_of(arrays[0])
+        mine = backend.move(xp.concatenate([a.reshape(-1) for a in arrays]), "cpu")
         total = np.empty_like(mine)
         self.world.Allreduce(mine, total)
-        return backend.move(total, backend.device_of(array))
+        ends = np.cumsum([a.size for a in arrays]).tolist()
+        parts = zip(xp.split(xp.asarray(total), ends[:-1]), arrays, strict=True)
+        return [part.reshape(a.shape).astype(a.dtype, copy=False) for part, a in parts]
 
     def from_first(self, value: T) -> T:
         """Rank 0's value, for what only it knows: the clock, and the run's folder."""

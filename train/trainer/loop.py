@@ -8,17 +8,23 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from numbers import Real
+from pathlib import Path
+from typing import Any, Protocol
 
 import numpy as np
+
+from tinyattn.models import Translator
 
 from ..console import progress_bar, quoted, say
 from ..data import MAX_TOKENS, Pair, scores
 from ..data.batches import Batch, Example, make_batches, target_tokens
 from ..errors import InputError
-from ..store import storage
-from ..systems.neural import LanguageRun, NeuralRun
-from .step import HOPELESS, Stepper
+from ..store import migrations, storage
+from ..store.plan import Plan
+from . import optimizer_state
+from .job import Job, Progress
+from .sharding import DIVERGENCE_THRESHOLD, Stepper
 
 SAVE_SECONDS = 30
 LOG_STEPS = 20
@@ -27,7 +33,7 @@ FEW_PAIRS = 20  # a smaller val cannot tell models apart, so the latest is kept
 
 
 @dataclass
-class Progress:
+class Tally:
     """How far a run has come. The batches and the noise follow from the step."""
 
     steps: int = 0
@@ -39,27 +45,52 @@ class Progress:
     log: list[dict[str, Any]] = field(default_factory=list)
 
 
+class Trainee(Protocol):
+    """What the loop needs of a run. systems/neural.py provides it."""
+
+    model: Translator
+    plan: Plan
+    path: Path
+    twins: bool
+    summary: dict[str, Any]
+
+    def length(self, text: str) -> int: ...
+    def perplexity(self, pairs: list[Pair]) -> float: ...
+    def val_scores(self, pairs: list[Pair]) -> dict[str, float]: ...
+    def arrays(self) -> storage.Arrays: ...
+    def save(self, **record: Any) -> None: ...
+
+
 class Loop:
     def __init__(
-        self, run: NeuralRun, stepper: Stepper, train: list[Example], val: list[Pair]
+        self,
+        job: Job,
+        run: Trainee,
+        stepper: Stepper,
+        train: list[Example],
+        val: list[Pair],
     ) -> None:
-        self.run, self.plan, self.stepper = run, run.plan, stepper
+        self.job, self.run, self.plan, self.stepper = job, run, run.plan, stepper
         self.recipe, self.cluster = stepper.recipe, stepper.cluster
         self.train = train
         self.val = [p for p in val if max(map(run.length, p)) <= MAX_TOKENS][:2000]
+        self.measure: str = self.recipe.best_by
+        if self.measure == "auto":
+            self.measure = scores.main_measure([target for _, target in self.val])
         self.per_epoch = len(make_batches(train, self.plan.batch_tokens))
-        self.progress = Progress()
+        self.done = Tally()
         self.snapshots: list[storage.Arrays] = []  # the weights to be averaged
         self.best = -math.inf  # the score of the saved model
         self.saved_at = time.monotonic()
+        self.ended = threading.Event()  # by the callback
 
     def spent(self) -> float:
-        done = self.progress
+        done = self.done
         share = self.plan.budget.spent(done.steps, done.train_seconds, self.per_epoch)
         return self.cluster.from_first(share)  # all ranks go by one clock
 
     def batches(self) -> Iterator[Batch]:
-        epoch, place = divmod(self.progress.steps, self.per_epoch)
+        epoch, place = divmod(self.done.steps, self.per_epoch)
         while True:
             random = np.random.default_rng([self.plan.seed, epoch, 0, 1])
             yield from make_batches(self.train, self.plan.batch_tokens, random)[place:]
@@ -71,38 +102,45 @@ class Loop:
         self.run.model.train()
         with progress_bar(min(spent, 1), first) as bar, deferred_stop() as stop:
             while True:
+                last = self.cluster.from_first(spent >= 1 or self.ended.is_set())
+                stopping = first and self.between_steps(spent, last, stop)
                 # The other ranks wait here, so none ends the job while rank 0 saves.
-                if self.cluster.from_first(first and self.between_steps(spent, stop)):
+                if self.cluster.from_first(stopping):
                     raise KeyboardInterrupt
-                if spent >= 1:
+                if last:
                     break
                 self.step(next(batches), spent)
                 spent = self.spent()
                 bar.set_description_str(self.status(), refresh=False)
                 bar.update(min(spent, 1) - bar.n)
 
-    def between_steps(self, spent: float, stop: threading.Event) -> bool:
+    def between_steps(self, spent: float, last: bool, stop: threading.Event) -> bool:
         """Validate and save when it is time to. Returns whether to stop."""
-        if self.validation_is_due(spent) and not stop.is_set():
+        if self.validation_is_due(spent, last) and not stop.is_set():
             self.save()  # so that there is never a model without a way to resume
-            self.validate(spent)
+            self.validate(spent, last)
             self.save()
         stopping = stop.is_set()
         if stopping or time.monotonic() > self.saved_at + SAVE_SECONDS:
             self.save()
         if stopping:
-            command = f"tinyattn train --out {quoted(self.run.path)} --resume"
-            if self.plan.model.startswith("own:"):
-                command += f" --model FILE.py:{type(self.run.model).__name__}"
-            if self.run.device != "cpu":
-                command += " --device cuda"
-            say(f"Saved at step {self.progress.steps:,}. To go on: {command}")
+            say(f"Saved at step {self.done.steps:,}. To go on: {self.resuming()}")
         return stopping
 
+    def resuming(self) -> str:
+        own = self.plan.model.startswith("own:")
+        if self.plan.functions or self.plan.model == "own:lambda":
+            return f"the same fit(), with out={str(self.run.path)!r}, resume=True"
+        command = f"tinyattn train --out {quoted(self.run.path)} --resume"
+        command += f" --model FILE.py:{self.plan.model[4:]}" if own else ""
+        return command + (" --device cuda" if self.job.device != "cpu" else "")
+
     def step(self, batch: Batch, spent: float) -> None:
-        done, started = self.progress, time.monotonic()
-        rate = self.recipe.rate(done.steps + 1, spent)
-        loss, norm = self.stepper.step(batch, done.steps + 1, rate)
+        done, started = self.done, time.monotonic()
+        share = (self.job.schedule or self.recipe.share)(done.steps + 1, spent)
+        if not (isinstance(share, Real) and 0 <= share < math.inf):
+            raise InputError(f"The schedule gave {share!r}; it must give 0 or more.")
+        loss, norm = self.stepper.step(batch, done.steps + 1, float(share))
         seconds = time.monotonic() - started
         usual = done.train_seconds / done.steps if done.steps else seconds
         asleep = seconds > 10 + 20 * usual  # a closed lid spends no budget
@@ -111,97 +149,106 @@ class Loop:
         done.target_tokens += target_tokens(batch)
         done.losses.append(loss)
         if len(done.losses) == LOG_STEPS:
+            rate = float(self.stepper.optimizer.lr)
             self.write_line(loss=float(np.mean(done.losses)), rate=rate, norm=norm)
             done.losses = []
+        if self.job.callback:
+            self.job.callback(
+                Progress(done.steps, loss, self.run.model, self.ended.set)
+            )
 
     def write_line(self, **values: float) -> None:
-        done = self.progress
+        done = self.done
         where = {"step": done.steps, "target_tokens": done.target_tokens}
         done.log.append(where | {"seconds": round(done.train_seconds, 2)} | values)
 
     def status(self) -> str:
-        done = self.progress
+        done = self.done
         recent = done.losses or [row["loss"] for row in done.log if "loss" in row][-1:]
         speed = done.target_tokens / max(done.train_seconds, 1e-9)
         return f"step {done.steps:,}, loss {np.mean(recent):.2f}, {speed:,.0f} tokens/s"
 
-    def validation_is_due(self, spent: float) -> bool:
-        done, times = self.progress, self.recipe.validations
+    def validation_is_due(self, spent: float, last: bool) -> bool:
+        done, times = self.done, self.recipe.validations
         gap = done.steps - done.validated_at
-        if spent >= 1:
+        if last:
             return gap > 0
         return (
             gap >= VALIDATION_GAP and int(spent * times) > done.validated_share * times
         )
 
-    def validate(self, spent: float) -> None:
-        done = self.progress
+    def validate(self, spent: float, last: bool) -> None:
+        done = self.done
         done.validated_at, done.validated_share = done.steps, spent
-        left = round(done.train_seconds * max(1 / spent - 1, 0))
+        left = 0 if last else round(done.train_seconds * (1 / spent - 1))
         label = f"{self.status()}, {left // 60}:{left % 60:02} left"
         self.write_line(**self.keep_if_best(label))
 
         model, count = self.run.model, self.recipe.average
         if count > 1:
             self.snapshots = [*self.snapshots, model.state_dict()][-count:]
-        if spent >= 1 and len(self.snapshots) > 1:
+        if last and len(self.snapshots) > 1:
             model.load_state_dict(average(self.snapshots))
             self.keep_if_best(f"mean of the last {len(self.snapshots)} checkpoints")
             model.load_state_dict(self.snapshots[-1])
 
     def keep_if_best(self, label: str) -> dict[str, float]:
         """Score the model on val, and save it if none has been better."""
-        run = self.run
-        perplexity = run.perplexity(run.examples(self.val))
-        if not math.log(perplexity) < HOPELESS:  # the very last update can do that
-            raise InputError(
-                f"Training diverged at step {self.progress.steps}. Most likely the "
-                f"rate is too high: try --set lr={self.recipe.peak / 10:g}."
-            )
-        values, score = {"val_perplexity": perplexity}, -perplexity
+        perplexity = self.run.perplexity(self.val)
+        if not math.log(perplexity) < DIVERGENCE_THRESHOLD:  # by the very last update
+            raise self.stepper.diverged(self.done.steps, "the loss on val is huge")
+        found = self.run.val_scores(self.val)
+        score = found.get(self.measure, -perplexity)
         label += f"; val perplexity {perplexity:.2f}"
-        if self.val and not isinstance(run, LanguageRun):
-            outputs = run.translate([source for source, _ in self.val], beam=1)
-            references = [target for _, target in self.val]
-            score = scores.bleu(outputs, references, self.plan.tokenized)
-            values["val_bleu"] = score
-            label += f", BLEU {score:.1f}"
+        label += f", {scores.NAMES[self.measure]} {score:.1f}" if found else ""
         if score >= self.best or len(self.val) < FEW_PAIRS:
-            run.save(step=self.progress.steps, score=score)
+            self.run.save(step=self.done.steps, score=score)
             self.best = score
         say(label)
-        return values
+        return {f"val_{k}": x for k, x in ({"perplexity": perplexity} | found).items()}
 
     def save(self) -> None:
         arrays = self.run.arrays()
-        arrays |= storage.prefixed("optimizer", self.stepper.optimizer.state_dict())
+        arrays |= optimizer_state.by_name(self.stepper.optimizer, self.run.model)
         for i, snapshot in enumerate(self.snapshots):
             arrays |= storage.prefixed(f"snapshot {i}", snapshot)
-        record = {"progress": asdict(self.progress), "snapshots": len(self.snapshots)}
-        lines = "".join(json.dumps(row) + "\n" for row in self.progress.log)
+        record = {"progress": asdict(self.done), "snapshots": len(self.snapshots)}
+        record["unsaved"] = optimizer_state.unsaved(self.stepper.optimizer)
+        lines = "".join(json.dumps(row) + "\n" for row in self.done.log)
         storage.write(self.run.path / storage.METRICS, lines.encode())
         storage.save(self.run.path / storage.RESUME, arrays, record)
         if self.best == -math.inf:  # not validated yet: until then, the latest will do
-            self.run.save(step=self.progress.steps, score=None)
+            self.run.save(step=self.done.steps, score=None)
         self.saved_at = time.monotonic()
 
     def restore(self, arrays: storage.Arrays, record: dict[str, Any]) -> None:
         """Take up what `save` wrote. The weights are already in the model."""
-        self.progress = Progress(**record["progress"])
-        self.progress.validated_share = min(self.progress.validated_share, self.spent())
-        self.stepper.optimizer.load_state_dict(storage.section("optimizer", arrays))
+        self.done = Tally(**record["progress"])
+        self.done.validated_share = min(self.done.validated_share, self.spent())
+        model = self.run.model
+        if record["format"] == 1:
+            learned = {
+                k: p.data for k, p in model.named_parameters() if p.requires_grad
+            }
+            arrays = migrations.split_optimizer(arrays, learned)
+        optimizer_state.restore(self.stepper.optimizer, model, arrays)
         count = record["snapshots"]
         self.snapshots = [
             storage.section(f"snapshot {i}", arrays) for i in range(count)
         ]
         if self.cluster.rank > 0:
             return
+        if unsaved := ", ".join(record.get("unsaved", [])):
+            say(
+                f"Warning: your optimiser's {unsaved} was not saved, so it is lost. "
+                "To keep it, write state_dict() and load_state_dict(state)."
+            )
         # The best score is kept with the best model, so the two cannot disagree.
         if (self.run.path / storage.MODEL).exists():
             score = storage.read(self.run.path / storage.MODEL)[1]["score"]
             self.best = -math.inf if score is None else score
         else:
-            self.run.save(step=self.progress.steps, score=None)
+            self.run.save(step=self.done.steps, score=None)
 
 
 def average(snapshots: list[storage.Arrays]) -> storage.Arrays:

@@ -5,6 +5,7 @@ from typing import Literal
 
 from tinyattn import Tensor, optim
 
+from ..data.tokenizers import Kind
 from ..errors import InputError
 
 RATES = {"adam": 0.005, "sgd": 1.0, "adadelta": 1.0}
@@ -20,9 +21,12 @@ class Recipe:
         schedule: trapezoid falls to zero as the budget ends
         warmup: steps over which the rate rises to its peak
         clip: the largest norm that a gradient may have; 0 means any
-        weight_decay: times the rate, the share of every weight lost at each step
+        weight_decay: times the rate, the share of each weight lost at every step
+        decay_on: which parameters decay; matrices leaves out gains and biases
+        freeze: parameters that do not learn, such as encoder or *.bias,embedding
         label_smoothing: share of each target's probability given to all tokens
         validations: how often the model is validated, and kept if it is the best
+        best_by: what picks the best model; auto is bleu, unless outputs are short
         average: also try the mean of the weights at this many last validations
         tokenizer: auto takes words if the corpus has few, and otherwise subwords
         vocabulary: the most tokens, for both languages together
@@ -34,10 +38,13 @@ class Recipe:
     warmup: int = 300
     clip: float = 1.0
     weight_decay: float = 0.0
+    decay_on: Literal["matrices", "all"] = "matrices"
+    freeze: str = ""
     label_smoothing: float = 0.1
     validations: int = 8
+    best_by: Literal["auto", "bleu", "exact_match"] = "auto"
     average: int = 1
-    tokenizer: Literal["auto", "word", "subword"] = "auto"
+    tokenizer: Kind = "auto"
     vocabulary: int = 10_000
 
     def __post_init__(self) -> None:
@@ -65,12 +72,10 @@ class Recipe:
     def peak(self) -> float:
         return self.lr or RATES[self.optimizer]
 
-    def rate(self, step: int, progress: float) -> float:
-        """The learning rate of that step, with `progress` of the budget spent."""
+    def share(self, step: int, progress: float) -> float:
+        """The share of the peak rate, when `progress` of the budget is spent."""
         if self.schedule == "trapezoid":
-            return self.peak * optim.trapezoid(step, self.warmup, progress)
+            return optim.trapezoid(step, self.warmup, progress)
         if self.schedule == "inverse-sqrt":
-            return self.peak * optim.inverse_sqrt(step, self.warmup)
-        return self.peak * (
-            optim.halving(progress) if self.schedule == "halving" else 1
-        )
+            return optim.inverse_sqrt(step, self.warmup)
+        return optim.halving(progress) if self.schedule == "halving" else 1

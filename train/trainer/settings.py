@@ -1,9 +1,13 @@
 """What `--set` can change: a class's keyword arguments, explained in its docstring."""
 
+import ast
+import contextlib
 import inspect
+import json
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, Literal, NamedTuple, get_args, get_origin
 
 from ..errors import InputError
@@ -11,59 +15,127 @@ from ..errors import InputError
 BOOLEANS = {"true": True, "on": True, "yes": True, "1": True}
 BOOLEANS |= {"false": False, "off": False, "no": False, "0": False}
 MAY_BE_ZERO = {"warmup", "max_jump", "tune_on", "model2_rounds"}  # the rest are sizes
+PLAIN = (bool, int, float, str)
+REQUIRED = inspect.Parameter.empty
 
 
 class Setting(NamedTuple):
     default: Any
-    choices: tuple[Any, ...]
-    meaning: str
+    choices: tuple[Any, ...] = ()
+    meaning: str = ""
+    own: bool = False  # a user's class judges the values of its own settings
+
+    @property
+    def is_free(self) -> bool:
+        return (self.own or self.default is REQUIRED) and not self.choices
 
 
-def settings_of(cls: type[Any]) -> dict[str, Setting]:
+class Typed(str):
+    """A value from the command line, where a number or a list is text too."""
+
+
+def settings_of(build: Callable[..., Any]) -> dict[str, Setting]:
     """A class's settings, and its parent's too if it passes `**settings` on."""
+    owners = build.__mro__[:-1] if isinstance(build, type) else [build]
     meanings: dict[str, str] = {}
-    for ancestor in reversed(cls.__mro__):
-        block = inspect.cleandoc(ancestor.__doc__ or "").partition("Settings:")[2]
+    for owner in reversed(owners):
+        block = inspect.cleandoc(owner.__doc__ or "").partition("Settings:")[2]
         meanings |= dict(re.findall(r"^\s+(\w+): (.+)$", block, re.MULTILINE))
     found: dict[str, Setting] = {}
-    for ancestor in cls.__mro__[:-1]:
-        if not (init := vars(ancestor).get("__init__")):
+    for owner in owners:
+        if isinstance(owner, type) and "__init__" not in vars(owner):
             continue
-        parameters = inspect.signature(init, eval_str=True).parameters
-        for name, p in parameters.items():
-            if isinstance(p.default, bool | int | float | str) and name != "vocab_size":
-                literal = get_origin(p.annotation) is Literal
-                default = float(p.default) if p.annotation is float else p.default
-                choices = get_args(p.annotation) if literal else ()
-                found.setdefault(
-                    name, Setting(default, choices, meanings.get(name, ""))
-                )
-        if all(p.kind != p.VAR_KEYWORD for p in parameters.values()):
+        own = not getattr(owner, "__module__", "").startswith("tinyattn.")
+        f = partial(vars(owner)["__init__"], None) if isinstance(owner, type) else owner
+        parameters = [*inspect.signature(f, eval_str=True).parameters.values()]
+        for i, p in enumerate(parameters):
+            is_vocab_size = p.name == "vocab_size" or (own and i == 0)
+            if not is_vocab_size and p.kind in (
+                p.POSITIONAL_OR_KEYWORD,
+                p.KEYWORD_ONLY,
+            ):
+                choices = get_args(p.annotation) * (get_origin(p.annotation) is Literal)
+                whole = p.annotation is float and isinstance(p.default, int)
+                default = float(p.default) if whole else p.default
+                meaning = meanings.get(p.name, "")
+                found.setdefault(p.name, Setting(default, choices, meaning, own))
+        if all(p.kind != p.VAR_KEYWORD for p in parameters):
             break
     return found
 
 
+def construct(build: Callable[..., Any], /, *vocab_size: int, **settings: Any) -> Any:
+    """A model. Settings that cannot work together are the user's to fix."""
+    for name, setting in settings_of(build).items():
+        if isinstance(setting.default, tuple) and isinstance(settings.get(name), list):
+            settings[name] = tuple(settings[name])  # JSON has no tuples
+    try:
+        return build(*vocab_size, **settings)
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    except TypeError as error:
+        if "required" in str(error) and "argument" in str(error):
+            fix = "Give each as a setting: --set KEY=VALUE."
+        elif "multiple values" in str(error):
+            fix = (
+                "**settings holds every setting of the parent class; to change a "
+                "default, make it an argument of your own __init__ and pass that on."
+            )
+        else:
+            raise
+        raise InputError(f"{error}. {fix}") from None
+
+
 def pairs_of(assignments: list[str]) -> dict[str, str]:
     """`--set a=1 b=2` as a dict."""
-    pairs = {}
+    pairs: dict[str, str] = {}
     for text in assignments:
         key, equals, value = text.partition("=")
         if not (key and equals):
             raise InputError(f"--set takes KEY=VALUE, as in dropout=0.2; not {text!r}.")
-        pairs[key.replace("-", "_")] = value
+        pairs[key.replace("-", "_")] = Typed(value)
     return pairs
+
+
+def defaults(known: dict[str, Setting]) -> dict[str, Any]:
+    """Those that a run records. Any other setting is passed only if it is given."""
+    return {k: s.default for k, s in known.items() if isinstance(s.default, PLAIN)}
 
 
 def parse(given: Mapping[str, Any], known: dict[str, Setting]) -> dict[str, Any]:
     """The given settings, each as its proper type."""
     values = {}
-    for key, value in given.items():
-        name = key.replace("-", "_")
+    for name, value in given.items():
         if name not in known:
             choices = f"Choose from {', '.join(known)}." if known else "It has none."
-            raise InputError(f"This model has no setting {key!r}. {choices}")
-        values[name] = parse_value(name, str(value), known[name])
+            raise InputError(f"This model has no setting {name!r}. {choices}")
+        if known[name].is_free:
+            values[name] = own_value(name, value, type(known[name].default))
+        else:
+            text = (
+                ",".join(map(str, value)) if isinstance(value, list | tuple) else value
+            )
+            values[name] = parse_value(name, str(text), known[name])
     return values
+
+
+def own_value(name: str, value: Any, kind: type) -> Any:
+    """The value in its default's type if it can be, and else as JSON would keep it."""
+    if kind in PLAIN and isinstance(value, PLAIN):
+        with contextlib.suppress(KeyError, ValueError):
+            return BOOLEANS[str(value).lower()] if kind is bool else kind(str(value))
+    if isinstance(value, Typed):
+        for read in json.loads, ast.literal_eval:  # null or None; [1, 2] or (1, 2)
+            with contextlib.suppress(ValueError, SyntaxError):
+                value = read(value)
+                break
+    try:
+        return json.loads(json.dumps(value, default=lambda array: array.tolist()))
+    except (TypeError, AttributeError):
+        raise InputError(
+            f"{name}={value!r:.60} cannot be a setting, because a run saves its "
+            "settings as JSON. Give a name for it, and let your class look that up."
+        ) from None
 
 
 def parse_value(name: str, text: str, setting: Setting) -> Any:
@@ -89,8 +161,9 @@ def parse_value(name: str, text: str, setting: Setting) -> Any:
 
 def describe(settings: dict[str, Setting]) -> str:
     lines = []
-    for name, (default, choices, meaning) in settings.items():
+    for name, (default, choices, meaning, _) in settings.items():
         shown = str(default).lower() if isinstance(default, bool) else default
+        shown = "(required)" if default is REQUIRED else shown
         lines.append(f"  {f'{name}={shown}':24}{meaning}")
         if choices:
             lines.append(f"  {'':24}({', '.join(map(str, choices))})")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import tinyattn as ta
-from support.gpu_models import BATCH, MODELS, build, stepper
+from support.gpu_models import BATCH, MODELS, build, gradient, stepper
 from tinyattn import backend, fused
 from tinyattn.models import beam_search, sampling, search
 from tinyattn.nest import leaves
@@ -32,8 +32,8 @@ def test_a_seed_gives_the_same_weights(name):
 def test_training_with_dropout_equals_numpys(name, twins):
     def train(model):
         steps = stepper(model, twins)
-        first_gradient = steps.gradient(BATCH, 1)
-        return first_gradient, [steps.step(BATCH, i, 0.01) for i in (1, 2, 3)]
+        first_gradient = gradient(steps, BATCH)
+        return first_gradient, [steps.step(BATCH, i, 2) for i in (1, 2, 3)]
 
     assert_same_on_both(name, train)
 

@@ -11,7 +11,7 @@ from support import ROOT
 from tinyattn import DeviceError, backend
 from tinyattn.train import fit, load
 from tinyattn.train.cli import main
-from tinyattn.train.trainer.step import Stepper
+from tinyattn.train.trainer.sharding import Stepper
 
 PAIRS = [
     (f"{colour} {animal}", f"{bete} {couleur}")

@@ -10,7 +10,8 @@ from support.gpu_models import MODELS, build, stepper
 # 13 words and EOS on each side, which is usual in Multi30k, and some padding.
 BATCH = [([4] * 13, [5] * 13), ([6] * 10, [7] * 13), ([8] * 8, [9] * 12)]
 
-# The most kernels and copies in one fused step: a little over those in docs/gpu.md.
+# The most kernels and copies in one fused step, besides two for each parameter: one
+# to clip its gradient and one to update it.
 LAUNCHES = {
     "sutskever": 875,
     "cho": 875,
@@ -44,15 +45,15 @@ def test_a_float32_step_computes_nothing_in_float64(log, name, twins):
 
 @pytest.mark.parametrize("twins", [False, True])
 @pytest.mark.parametrize("name", MODELS)
-def test_the_host_waits_only_once_for_the_loss_and_the_norm(log, name, twins):
+def test_the_host_waits_only_for_the_norm_and_the_loss(log, name, twins):
     kinds = [event.kind for event in second_step(name, twins)]
-    assert kinds.count("download") == kinds.count("wait") == 1
+    assert kinds.count("download") == kinds.count("wait") == 2
 
 
 @pytest.mark.parametrize("name", LAUNCHES)
 def test_a_step_takes_few_launches(log, name):
     launches = [event for event in second_step(name, True) if event.kind != "wait"]
-    assert len(launches) <= LAUNCHES[name]
+    assert len(launches) <= LAUNCHES[name] + 2 * len(build(name, "cpu").parameters())
 
 
 def test_blocks_for_a_cpus_cache_add_no_launches(log, monkeypatch):

@@ -30,7 +30,6 @@ from tinyattn.train.cli.train import draw_attention
 from tinyattn.train.console import program
 from tinyattn.train.data import toy
 from tinyattn.train.pictures import heat
-from tinyattn.train.systems import neural
 
 CAT, CHAT = "The red cat sleeps.", "Le chat rouge dort."
 LEARN = {"width": 16, "ffn": 16, "dropout": 0, "lr": 0.03, "validations": 1}
@@ -127,7 +126,7 @@ def test_an_unknown_word_is_copied_from_the_source_and_a_marker_never(run):
     weights = np.zeros((4, 6))  # the last column is EOS
     weights[1, [5, 1]] = weights[2, [3, 2]] = 0.9, 0.1
     with mock.patch.object(search, "force", return_value=(0, {"alignment": weights})):
-        assert opened.spell(text, ids) == "Le Zorro cat"
+        assert opened.detokenize(text, ids) == "Le Zorro cat"
 
 
 def test_the_n_best_are_ranked_by_the_scores_that_forcing_gives(run, capsys):
@@ -146,8 +145,16 @@ def test_evaluate_scores_all_the_pairs_of_given_files(run, tmp_path, capsys):
     words = ["evaluate", run, "--json"]
     file = write_pairs(tmp_path / "a.tsv", pairs)
     found = json.loads(command(capsys, *words, "--data", file)[0])
-    assert found.keys() == {"bleu", "chrf", "signature", "sentences", "perplexity"}
+    assert found.keys() == {
+        "bleu",
+        "chrf",
+        "exact_match",
+        "signature",
+        "sentences",
+        "perplexity",
+    }
     assert found["bleu"] == pytest.approx(50) and found["sentences"] == 2
+    assert found["exact_match"] == 50
     log_p = sum(load(run).score(*pair) for pair in pairs)
     assert found["perplexity"] == pytest.approx(math.exp(-log_p / 12), rel=1e-4)
     assert json.loads(command(capsys, *words, "--split", "val")[0])["sentences"] == 4
@@ -160,7 +167,7 @@ def test_a_named_corpus_is_read_in_the_direction_of_the_run(tmp_path):
     splits = [[mock.Mock(english=CAT, french=CHAT)]] * 3
     with (
         mock.patch.object(toy, "splits", return_value=splits),
-        mock.patch.object(neural.NeuralRun, "measure") as measure,
+        mock.patch.object(type(opened), "measure") as measure,
     ):
         opened.evaluate("toy")
     assert measure.call_args.args[0] == [(CHAT, CAT)]

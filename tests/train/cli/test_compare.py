@@ -125,7 +125,7 @@ def test_what_is_unfair_is_said_and_gets_a_row_of_its_own(here, change, said):
 def test_equal_minutes_that_bought_unequal_tokens_are_flagged(here):
     both = entries("a", "short")
     for entry in both:
-        entry.plan.budget = Budget("minutes", 1e-6)
+        entry.plan = replace(entry.plan, budget=Budget("minutes", 1e-6))
     assert "unequal training" in comparison.cautions(both)[0]
 
 
@@ -189,3 +189,37 @@ def test_the_plot_has_each_curve_and_each_name_as_typed(runs, tmp_path, capsys):
     tokens = [runs[name].summary["target_tokens"] / 1e6 for name in ("a", "b", "short")]
     assert [line.get_xdata()[-1] for line in curves] == tokens
     assert level.get_ydata()[0] == runs["smt"].summary["bleu"]
+
+
+@pytest.mark.parametrize(
+    ("t", "n", "p"), [(4.303, 2, 0.05), (2.776, 3, 0.05), (4.604, 3, 0.01), (0, 3, 1)]
+)
+def test_the_seeds_p_value_is_that_of_the_tables_of_students_t(t, n, p):
+    """Two samples of n with equal variance have 2n - 2 degrees of freedom."""
+    a = [float(i) for i in range(n)]
+    gap = t * (2 * statistics.variance(a) / n) ** 0.5
+    found = comparison.seeds_p_value(a, [x + gap for x in a])
+    assert found == pytest.approx(p, abs=1e-4)
+
+
+def test_the_seeds_p_value_allows_for_unequal_spreads_and_for_none():
+    # Only one side varies, so there is one degree of freedom, and t = 1 gives a half.
+    assert comparison.seeds_p_value([5, 5, 5], [5, 7]) == pytest.approx(0.5, abs=1e-4)
+    assert comparison.seeds_p_value([5, 5], [6, 6]) == 0
+    assert comparison.seeds_p_value([5, 5], [5, 5]) == 1
+    assert comparison.seeds_p_value([5], [6, 7]) is None
+
+
+def test_rows_of_seeds_are_compared_with_their_spread(runs, here, capsys):
+    train(
+        Path("short2"), data=runs["a"].plan.data, settings={"lr": 0.05}, steps=2, seed=1
+    )
+    names = "a", "b", "short", "short2", "smt"
+    first, second, third = compared(capsys, *names)["rows"]
+    scores = [[run["bleu"] for run in row["runs"]] for row in (first, second)]
+    assert second["seeds_p_value"] == comparison.seeds_p_value(*scores)
+    assert first["seeds_p_value"] is third["seeds_p_value"] is None
+    for p, verdict in [(0.01, "beyond"), (0.2, "within")]:
+        with mock.patch.object(comparison, "seeds_p_value", return_value=p):
+            said = " ".join(command(capsys, "compare", *names[:4])[0].split())
+        assert f"is {verdict} the spread of their seeds" in said

@@ -1,4 +1,4 @@
-"""Words, and the two tokenisers."""
+"""Words, and the tokenisers."""
 
 from functools import cache
 
@@ -26,7 +26,7 @@ PAIRS = [
     ("I like ▁ cats.", "我喜欢猫。"),
     ("the cat", "le chat"),
 ]
-KINDS = ["word", "subword"]
+KINDS = ["word", "subword", "char"]
 
 
 def corpus(pairs, tokenized=False):
@@ -129,13 +129,14 @@ def test_a_tokeniser_is_repeatable_quiet_and_survives_saving(kind, capfd):
     assert raw == trained(kind).to_bytes() and capfd.readouterr() == ("", "")
     text = "the animal, a gnu ?"
     assert tokenizer_from_bytes(raw).encode(text) == trained(kind).encode(text)
-    for damaged in b"", raw[:-1], raw[:40], raw.replace(b"cat", b"cut"):
+    for damaged in b"", raw[:-1], raw[:40], raw.replace(b"t", b"u"):
         with pytest.raises(ValueError, match="damaged"):
             tokenizer_from_bytes(damaged)
 
 
 def test_the_size_is_kept_or_refused():
-    assert [len(train_tokenizer(corpus(PAIRS), k, size=50)) for k in KINDS] == [50, 50]
+    for kind, size in [("word", 50), ("subword", 50), ("char", 20)]:
+        assert len(train_tokenizer(corpus(PAIRS), kind, size)) == size
     with pytest.raises(InputError, match="different characters"):
         train_tokenizer(corpus(PAIRS), "subword", size=20)
 

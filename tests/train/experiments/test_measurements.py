@@ -224,7 +224,7 @@ def test_history_resumes_a_run_and_leaves_another_plans_alone(
     home, step = tmp_path / "history" / "pairs-tsv-en-fr", loop.Loop.step
 
     def interrupted(self, batch, spent):
-        if self.progress.steps == 2:
+        if self.done.steps == 2:
             self.save()
             raise KeyboardInterrupt
         step(self, batch, spent)

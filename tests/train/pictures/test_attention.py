@@ -7,7 +7,7 @@ import matplotlib
 import numpy as np
 import pytest
 
-from support.runs import PAIRS, command, refusal, tiny
+from support.runs import PAIRS, command, refusal, tiny, untrained_run
 from tinyattn import nn
 from tinyattn.models import search
 from tinyattn.models.symbols import BOS, UNK
@@ -17,7 +17,6 @@ from tinyattn.train.data import Corpus, train_tokenizer
 from tinyattn.train.pictures import heat
 from tinyattn.train.pictures.attention import of_text, of_translation
 from tinyattn.train.store.plan import Plan
-from tinyattn.train.systems import neural
 from tinyattn.train.systems.catalog import MODELS
 from tinyattn.train.trainer.settings import settings_of
 
@@ -33,7 +32,7 @@ def untrained(tmp_path):
         sizes = {k: v for k, v in tiny(name).items() if k in settings_of(cls)}
         plan = Plan(name, sizes | settings, [], None, None, corpus.hashes(), False)
         tokenizer = train_tokenizer(corpus, "word")
-        run = neural.new_run(cls, tokenizer, plan, tmp_path / name)
+        run = untrained_run(cls, tokenizer, plan, tmp_path / name)
         run.path.mkdir(exist_ok=True)
         run.save()
         return run
@@ -94,7 +93,7 @@ def test_the_rows_are_the_tokens_that_the_beam_wrote(untrained):
     run = untrained("bahdanau")
     ids = [UNK, *run.ids("chat")]
     with mock.patch.object(
-        neural, "beam_search", return_value=[[search.Hypothesis(ids, 0)]]
+        run, "beam_search", return_value=[[search.Hypothesis(ids, 0)]]
     ):
         found = run.attention(CAT)
     assert found.target == ["<unk>", "chat", "</s>"]

@@ -140,7 +140,7 @@ def test_a_wild_rate_is_named_as_the_cause(tmp_path, lr, steps):
 
 def test_perplexity_does_not_overflow(run):
     with mock.patch.object(Luong, "loss", return_value=Tensor(1e6)):
-        assert 1e100 < run.perplexity(run.examples(PAIRS[:1])) < math.inf
+        assert 1e100 < run.perplexity(PAIRS[:1]) < math.inf
 
 
 def test_a_file_that_is_no_run_says_so(run, tmp_path):
@@ -166,9 +166,9 @@ def test_a_record_that_does_not_fit_says_so(run, tmp_path):
     for change, message in [
         ({"format": storage.FORMAT + 1}, "newer tinyattn. Upgrade"),
         ({"plan": {}}, "damaged"),
-        (with_settings(hidden=7), "does not fit Luong: hidden is 7"),
-        (with_settings(width=16), "does not fit Luong"),
-        (with_settings(colour="red"), "does not fit Luong"),
+        (with_settings(hidden=7), "as luong: hidden is 7"),
+        (with_settings(width=16), "as luong"),
+        (with_settings(colour="red"), "as luong"),
     ]:
         storage.save(tmp_path / storage.MODEL, arrays, record | change)
         with pytest.raises(InputError, match=message):

@@ -25,7 +25,7 @@ def test_a_saved_system_translates_and_copies_what_it_does_not_know(run, capsys)
 
 def test_evaluate_and_resume_give_what_training_gave(run, capsys):
     found = json.loads(command(capsys, "evaluate", run.path, "--json")[0])
-    assert found.keys() == {"bleu", "chrf", "signature", "sentences"}
+    assert found.keys() == {"bleu", "chrf", "exact_match", "signature", "sentences"}
     assert found["bleu"] == run.summary["bleu"] > 0
     words = ["train", "--out", run.path, "--resume"]
     assert json.loads(command(capsys, *words, "--json")[0]) == run.summary

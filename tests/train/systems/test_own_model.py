@@ -24,6 +24,7 @@ from tinyattn import nn, optim
 from tinyattn.autograd import record
 from tinyattn.models import Luong
 from tinyattn.train import InputError, fit, load
+from tinyattn.train.trainer.settings import pairs_of
 
 OWN = """
 import tinyattn as ta
@@ -166,3 +167,98 @@ def test_an_edit_to_adam_is_noticed_too(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(optim, "adam", ta.fused.twin(ta.fused.adam)(signs))
     train(tmp_path / "run", steps=1)
     assert "the plain code trains" in capsys.readouterr().err
+
+
+class Free(Luong):
+    def __init__(
+        self,
+        vocab_size,
+        name,
+        *,
+        cap=None,
+        sizes=(1, 2),
+        shift=0.0,
+        extra=2,
+        scale=1,
+        layers=None,
+        activation=ta.tanh,
+        **settings,
+    ):
+        if extra == 13:
+            raise ValueError("extra must not be 13.")
+        super().__init__(vocab_size, **settings)
+        self.given = [name, cap, sizes, shift, extra, scale, layers]
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ({"name": "a"}, ["a", None, (1, 2), 0.0, 2, 1, None]),
+        (
+            {"name": "7", "cap": {"a": [1]}, "sizes": (3,), "shift": -1, "extra": None},
+            ["7", {"a": [1]}, (3,), -1.0, None, 1, None],
+        ),
+        (
+            pairs_of(
+                [
+                    "name=b",
+                    "cap=0.5",
+                    "sizes=(3,4)",
+                    "shift=-1",
+                    "extra=0",
+                    "scale=0.5",
+                    "layers=null",
+                ]
+            ),
+            ["b", 0.5, (3, 4), -1.0, 0, 0.5, None],
+        ),
+        ({"name": np.int64(3), "extra": "4"}, [3, None, (1, 2), 0.0, 4, 1, None]),
+    ],
+)
+def test_an_own_class_takes_any_json_like_setting(tmp_path, given, expected):
+    with no_frills():
+        assert repr(fit_own(Free, tmp_path / "run", **given).model.given) == repr(
+            expected
+        )
+        fit(Free, out=tmp_path / "run", settings=given, resume=True, evaluate=False)
+    assert repr(load(tmp_path / "run", model=Free).model.given) == repr(expected)
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({}, "required.*'name'.*--set"),
+        ({"name": 1, "extra": 13}, "extra must not be 13"),
+        ({"name": 1, "activation": ta.relu}, "saves its settings as JSON"),
+        ({"name": 1, "hidden": 0}, "1 or more"),
+    ],
+)
+def test_an_own_class_judges_its_own_values(tmp_path, given, message):
+    with pytest.raises(InputError, match=message):
+        fit_own(Free, tmp_path / "run", **given)
+
+
+class Peeking(Luong):
+    def decode(self, state, ids):
+        features, state, maps = super().decode(state, ids)
+        return features + self.embed(ids)[:, -1:], state, maps
+
+
+class Forgetful(Luong):
+    def decode(self, state, ids):
+        features, _, maps = super().decode(state, ids)
+        return features, state, maps
+
+
+@pytest.mark.parametrize(
+    ("cls", "future", "parting"), [(Peeking, 1, 0), (Forgetful, 0, 1), (Luong, 0, None)]
+)
+def test_a_leak_or_a_dropped_state_is_pointed_out_before_training(
+    tmp_path, capsys, cls, future, parting
+):
+    fit_own(cls, tmp_path / "run")
+    before = capsys.readouterr().err.partition("Training ")[0]
+    leak = "output at position 0 changes with the target token at position 3"
+    assert before.count("sees the future") == before.count(leak) == future
+    assert ("step by step" in before) == (parting is not None)
+    assert parting is None or f"first at position {parting}" in before

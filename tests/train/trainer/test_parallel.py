@@ -11,6 +11,7 @@ import pytest
 
 import tinyattn as ta
 from support import missing, optional
+from support.gpu_models import gradient
 from support.runs import (
     as_flags,
     in_new_process,
@@ -26,7 +27,7 @@ from tinyattn.train.data.batches import arrays
 from tinyattn.train.systems.catalog import MODELS
 from tinyattn.train.trainer import checks, machine
 from tinyattn.train.trainer.recipe import Recipe
-from tinyattn.train.trainer.step import Stepper
+from tinyattn.train.trainer.sharding import Stepper
 
 BATCH = [([4, 5], [6]), ([7], [8, 9, 10, 11]), ([4, 6, 8, 10], [5, 7])]  # 10 targets
 # Plain descent, so that the change in the weights is the gradient itself.
@@ -39,11 +40,11 @@ def test_workers_give_the_gradient_of_the_whole_batch(name, count):
     model = checks.tiny(MODELS[name], {"dropout": 0.0})
     recipe = Recipe()
     loss = model.loss(*arrays(BATCH), recipe.label_smoothing) / 10
-    parts = [*ta.grad(loss, model.parameters()), loss]
+    expected = [loss, *ta.grad(loss, model.parameters())]
     with machine.working(count) as workers:
-        found = Stepper(model, recipe, workers).gradient(BATCH, step=1)
-    expected = np.concatenate([part.numpy().ravel() for part in parts])
-    np.testing.assert_allclose(found, expected, rtol=1e-4, atol=1e-6)
+        found = gradient(Stepper(model, recipe, workers), BATCH)
+    for a, b in zip(found, expected, strict=True):
+        np.testing.assert_allclose(a, b.numpy(), rtol=1e-4, atol=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -108,7 +109,7 @@ def two_ranks(tmp_path):
 
 def at_step_2(action):
     return (
-        "from tinyattn.train.trainer.step import Stepper\nreal = Stepper.step\n"
+        "from tinyattn.train.trainer.sharding import Stepper\nreal = Stepper.step\n"
         f"Stepper.step = lambda *a: (a[2] == 2 and {action}, real(*a))[1]"
     )
 

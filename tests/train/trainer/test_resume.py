@@ -30,7 +30,7 @@ from support.runs import (
 from tinyattn.train import InputError, load
 from tinyattn.train.store import storage
 from tinyattn.train.trainer import loop
-from tinyattn.train.trainer.step import Stepper
+from tinyattn.train.trainer.sharding import Stepper
 
 
 class Killed(BaseException):

@@ -8,7 +8,7 @@ import pytest
 
 from support.runs import refusal, train
 from tinyattn.models import Translator
-from tinyattn.train import cli, fitting
+from tinyattn.train import Run, cli
 from tinyattn.train.systems.catalog import MODELS
 from tinyattn.train.trainer.recipe import Recipe
 
@@ -55,7 +55,7 @@ def test_help_lists_every_setting_with_its_default_and_meaning(capsys, name):
     ],
 )
 def test_what_cannot_work_is_refused_before_the_data_is_read(capsys, flags, message):
-    with mock.patch.object(fitting, "read_corpus", side_effect=AssertionError):
+    with mock.patch.object(Run, "read_corpus", side_effect=AssertionError):
         assert message in refusal(capsys, "train", *flags.split())
 
 

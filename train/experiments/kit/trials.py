@@ -27,11 +27,11 @@ from ...data import scores
 from ...data.batches import Example, arrays, make_batches
 from ...data.tokenizers import WordTokenizer
 from ...errors import InputError
-from ...systems.training import count_parameters
 from ...trainer import checks, machine
 from ...trainer.recipe import Recipe
-from ...trainer.settings import Setting, parse, settings_of
-from ...trainer.step import Stepper
+from ...trainer.settings import Setting, construct, parse, settings_of
+from ...trainer.sharding import Stepper
+from ...trainer.weights import count_parameters
 from .sentences import Sentence
 
 # What --set can change, besides the models. No sentence is seen often enough to be
@@ -121,7 +121,7 @@ def train(trial: Trial, examples: list[Example]) -> Trial:
     with machine.working(1) as workers:
         stepper = Stepper(trial.model, recipe, workers, trial.seed, trial.twins)
         for step, batch in enumerate(islice(batches, steps), 1):
-            loss, _ = stepper.step(batch, step, recipe.rate(step, (step - 1) / steps))
+            loss, _ = stepper.step(batch, step, recipe.share(step, (step - 1) / steps))
             trial.losses.append(loss)
     return trial
 
@@ -148,7 +148,7 @@ def train_all(
             say(f"{name}: the plain code and its twins differ; the plain code trains.")
         for seed in range(args.seeds):
             with noise.seeded(seed):
-                model = checks.build(cls, len(tokenizer), **shape)
+                model = construct(cls, len(tokenizer), **shape)
             jobs.append((name, Trial(model, tokenizer, settings, seed, twins)))
 
     names, trials = zip(*jobs, strict=True)
@@ -166,7 +166,7 @@ def parse_changes(
     given: Mapping[str, str], variants: Mapping[str, Variant]
 ) -> dict[str, Any]:
     """--set, as proper values. Each goes to the models that have such a setting."""
-    known = {key: Setting(value, (), "") for key, value in BUDGET.items()}
+    known = {key: Setting(value) for key, value in BUDGET.items()}
     known |= {key: s for key, s in settings_of(Recipe).items() if key in RECIPE}
     for variant in variants.values():
         known |= settings_of(variant.cls)

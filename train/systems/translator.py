@@ -1,0 +1,131 @@
+"""A neural translator: text in, text out."""
+
+from collections.abc import Callable
+from functools import cached_property
+from itertools import chain
+from typing import Any
+
+from tinyattn import nn
+from tinyattn.models import (
+    Bahdanau,
+    Cho,
+    Luong,
+    Sutskever,
+    Transformer,
+    Translator,
+    beam_search,
+    search,
+)
+from tinyattn.models.symbols import BOS, EOS, UNK
+
+from ..console import say
+from ..data import Pair, scores
+from ..data.batches import Batch, make_batches
+from ..data.tokenizers import LABELS
+from ..errors import InputError
+from ..pictures.attention import AttentionMap, of_translation
+from ..trainer import checks
+from .neural import NeuralRun
+from .run import check_beam
+
+BEAM = 5
+SEARCH_TOKENS = 4000  # source tokens × beam, searched at a time
+
+
+class TranslatorRun(NeuralRun):
+    models = {
+        "sutskever": Sutskever,
+        "cho": Cho,
+        "bahdanau": Bahdanau,
+        "luong": Luong,
+        "transformer": Transformer,
+    }
+    base = Translator
+    gives_nbest = True
+
+    @cached_property
+    def beam_search(self) -> Callable[..., list[list[search.Hypothesis]]]:
+        """The batched search, unless somebody has edited the plain one."""
+        if checks.beams_agree():
+            return beam_search
+        say("The plain beam search and its fast twin differ, so the plain one runs.")
+        return lambda model, sources, *options: [
+            search.beam_search_one(model, source, *options) for source in sources
+        ]
+
+    def search(
+        self, texts: list[str], beam: int | None, length_penalty: float | None
+    ) -> list[list[tuple[str, float]]]:
+        width = beam or BEAM
+        penalty = 1.0 if length_penalty is None else length_penalty
+        if not 0 <= penalty <= 10:
+            raise InputError(f"The length penalty is {penalty}; give from 0 to 10.")
+
+        find = self.beam_search
+
+        def search_batch(batch: Batch) -> list[list[search.Hypothesis]]:
+            return find(self.model, [s for s, _ in batch], width, penalty)
+
+        # With no targets yet, each source stands in for its own, to size the batches.
+        sources = [self.tokenizer.encode(text) for text in texts]
+        batches = make_batches([(s, s) for s in sources], SEARCH_TOKENS // width)
+        searched = (tuple(source) for source, _ in chain(*batches))
+        found = dict(
+            zip(searched, chain(*self.map_batches(batches, search_batch)), strict=True)
+        )
+        return [
+            [(self.detokenize(text, ids), score) for ids, score in found[tuple(source)]]
+            for text, source in zip(texts, sources, strict=True)
+        ]
+
+    def detokenize(self, text: str, ids: list[int]) -> str:
+        """As text. For an unknown word, copy the source word attended to (Luong)."""
+        if UNK not in ids:
+            return self.tokenizer.decode(ids)
+        _, maps = search.force(self.model, self.tokenizer.encode(text), ids)
+        pieces = self.tokenizer.pieces(text)
+        # EOS and the tokeniser's markers are looked at too, but they are no words.
+        words = [j for j, piece in enumerate(pieces) if piece not in LABELS.values()]
+        if "alignment" not in maps or not words:
+            return self.tokenizer.decode(ids)
+        looked_at = maps["alignment"][:, words].argmax(axis=1)
+        copies = [pieces[words[looked_at[t]]] for t, i in enumerate(ids) if i == UNK]
+        return self.tokenizer.decode(ids, copies)
+
+    def val_scores(self, pairs: list[Pair]) -> dict[str, float]:
+        if not pairs:
+            return {}
+        outputs = self.translate([source for source, _ in pairs], beam=1)
+        references = [target for _, target in pairs]
+        return {
+            "bleu": scores.bleu(outputs, references, self.plan.tokenized),
+            "exact_match": scores.exact_match(outputs, references),
+        }
+
+    def measure(
+        self, pairs: list[Pair], beam: int | None, length_penalty: float | None = None
+    ) -> dict[str, Any]:
+        result = super().measure(pairs, beam, length_penalty)
+        return result | {"perplexity": self.perplexity(pairs)}
+
+    def attention(
+        self, sentence: str, translation: str | None = None, beam: int | None = None
+    ) -> AttentionMap:
+        """Where the model looks as it writes the beam's translation, or a given one."""
+        source = self.attended_ids(sentence)
+        if translation is None:  # the very ids that it wrote, unknown ones too
+            check_beam(beam)
+            target = self.beam_search(self.model, [source], beam or BEAM)[0][0].ids
+            rows = list(map(self.tokenizer.piece, target))
+        elif beam is None:
+            target, rows = self.ids(translation), self.tokenizer.pieces(translation)
+        else:
+            raise InputError("Give a translation or a beam to find one, not both.")
+        _, maps = search.force(self.model, source, target)
+        if "alignment" not in maps:
+            return super().attention(sentence)
+        start, end = map(self.tokenizer.piece, (BOS, EOS))
+        columns = [*self.tokenizer.pieces(sentence), end]
+        local = [m for m in self.model.modules() if isinstance(m, nn.LuongAttention)]
+        window = local[0].window if local else None
+        return of_translation(columns, [*rows, end], start, maps, window)

@@ -1,0 +1,200 @@
+"""Setting a neural model up for the loop: tokeniser, weights, defaults and checks."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from tinyattn import backend, optim
+from tinyattn.models import Bahdanau, Translator
+from tinyattn.models.symbols import UNK
+
+from ..console import say
+from ..data import MAX_TOKENS, Corpus, Tokenizer, tokenizer_from_bytes, train_tokenizer
+from ..data.batches import Example, as_examples, make_batches, target_tokens
+from ..errors import InputError
+from ..pictures import plots
+from ..store import storage
+from ..store.plan import Budget, Plan
+from . import checks, machine, optimizer_state
+from .job import Job
+from .loop import Loop, Trainee
+from .recipe import Recipe
+from .settings import PLAIN
+from .sharding import Stepper
+from .weights import count_parameters, load_what_fits, new_model
+
+R = TypeVar("R", bound=Trainee)
+
+SMALL_CORPUS = 25_000  # pairs
+
+
+def check_job(job: Job) -> None:
+    """Try the settings on a tiny vocabulary, so that no time is spent on the data."""
+    backend.module_for(job.device)
+    Recipe(**job.plan.recipe)
+    if not count_parameters(new_model(job.build, checks.VOCABULARY, job.plan)):
+        raise InputError("Every parameter is frozen, so there is nothing to train.")
+
+
+def train(
+    job: Job, corpus: Corpus, make_run: Callable[[Translator, Tokenizer, Plan, Path], R]
+) -> R:
+    """Train a new run, or go on with the one in the folder."""
+    cluster, first = job.cluster, job.cluster.rank == 0
+    tell = say if first else lambda message: None
+    saved = cluster.from_first(last_save(job.folder) if first else None)
+    model, tokenizer = starting_point(job, corpus, saved and saved[0])
+    examples = usable_examples(corpus, tokenizer, tell)
+    optimizer = own_optimizer(job, model)
+    plan = completed_plan(job, model, examples, optimizer)
+    run = make_run(model, tokenizer, plan, job.folder)
+
+    miniature = checks.tiny(job.build, plan.settings)
+    if set(miniature.parameters()) & set(model.parameters()):
+        raise InputError("The model's function must build a new model at each call.")
+    if first:
+        plan.write(job.folder)
+        if not saved:
+            checks.check_first(miniature)
+    run.twins = not plan.plain and checks.twins_agree(miniature)
+    if not (plan.plain or run.twins):
+        tell("The plain code and its fused twins differ, so the plain code trains.")
+
+    parameters = count_parameters(model)
+    code = "fused twins on (--plain turns them off)" if run.twins else "plain code"
+    tell(
+        f"Training {plan.model} ({parameters:,} parameters, {len(tokenizer):,} "
+        f"tokens) for {plan.budget} on {job.device}, "
+        f"workers: {plan.workers * cluster.size}, {code}."
+    )
+    with machine.working(plan.workers) as workers:
+        recipe = Recipe(**plan.recipe)
+        stepper = Stepper(
+            model, recipe, workers, plan.seed, run.twins, cluster, optimizer
+        )
+        loop = Loop(job, run, stepper, examples, corpus.val)
+        if saved:
+            loop.restore(*saved)
+            tell(f"Going on from step {loop.done.steps:,}.")
+            if loop.spent() >= 1:
+                tell("The budget is spent. A larger one would extend the run.")
+        loop.go()
+
+    if first:
+        best, _ = storage.read(job.folder / storage.MODEL)
+        model.load_state_dict(storage.section("weights", best))
+        title = f"{plan.model} on {corpus.title}"
+        curve = plots.learning_curve(loop.done.log, title, loop.measure)
+        plots.save(curve, job.folder / "curve.png")
+    model.eval().zero_grad()
+    costs = {
+        k: getattr(loop.done, k) for k in ("steps", "target_tokens", "train_seconds")
+    }
+    run.summary = {"parameters": parameters, **costs}
+    return run
+
+
+def last_save(folder: Path) -> tuple[storage.Arrays, dict[str, Any]] | None:
+    path = folder / storage.RESUME
+    saved = storage.read(path) if path.exists() else None
+    if saved and "progress" not in saved[1]:
+        raise InputError(f"{path} is damaged. Use --init.")
+    return saved
+
+
+def starting_point(
+    job: Job, corpus: Corpus, saved: storage.Arrays | None
+) -> tuple[Translator, Tokenizer]:
+    """The last save, or the run to fine-tune, or a new tokeniser and random weights."""
+    plan, from_parent = job.plan, False
+    if not saved and plan.init:
+        saved, record = storage.read(Path(plan.init))
+        from_parent = record["plan"]["model"] != plan.model
+    if saved:
+        tokenizer = tokenizer_from_bytes(saved["tokenizer"].tobytes())
+    else:
+        kind, size = plan.recipe["tokenizer"], plan.recipe["vocabulary"]
+        tokenizer = train_tokenizer(corpus, kind, size)
+    model = new_model(job.build, len(tokenizer), plan)
+    if saved and from_parent:
+        load_what_fits(model, storage.section("weights", saved))
+    elif saved:
+        try:
+            model.load_state_dict(storage.section("weights", saved))
+        except ValueError as error:
+            raise InputError(f"The saved weights do not fit. {error}") from None
+    return model.to(job.device), tokenizer
+
+
+def usable_examples(
+    corpus: Corpus, tokenizer: Tokenizer, tell: Callable[[str], None]
+) -> list[Example]:
+    train = as_examples(corpus.train, tokenizer)
+    if not train:
+        raise InputError(f"Every pair has over {MAX_TOKENS} tokens. Split them up.")
+    if dropped := len(corpus.train) - len(train):
+        tell(f"Pairs dropped for having over {MAX_TOKENS} tokens: {dropped:,}.")
+    if unknown := sum(target.count(UNK) for _, target in train):
+        share = unknown / target_tokens(train)
+        tell(f"The vocabulary lacks {share:.1%} of the target tokens.")
+    return train
+
+
+def own_optimizer(job: Job, model: Translator) -> Any:
+    """What the user's function makes, once it is known to fit. None without one."""
+    if not job.optimizer:
+        return None
+    ours = set(model.parameters())
+    wants_parameters = optim.Optimizer in getattr(job.optimizer, "__mro__", ())
+    optimizer = None if wants_parameters else job.optimizer(model)
+    held = optimizer.parameters if isinstance(optimizer, optim.Optimizer) else ours
+    if not (
+        hasattr(optimizer, "step") and hasattr(optimizer, "lr") and ours >= {*held}
+    ):
+        raise InputError(
+            "optimizer= must make an optimiser, with .step() and .lr, for the model "
+            "that it is given: lambda model: optim.Adam(model.parameters())."
+        )
+    try:
+        optimizer_state.by_name(optimizer, model)
+    except (TypeError, ValueError):
+        raise InputError("Your optimiser's state_dict() must hold arrays.") from None
+    return optimizer
+
+
+def completed_plan(
+    job: Job, model: Translator, train: list[Example], optimizer: Any
+) -> Plan:
+    """What the user left at 0 depends on the corpus and the machine."""
+    plan, cluster = job.plan, job.cluster
+    batch_tokens = plan.batch_tokens or usual_batch_tokens(len(train))
+    cores = machine.cores() // cluster.on_this_machine if job.device == "cpu" else 1
+    tokens = min(batch_tokens, target_tokens(train)) // cluster.size
+    workers = cluster.from_first(machine.default_workers(model, tokens, cores))
+    if plan.budget.amount:
+        budget = plan.budget
+    elif plan.data == ["toy"]:  # about two minutes; bahdanau learns it soonest
+        budget = Budget("steps", 800 if isinstance(model, Bahdanau) else 1200)
+    else:
+        twenty_epochs = 20 * len(make_batches(train, batch_tokens))
+        budget = Budget("steps", min(max(twenty_epochs, 500), 4000))
+
+    functions = {"schedule": "a function"} if job.schedule else {}
+    if optimizer:
+        numbers = [f"{k}={v}" for k, v in vars(optimizer).items() if is_plain(v)]
+        functions["optimizer"] = f"{type(optimizer).__name__}({', '.join(numbers)})"
+    plan = replace(plan, batch_tokens=batch_tokens, workers=plan.workers or workers)
+    plan = replace(plan, budget=budget, functions=functions)
+    if job.earlier:
+        plan.require_same(job.earlier)
+    return plan
+
+
+def is_plain(value: Any) -> bool:
+    parts = value if isinstance(value, tuple) else [value]
+    return all(isinstance(part, PLAIN) for part in parts)
+
+
+def usual_batch_tokens(pairs: int) -> int:
+    return 1024 if pairs < SMALL_CORPUS else 2048

@@ -1,0 +1,58 @@
+"""The model that training starts with: built, partly frozen, and given its weights."""
+
+from collections.abc import Callable
+from fnmatch import fnmatchcase
+from typing import Any
+
+from tinyattn import nn, noise
+from tinyattn.models import Translator
+
+from ..console import listing, say
+from ..errors import InputError
+from ..store.plan import Plan
+from ..store.storage import Arrays
+from .settings import construct
+
+
+def new_model(build: Callable[..., Any], vocab_size: int, plan: Plan) -> Translator:
+    """Its weights depend on the seed alone."""
+    with noise.seeded(plan.seed):
+        model: Translator = construct(build, vocab_size, **plan.settings)
+    freeze(model, plan.recipe.get("freeze", ""))
+    return model
+
+
+def freeze(model: nn.Module, patterns: str) -> None:
+    """A pattern is a name, its beginning up to a dot, or either with wildcards."""
+    named = dict(model.named_parameters())
+    for pattern in patterns.replace(",", " ").split():
+        whole, inside = pattern, f"{pattern.rstrip('.')}.*"
+        found = [n for n in named if fnmatchcase(n, whole) or fnmatchcase(n, inside)]
+        if not found:
+            starts = dict.fromkeys(name.split(".")[0] for name in named)
+            raise InputError(
+                f"freeze={pattern} matches no parameter. Their names begin with "
+                f"{', '.join(starts)}; a tied output layer is named embedding."
+            )
+        for name in found:
+            named[name].requires_grad = False
+
+
+def count_parameters(model: nn.Module) -> int:
+    """The numbers that training learns."""
+    return sum(p.size for p in model.parameters() if p.requires_grad)
+
+
+def load_what_fits(model: nn.Module, weights: Arrays) -> None:
+    """Start a subclass from its parent's weights, and say what was left out."""
+    state = model.state_dict()
+    fits = {
+        k: w for k, w in weights.items() if k in state and w.shape == state[k].shape
+    }
+    if not fits:
+        raise InputError("--init: none of that run's weights fit this model.")
+    model.load_state_dict(state | fits)
+    if new := [name for name in state if name not in fits]:
+        say(f"--init has no weights that fit {listing(new)}, so they start afresh.")
+    if unused := [name for name in weights if name not in fits]:
+        say(f"--init left out {listing(unused)}, which do not fit this model.")
