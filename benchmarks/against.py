@@ -11,7 +11,7 @@ import multiprocessing
 import sys
 import time
 from pathlib import Path
-from statistics import median
+from statistics import median, quantiles
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -53,10 +53,11 @@ def race(name, other, rounds, steps):
             speeds[who].append(pipes[who].recv())
     ours, theirs = (values[1:] for values in speeds)  # the first round is a warm-up
     ratios = [a / b for a, b in zip(ours, theirs, strict=True)]
+    low, middle, high = quantiles(ratios)
     memory = [pipe.send(None) or pipe.recv() for pipe in pipes]
     print(
         f"{name:12}{median(ours):6,.0f} against {median(theirs):6,.0f} tokens/s: "
-        f"{median(ratios):.3f} ({min(ratios):.2f} to {max(ratios):.2f}); "
+        f"{middle:.3f} (quartiles {low:.2f} and {high:.2f}); "
         f"{memory[0]:.0f} against {memory[1]:.0f} MB"
     )
 
@@ -65,8 +66,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("other", type=Path, help="the root of the other checkout")
     parser.add_argument("models", nargs="*")
-    parser.add_argument("--rounds", type=int, default=21)
-    parser.add_argument("--steps", type=int, default=5, help="in each round")
+    parser.add_argument("--rounds", type=int, default=150)
+    parser.add_argument("--steps", type=int, default=1, help="in each round")
     args = parser.parse_args()
     for name in args.models or ["transformer", "luong", "bahdanau"]:
         race(name, args.other.resolve(), args.rounds, args.steps)

@@ -10,11 +10,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 
 CORE = "tinyattn/tensor.py tinyattn/autograd.py"
-TRANSLATOR = f"""{CORE} tinyattn/backend.py tinyattn/mode.py tinyattn/nest.py
-    tinyattn/noise.py tinyattn/ops/[a-z]*.py tinyattn/optim.py tinyattn/nn/module.py
-    tinyattn/nn/layers.py tinyattn/nn/loss.py tinyattn/nn/cells.py
-    tinyattn/nn/recurrent.py tinyattn/nn/scores.py tinyattn/nn/attention.py
-    models/symbols.py models/translator.py models/search.py train/by_hand.py"""
+TEXTBOOK = """tinyattn/*.py tinyattn/ops/*.py tinyattn/nn/*.py models/*.py
+    train/trainer/step.py"""
+SCRIPTS = "train/by_hand.py train/examples/*.py"
 WHOLE = "tinyattn/**/*.py models/**/*.py train/**/*.py"
 EXERCISES = "train/exercises/**/*.py"
 
@@ -41,17 +39,20 @@ def reading_path() -> set[Path]:
 
 
 def main() -> None:
+    whole = files(WHOLE) - files(EXERCISES)
     parts = {
-        "The core: tensor and autograd": files(CORE),
-        "From Tensor to a trained attention translator": files(TRANSLATOR),
-        "The reading path: all nine chapters": reading_path(),
-        "The whole, without the exercises": files(WHOLE) - files(EXERCISES),
+        "The textbook": files(TEXTBOOK),
+        "  its core: tensor and autograd": files(CORE),
+        "The toolbox": whole - files(TEXTBOOK) - files(SCRIPTS),
+        "The scripts to copy": files(SCRIPTS),
+        "All three": whole,
         "The exercises": files(EXERCISES),
+        "What the course's chapters link to": reading_path(),
     }
-    print(f"{'':46}Files  Code lines")
+    print(f"{'':36}Files  Code lines")
     for name, paths in parts.items():
         lines = sum(code_lines(path.read_text("utf-8")) for path in paths)
-        print(f"{name:46}{len(paths):5}{lines:12,}")
+        print(f"{name:36}{len(paths):5}{lines:12,}")
 
 
 if __name__ == "__main__":

@@ -275,5 +275,5 @@ def test_the_size_counts_code_alone_and_in_files_that_exist():
     size = runpy.run_path(str(ROOT / "benchmarks" / "size.py"))
     source = '"""A\n\nB"""\n\n# C\ndef f():\n    """D"""\n    return (\n1)  # E\n'
     assert size["code_lines"](source) == 3
-    assert all(map(size["files"], size["TRANSLATOR"].split()))
+    assert all(map(size["files"], size["TEXTBOOK"].split()))
     assert size["files"](size["CORE"]) < size["reading_path"]()

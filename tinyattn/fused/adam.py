@@ -24,14 +24,15 @@ def adam(
 
     lr (m / c1) / (√v / c2 + eps) = (lr c2 / c1) m / (√v + c2 eps)
     """
-    xp = module_of(w)
     c1, c2 = 1 - beta1**step, (1 - beta2**step) ** 0.5
-    new = xp.empty_like(w)
-    arrays = [xp.atleast_1d(array) for array in (w, g, m, v, new)]
-    rows = max(1, block_size(w, BLOCK) * len(arrays[0]) // max(1, w.size))
-    for start in range(0, len(arrays[0]), rows):
-        blocks = (array[start : start + rows] for array in arrays)
-        update(*blocks, beta1, 1 - beta1, beta2, 1 - beta2, lr * c2 / c1, c2 * eps)
+    numbers = beta1, 1 - beta1, beta2, 1 - beta2, lr * c2 / c1, c2 * eps
+    new, block = module_of(w).empty_like(w), block_size(w, BLOCK)
+    if w.size <= block:
+        update(w, g, m, v, new, *numbers)
+    else:
+        rows = max(1, block * len(w) // w.size)
+        for start in range(0, len(w), rows):
+            update(*(x[start : start + rows] for x in (w, g, m, v, new)), *numbers)
     return new
 
 

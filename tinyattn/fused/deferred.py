@@ -6,7 +6,6 @@ to know nothing of this: it adds the terms with `+`, as it adds any tensors.
 """
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import Any, TypeAlias
 
 from ..backend import Array
@@ -28,10 +27,12 @@ class DeferredGradient(Tensor):
     def __init__(self, shape: Shape, dtype: Any, terms: dict[Compute, list[Any]]):
         self.shape, self.dtype, self.terms = shape, dtype, terms
 
-    @cached_property
-    def data(self) -> Array:
-        terms, self.terms = self.terms, {}
-        return add_up([compute(parts) for compute, parts in terms.items()])
+    @property  # not cached_property, whose lock would make threads wait for each other
+    def data(self) -> Array:  # type: ignore[override]
+        if self.terms:
+            self.value = add_up([f(parts) for f, parts in self.terms.items()])
+            self.terms = {}
+        return self.value
 
     def __add__(self, other: Operand) -> Tensor:
         alike = isinstance(other, Tensor) and other.shape == self.shape
