@@ -103,9 +103,9 @@ def shared_pairs(entries: Sequence[Entry], split: str) -> list[Pair]:
 
 
 def conditions(plan: Plan) -> dict[str, Any]:
-    """All that decides what a run learns. Paths and workers do not."""
+    """All that decides what a run learns. Paths, workers and `best_by` do not."""
     basics = {"model": plan.model, "data": plan.hashes, "budget": plan.budget}
-    return basics | plan.fixed()
+    return basics | plan.fixed() | {"best_by": None}
 
 
 def in_rows(entries: Sequence[Entry]) -> list[Row]:

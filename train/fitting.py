@@ -15,12 +15,12 @@ from .store import folders, storage
 from .store.migrations import NEWER_SETTINGS
 from .store.plan import Plan, choose_budget
 from .store.storage import Location
-from .systems.catalog import Build, find_model, kind_of, name_of, recorded_model
+from .systems.catalog import find_model, kind_of, name_of, recorded_model
 from .systems.run import Run
 from .trainer import machine
 from .trainer.cluster import Cluster
 from .trainer.job import Job, Progress
-from .trainer.settings import defaults, parse, settings_of
+from .trainer.settings import Build, defaults, parse, settings_of
 
 TOKENIZER_SETTINGS = {"tokenizer", "vocabulary"}
 

@@ -6,8 +6,9 @@ from .errors import InputError
 from .store import storage
 from .store.plan import Plan
 from .store.storage import Location
-from .systems.catalog import Build, find_model, kind_of, recorded_model
+from .systems.catalog import find_model, kind_of, recorded_model
 from .systems.run import Run
+from .trainer.settings import Build
 
 
 def load(path: Location, device: str = "cpu", model: str | Build | None = None) -> Run:

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 
 import tinyattn as ta
+from support import functions_of
 from tinyattn import Tensor, ops
 from tinyattn.nest import leaves
 
@@ -295,7 +296,7 @@ CASES = OPS | {f"Tensor.{name}": case for name, case in METHODS.items()}
 def test_every_public_op_and_method_has_a_case():
     members = vars(Tensor).items()
     methods = {name for name, m in members if callable(m) or isinstance(m, property)}
-    assert set(OPS) == set(ops.__all__)
+    assert set(OPS) == functions_of(ops)
     assert set(METHODS) == methods - NOT_OPS - {"__annotate_func__"}
 
 

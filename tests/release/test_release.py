@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from support.runs import in_new_process, no_frills
-from tinyattn.train import InputError, fit, load
+from tinyattn.train import InputError, fit, load, load_corpus
+from tinyattn.train.comparison import Entry, in_rows
 
 FOLDER = Path(__file__).parent / "format-1"
 EXPECTED = json.loads((FOLDER / "expected.json").read_text("utf-8"))
@@ -92,3 +93,13 @@ def test_a_released_run_whose_class_now_learns_more_is_told_to_use_init(copy):
     Path("own.py").write_text(source.replace("not freeze", "True"), "utf-8")
     with pytest.raises(InputError, match="other parameters.*--init"):
         fit("own.py:Scaled", out="own", resume=True)
+
+
+def test_a_released_run_and_a_new_seed_of_it_share_a_row_of_compare(copy):
+    old = Entry.read(Path("luong-local"))
+    settings = {"width": 8, "hidden": 8, "attention": "local-p", "window": 1}
+    settings |= {"tokenizer": "word", "warmup": 5, "lr": 0.03}
+    with no_frills():
+        options = {"steps": 120, "batch_tokens": 64, "seed": 1, "evaluate": False}
+        new = fit("luong", load_corpus("pairs.tsv"), settings=settings, **options)
+    assert len(in_rows([old, Entry.read(new.path)])) == 1

@@ -1,6 +1,7 @@
 """What several test files share."""
 
 import importlib
+import inspect
 import os
 from pathlib import Path
 
@@ -30,3 +31,7 @@ def real_data(name):
     if not folder or not (Path(folder) / name).exists():
         pytest.skip(f"{name} is not in the folder that TINYATTN_DATA names")
     return Path(folder) / name
+
+
+def functions_of(module):
+    return {name for name, x in vars(module).items() if inspect.isfunction(x)}

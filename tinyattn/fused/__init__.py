@@ -18,20 +18,5 @@ from .output import output_loss
 from .recurrent import gru_step, lstm_step
 from .switch import enabled, twin
 
-# Only `enabled` is public. The rest are for the plain code's `@fused.twin` lines.
-__all__ = [
-    "adam",
-    "additive",
-    "attend",
-    "attend_near",
-    "dot",
-    "dropout",
-    "enabled",
-    "gru_step",
-    "layer_norm",
-    "linear",
-    "lstm_step",
-    "output_loss",
-    "random_like",
-    "twin",
-]
+# The other names are for the plain code's `@fused.twin` lines.
+__all__ = ["enabled"]

@@ -28,7 +28,7 @@ class DeferredGradient(Tensor):
         self.shape, self.dtype, self.terms = shape, dtype, terms
 
     @property  # not cached_property, whose lock would make threads wait for each other
-    def data(self) -> Array:  # type: ignore[override]
+    def data(self) -> Array:
         if self.terms:
             self.value = add_up([f(parts) for f, parts in self.terms.items()])
             self.terms = {}

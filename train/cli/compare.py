@@ -4,17 +4,15 @@ import argparse
 import json
 import statistics
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .. import comparison
 from ..command import SHARED, add_shared
 from ..comparison import COSTS, RESAMPLES, Entry, Row, draw_curves, typical, values
 from ..data.scores import NAMES, main_measure
 from ..pictures import plots
+from ..pictures.plots import Figure
 from ..pictures.table import Cell, Table, wrapped
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 ABOUT = "Set runs side by side."
 
@@ -123,7 +121,7 @@ def p_range(row: Row) -> str:
     return " to ".join(dict.fromkeys(f"{p:.3f}" for p in ends))
 
 
-def draw(rows: list[Row], split: str, measure: str) -> "Figure":
+def draw(rows: list[Row], split: str, measure: str) -> Figure:
     """A colour for each row. A system that has no curve is a level line."""
     from matplotlib.lines import Line2D
 

@@ -12,7 +12,7 @@ from . import named
 from .formats.columns import Pair, Part
 from .formats.files import find_files
 from .formats.text import normalize, split_lines
-from .given import Data, Given, as_data
+from .given import Data, Given, Langs, as_data
 from .sources import read_parts
 
 MAX_TOKENS = 500  # in one sentence
@@ -46,7 +46,7 @@ class Corpus:
 
 
 def load_corpus(
-    data: Given, langs: Sequence[str] | None = None, encoding: str | None = None
+    data: Given, langs: Langs = None, encoding: str | None = None
 ) -> Corpus:
     """Read a named corpus, a file, two aligned files, a folder or given pairs."""
     sources = as_data(data)
@@ -54,10 +54,7 @@ def load_corpus(
 
 
 def load_pairs(
-    sources: Data,
-    langs: Sequence[str] | None = None,
-    encoding: str | None = None,
-    split: str = "test",
+    sources: Data, langs: Langs = None, encoding: str | None = None, split: str = "test"
 ) -> tuple[list[Pair], list[str]]:
     """Pairs to score, and notes: one split of a corpus, but all of a plain file."""
     parts = read_parts(sources, langs, encoding)

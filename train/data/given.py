@@ -11,9 +11,10 @@ from .formats import languages
 from .formats.columns import MAX_CHARACTERS, Pair, Part
 from .formats.text import normalize
 
-Given: TypeAlias = str | os.PathLike[str] | Iterable[Any]
+Given: TypeAlias = Any  # a name or a path, several, pairs, a dict of splits, a Corpus
 Splits: TypeAlias = dict[str, list[Pair]]
 Data: TypeAlias = list[str] | Splits
+Langs: TypeAlias = Sequence[str] | None
 
 SPLIT_NAMES = {name: name for name in ("train", "val", "test")}
 SPLIT_NAMES |= dict.fromkeys(["valid", "validation", "dev"], "val")
@@ -21,6 +22,8 @@ SPLIT_NAMES |= dict.fromkeys(["valid", "validation", "dev"], "val")
 
 def as_data(data: Given) -> Data:
     """A list of corpus names and paths, or a dict of pairs. It iterates only once."""
+    if hasattr(data, "hashes"):  # what `load_corpus` returns
+        data = {"train": data.train, "val": data.val, "test": data.test}
     if isinstance(data, Mapping):
         if not data or len({SPLIT_NAMES.get(k) for k in data} - {None}) < len(data):
             raise InputError(
@@ -53,7 +56,7 @@ def as_pairs(items: Iterable[Any], name: str) -> list[Pair]:
     return pairs
 
 
-def as_part(split: str, pairs: list[Pair], langs: Sequence[str] | None) -> Part:
+def as_part(split: str, pairs: list[Pair], langs: Langs) -> Part:
     """The order of each pair is kept: `langs` only names its two languages."""
     name = f"The {split} split"
     usable = [p for p in pairs if all(p) and max(map(len, p)) <= MAX_CHARACTERS]

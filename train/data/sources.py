@@ -1,7 +1,6 @@
 """What the user names as data: one file, two files, a folder or a named corpus."""
 
 import re
-from collections.abc import Sequence
 
 from ..console import listing
 from ..errors import InputError
@@ -10,7 +9,7 @@ from .formats import languages
 from .formats.columns import Part, read_part
 from .formats.files import File, find_files
 from .formats.tables import ONE_LANGUAGE_EACH, aligned_table, single_table
-from .given import Data, as_part
+from .given import Data, Langs, as_part
 
 SPLITS = {
     "train": re.compile(r"train(ing)?(set)?"),
@@ -20,9 +19,7 @@ SPLITS = {
 TABLE_SUFFIXES = (".tsv", ".csv", ".json", ".jsonl")
 
 
-def read_parts(
-    sources: Data, langs: Sequence[str] | None, encoding: str | None
-) -> dict[str, Part]:
+def read_parts(sources: Data, langs: Langs, encoding: str | None) -> dict[str, Part]:
     """The parts of a corpus by split. One without splits has one part, called "all"."""
     if langs and (len(langs) != 2 or langs[0] == langs[1]):
         raise InputError("--langs takes two different languages, as in --langs en fr.")
@@ -50,7 +47,7 @@ def read_parts(
 
 
 def read_folder(
-    name: str, files: list[File], langs: Sequence[str] | None, encoding: str | None
+    name: str, files: list[File], langs: Langs, encoding: str | None
 ) -> dict[str, Part]:
     groups = {split: [f for f in files if split_of(f) == split] for split in SPLITS}
     if len(files) == 1 or not (groups["train"] or (groups["val"] and groups["test"])):
@@ -75,7 +72,7 @@ def read_folder(
 def read_group(
     name: str,
     files: list[File],
-    langs: Sequence[str] | None,
+    langs: Langs,
     encoding: str | None,
     strict: bool,
 ) -> Part:
@@ -105,7 +102,7 @@ def read_group(
     return part
 
 
-def choose_sides(name: str, sides: list[str], langs: Sequence[str] | None) -> list[str]:
+def choose_sides(name: str, sides: list[str], langs: Langs) -> list[str]:
     wanted = [languages.labelled(lang) or lang.lower() for lang in langs or ()]
     if wanted and set(wanted) <= set(sides):
         return wanted

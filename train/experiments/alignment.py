@@ -6,7 +6,6 @@ linked to the English word that got the most weight.
 """
 
 import argparse
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,10 +15,7 @@ from tinyattn.models.classic.links import Links, flip, symmetrise
 from tinyattn.train.experiments.kit import charts, sentences, trials
 from tinyattn.train.experiments.kit.harness import Cell, Experiment, Result, Table
 from tinyattn.train.experiments.kit.sentences import Sentence, error_rate, strongest
-from tinyattn.train.pictures.plots import new_figure
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from tinyattn.train.pictures.plots import Figure, new_figure
 
 VARIANTS = {"attention": trials.Variant(Bahdanau)}
 USUAL = {"steps": 1600, "hidden": 128, "dropout": 0.1}
@@ -116,7 +112,7 @@ def pointed_at(links: Links) -> str:
     return " ".join("+".join(linked) or "-" for linked in words)
 
 
-def draw(weights: np.ndarray, ibm: Links, errors: dict[str, list[float]]) -> "Figure":
+def draw(weights: np.ndarray, ibm: Links, errors: dict[str, list[float]]) -> Figure:
     from matplotlib.patches import Rectangle
 
     english, french = [*ENGLISH.split(), "</s>"], FRENCH.split()

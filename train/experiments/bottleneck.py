@@ -7,16 +7,12 @@ the other lets it look at every word. Both are tested beyond the lengths they ha
 import argparse
 from itertools import chain, pairwise
 from statistics import fmean
-from typing import TYPE_CHECKING
 
 from tinyattn.models.bahdanau import Bahdanau
 from tinyattn.models.cho import Cho
 from tinyattn.train.experiments.kit import charts, sentences, trials
 from tinyattn.train.experiments.kit.harness import Cell, Experiment, Result, Table
-from tinyattn.train.pictures.plots import new_figure
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from tinyattn.train.pictures.plots import Figure, new_figure
 
 VARIANTS = {
     "fixed vector": trials.Variant(Cho),
@@ -56,7 +52,7 @@ def measure(args: argparse.Namespace) -> Result:
     return Result([table], draw(lengths, bleu), notes)
 
 
-def draw(lengths: list[float], bleu: dict[str, list[list[float]]]) -> "Figure":
+def draw(lengths: list[float], bleu: dict[str, list[list[float]]]) -> Figure:
     figure = new_figure(6.4, 4)
     axes = figure.subplots()
     axes.axvspan(LONGEST, EDGES[-1], color="0.94", lw=0)

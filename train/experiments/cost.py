@@ -10,7 +10,7 @@ import os
 import time
 import tracemalloc
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -19,11 +19,8 @@ from tinyattn import Tensor, fused, nn, noise
 from tinyattn.autograd import Node, reverse_topological_order
 from tinyattn.nn.scores import Additive
 from tinyattn.train.experiments.kit.harness import Cell, Experiment, Result, Table
-from tinyattn.train.pictures.plots import new_figure
+from tinyattn.train.pictures.plots import Figure, new_figure
 from tinyattn.train.trainer.machine import working
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 Curves: TypeAlias = dict[str, dict[int, float]]  # for each layer, a figure by length
 
@@ -166,7 +163,7 @@ def table(title: str, curves: Curves) -> Table:
     return Table(title, ["n", *curves], rows)
 
 
-def draw(found: dict[str, Curves]) -> "Figure":
+def draw(found: dict[str, Curves]) -> Figure:
     figure = new_figure(10, 3.6)
     panels = figure.subplots(1, 3)
     for axes, (title, curves) in zip(panels, found.items(), strict=True):

@@ -15,7 +15,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import count, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 from tinyattn.train import InputError, comparison, fit
 from tinyattn.train.command import add_shared
@@ -25,15 +25,13 @@ from tinyattn.train.data import Corpus, Pair, load_corpus, toy
 from tinyattn.train.experiments.kit.harness import Cell, Experiment, Result, Table
 from tinyattn.train.fitting import with_settings, within
 from tinyattn.train.pictures import plots
+from tinyattn.train.pictures.plots import Figure
 from tinyattn.train.store import folders, storage
 from tinyattn.train.store.plan import Budget, Plan, choose_budget
 from tinyattn.train.systems.catalog import MODELS, kind_of
 from tinyattn.train.systems.rules import require_english_to_french
 from tinyattn.train.trainer.settings import settings_of
 from tinyattn.train.trainer.training import usual_batch_tokens
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 Settings: TypeAlias = dict[str, Any]
 
@@ -78,10 +76,10 @@ def measure(args: argparse.Namespace) -> Result:
     if args.quick:
         short = sorted(corpus.train[:500], key=lambda pair: len(pair[0]))[:100]
         part = short[2::3], short[::12], short[1::12]
-        shared, corpus = on_a_part(shared, corpus, home, *part)
+        shared, corpus = on_a_part(shared, corpus, *part)
     elif data.data == ["toy"]:
         part = corpus.train[:TOY_PAIRS], corpus.val[:200], corpus.test
-        shared, corpus = on_a_part(shared, corpus, home, *part)
+        shared, corpus = on_a_part(shared, corpus, *part)
     shared = shared.with_fingerprint(corpus)
 
     systems, notes = list(SYSTEMS), []
@@ -95,7 +93,7 @@ def measure(args: argparse.Namespace) -> Result:
     plans = make_plans(systems, shared, settings, args.seeds)
     places = [folder_for(plan, home) for plan in plans]  # said before any work begins
     entries = [
-        tested(trained(plan, folder), corpus.test)
+        tested(trained(plan, folder, corpus), corpus.test)
         for plan, folder in zip(plans, places, strict=True)
     ]
     rows = comparison.in_rows(entries)
@@ -138,18 +136,11 @@ def shared_plan(
     return replace(data, budget=budget, batch_tokens=batch), settings | args.set
 
 
-def on_a_part(
-    plan: Plan, corpus: Corpus, home: Path, *splits: list[Pair]
-) -> tuple[Plan, Corpus]:
-    """Write these pairs as a corpus of their own, for the runs to read."""
-    folder = home / f"part-of-{home.name}"
-    folder.mkdir(parents=True, exist_ok=True)
-    for split, pairs in zip(("train", "val", "test"), splits, strict=True):
-        lines = map("\t".join, [corpus.langs, *pairs])
-        storage.write(folder / f"{split}.tsv", "\n".join(lines).encode())
-    data, langs = [str(folder)], list(corpus.langs)
-    plan = replace(plan, data=data, langs=langs, encoding=None)
-    return plan, load_corpus(data, langs)
+def on_a_part(plan: Plan, corpus: Corpus, *splits: list[Pair]) -> tuple[Plan, Corpus]:
+    """These pairs as a corpus of their own, of which each run keeps a copy."""
+    part = dict(zip(("train", "val", "test"), splits, strict=True))
+    plan = replace(plan, data=[], langs=list(corpus.langs), encoding=None)
+    return plan, load_corpus(part, corpus.langs)
 
 
 def make_plans(
@@ -197,21 +188,22 @@ def folder_for(plan: Plan, home: Path) -> Path:
     return folder
 
 
-def trained(plan: Plan, folder: Path) -> Entry:
+def trained(plan: Plan, folder: Path, corpus: Corpus) -> Entry:
     if not ((folder / storage.MODEL).exists() and Entry.read(folder).finished):
         say(f"\n{folder.name}:")
+        resume = (folder / storage.PLAN).exists()
         stepping: dict[str, Any] = {}
         if plan.recipe:
             stepping = {"seed": plan.seed, "batch_tokens": plan.batch_tokens}
             stepping[plan.budget.unit] = plan.budget.amount
         fit(
             plan.model,
-            plan.data,
+            plan.data or corpus,
             langs=plan.langs,
             encoding=plan.encoding,
             out=folder,
-            settings=plan.settings | plan.recipe,
-            resume=(folder / storage.PLAN).exists(),
+            settings={} if resume else plan.settings | plan.recipe,
+            resume=resume,
             evaluate=False,
             **stepping,
         )
@@ -264,7 +256,7 @@ def side_by_side(rows: list[Row], test: list[Pair]) -> list[str]:
     return samples
 
 
-def draw(rows: list[Row], title: str, budget: str) -> "Figure":
+def draw(rows: list[Row], title: str, budget: str) -> Figure:
     figure = plots.new_figure(9.6, 3.9)
     figure.suptitle(title, **plots.as_typed(title))
     bars, curves = figure.subplots(1, 2)

@@ -7,17 +7,13 @@ Nothing is trained here: this is the gradient that learning has to start from.
 
 import argparse
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 import tinyattn as ta
 from tinyattn import Tensor, nn, noise
 from tinyattn.train.experiments.kit.harness import Experiment, Result, Table
-from tinyattn.train.pictures.plots import new_figure
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from tinyattn.train.pictures.plots import Figure, new_figure
 
 WIDTH, BATCH, FARTHEST, DRAWS = 64, 8, 100, 10
 DISTANCES = (0, 1, 2, 5, 10, 20, 50, 100)
@@ -90,7 +86,7 @@ def measure(args: argparse.Namespace) -> Result:
     return Result([Table(title, ["N", *norms], rows, ".1e")], draw(norms), notes)
 
 
-def draw(norms: dict[str, np.ndarray]) -> "Figure":
+def draw(norms: dict[str, np.ndarray]) -> Figure:
     figure = new_figure(7, 4.2)
     axes = figure.subplots()
     steps = np.arange(FARTHEST + 1)

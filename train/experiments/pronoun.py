@@ -5,7 +5,6 @@ and have never met in training, so a model must join the adjective to the right 
 """
 
 import argparse
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,10 +16,7 @@ from tinyattn.train.experiments.kit import riddles, trials
 from tinyattn.train.experiments.kit.harness import Cell, Experiment, Result, Table
 from tinyattn.train.experiments.kit.riddles import Riddle, pronoun_place
 from tinyattn.train.experiments.kit.sentences import Sentence
-from tinyattn.train.pictures.plots import new_figure
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from tinyattn.train.pictures.plots import Figure, new_figure
 
 VARIANTS = {
     "cho": trials.Variant(Cho),
@@ -121,7 +117,7 @@ def on_the_nouns(trial: trials.Trial, asked: list[Riddle]) -> dict[str, np.ndarr
     return means
 
 
-def draw(trial: trials.Trial) -> "Figure":
+def draw(trial: trials.Trial) -> Figure:
     weights = looking(trial, SHOWN)
     _, layers, heads, _ = weights["cross"].shape
     names = [f"{n + 1}.{h + 1}" for n in range(layers) for h in range(heads)]

@@ -5,7 +5,7 @@ scores so far apart picks one key, and its gradient, w (dw - Σ w dw), is nearly
 """
 
 import argparse
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,10 +13,7 @@ import tinyattn as ta
 from tinyattn import Tensor
 from tinyattn.nn.scores import Dot, ScaledDot, Score
 from tinyattn.train.experiments.kit.harness import Cell, Experiment, Result, Table
-from tinyattn.train.pictures.plots import new_figure
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from tinyattn.train.pictures.plots import Figure, new_figure
 
 KEYS, DRAWS = 16, 1000
 WIDTHS = (1, 4, 16, 64, 256, 1024)
@@ -66,7 +63,7 @@ def table(name: str, by_width: list[Softmax]) -> Table:
     return Table(f"softmax({name})", columns, rows, ["", ".2f", ".3f", ".2f", ".1e"])
 
 
-def draw(found: dict[str, list[Softmax]]) -> "Figure":
+def draw(found: dict[str, list[Softmax]]) -> Figure:
     figure = new_figure(10, 3.4)
     example, largest, gradient = figure.subplots(1, 3)
     for side, (name, (_, colour)) in zip((-0.2, 0.2), SCORES.items(), strict=True):

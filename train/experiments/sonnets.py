@@ -13,7 +13,6 @@ import re
 import unicodedata
 from collections import Counter
 from itertools import islice
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -23,10 +22,7 @@ from tinyattn.train.command import SHARED
 from tinyattn.train.data import named, normalize, toy
 from tinyattn.train.data.formats.files import find_files
 from tinyattn.train.experiments.kit.harness import Cell, Experiment, Result, Table
-from tinyattn.train.pictures.plots import as_typed, new_figure
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from tinyattn.train.pictures.plots import Figure, as_typed, new_figure
 
 PHRASE = "thy love is as fair"
 COMMON, WINDOW, TEMPERATURE = 200, 3, 0.1
@@ -161,7 +157,7 @@ def matrix(title: str, phrase: list[str], weights: np.ndarray) -> Table:
     )
 
 
-def draw(phrase: list[str], maps: dict[str, np.ndarray]) -> "Figure":
+def draw(phrase: list[str], maps: dict[str, np.ndarray]) -> Figure:
     n, labels = len(phrase), as_typed("".join(phrase))
     side = min(max(0.55 * n, 2.8), 8)  # inches
     figure = new_figure(2 * side + 2.6, side + 1.1)

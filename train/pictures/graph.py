@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,10 +13,7 @@ from ..errors import InputError
 from ..store.storage import Location
 from . import plots
 from .layout import Box, Point, arrange
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+from .plots import Axes, Figure
 
 MAX_TENSORS = 60
 FONT = 9  # points
@@ -29,7 +26,7 @@ LEAF, CONSTANT, RESULT = "#dcebf7", "#eeeeee", "white"
 class Drawing:
     """A figure that shows itself in a notebook."""
 
-    figure: "Figure"
+    figure: Figure
 
     def save(self, path: Location) -> None:
         """Write a .png or .svg file."""
@@ -95,7 +92,7 @@ def table(heading: str, x: Tensor, most: int = 4) -> list[str]:
     return [f"{'' if i else heading:5} {row}" for i, row in enumerate(rows)]
 
 
-def paper(boxes: list[Box], arrows: list[list[Point]]) -> "Axes":
+def paper(boxes: list[Box], arrows: list[list[Point]]) -> Axes:
     """Bare axes that just hold the drawing, and whose unit is an inch."""
     xs = [box.x + side * box.width / 2 for box in boxes for side in (-1, 1)]
     xs += [x for points in arrows for x, _ in points]
@@ -109,7 +106,7 @@ def paper(boxes: list[Box], arrows: list[list[Point]]) -> "Axes":
 
 
 def draw_box(
-    axes: "Axes",
+    axes: Axes,
     box: Box,
     lines: list[tuple[str, str]],
     fill: str,
@@ -126,7 +123,7 @@ def draw_box(
         axes.text(left + MARGIN, y, line, **look, **style)
 
 
-def draw_arrow(axes: "Axes", points: list[Point]) -> None:
+def draw_arrow(axes: Axes, points: list[Point]) -> None:
     from matplotlib.patches import FancyArrowPatch
     from matplotlib.path import Path as Line
 

@@ -1,17 +1,13 @@
 """Attention as heat maps: one alone, or a grid of them with a layer in each row."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ..console import say
 from . import plots
+from .plots import Axes, Figure
 from .view import View
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-    from matplotlib.image import AxesImage
 
 CELL = 0.14  # inches for a word in a grid, if there is room
 SIDE = (3.5, 16)  # the least and the most inches for a grid
@@ -19,7 +15,7 @@ LEGIBLE = 4  # points
 MARK = "#d9480f"
 
 
-def figure(views: dict[str, View]) -> "Figure":
+def figure(views: dict[str, View]) -> Figure:
     first, *others = views.values()
     if others or first.weights.shape[:2] != (1, 1):
         return grids([*others, first])  # the alignment comes last: it sums up
@@ -32,7 +28,7 @@ def figure(views: dict[str, View]) -> "Figure":
     return drawn
 
 
-def mark_windows(axes: "Axes", windows: np.ndarray, centres: np.ndarray | None) -> None:
+def mark_windows(axes: Axes, windows: np.ndarray, centres: np.ndarray | None) -> None:
     from matplotlib.patches import Rectangle
 
     look: dict[str, Any] = {"color": MARK, "clip_on": False, "zorder": 3}
@@ -44,7 +40,7 @@ def mark_windows(axes: "Axes", windows: np.ndarray, centres: np.ndarray | None) 
         axes.plot(centres, range(len(centres)), "o", scalex=False, **look)
 
 
-def grids(views: list[View]) -> "Figure":
+def grids(views: list[View]) -> Figure:
     """A grid for each view, two abreast."""
     mosaics = [mosaic(view.weights) for view in views]
     cells = np.max([tiles.shape for tiles in mosaics], axis=0)
@@ -84,7 +80,7 @@ def mosaic(weights: np.ndarray) -> np.ndarray:
     return padded.swapaxes(1, 2).reshape(layers * rows, heads * columns)[:-1, :-1]
 
 
-def draw_tiles(axes: "Axes", view: View, tiles: np.ndarray) -> "AxesImage":
+def draw_tiles(axes: Axes, view: View, tiles: np.ndarray) -> Any:
     from matplotlib.patches import Rectangle
 
     image = axes.imshow(
@@ -112,7 +108,7 @@ def numbered(word: str, count: int) -> list[str]:
     return [f"{word} {n + 1}" for n in range(count)]
 
 
-def label_words(axes: "Axes", view: View, style: dict[str, Any]) -> None:
+def label_words(axes: Axes, view: View, style: dict[str, Any]) -> None:
     """The sentences go along the top and down the left, once for each tile."""
 
     def places(tiles: int, words: list[str]) -> list[int]:

@@ -4,7 +4,7 @@ import contextlib
 import io
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -13,13 +13,18 @@ from ..data.scores import NAMES
 from ..errors import InputError
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    import matplotlib.axes
+    import matplotlib.figure
+
+# For annotations. matplotlib is slow to import, so that waits for the first picture.
+Figure: TypeAlias = "matplotlib.figure.Figure"
+Axes: TypeAlias = "matplotlib.axes.Axes"
 
 
-def new_figure(width: float, height: float) -> "Figure":
-    from matplotlib.figure import Figure
+def new_figure(width: float, height: float) -> Figure:
+    import matplotlib.figure
 
-    return Figure(figsize=(width, height), layout="constrained")
+    return matplotlib.figure.Figure(figsize=(width, height), layout="constrained")
 
 
 def as_typed(text: str) -> dict[str, Any]:
@@ -52,7 +57,7 @@ def as_typed(text: str) -> dict[str, Any]:
     return {"parse_math": False, "usetex": False, "fontfamily": families}
 
 
-def heat_map(weights: np.ndarray, rows: list[str], columns: list[str]) -> "Figure":
+def heat_map(weights: np.ndarray, rows: list[str], columns: list[str]) -> Figure:
     cell = min(0.3, 30 / max(len(rows), len(columns)))  # inches
     figure = new_figure(cell * len(columns) + 2.6, cell * len(rows) + 1.6)
     axes = figure.subplots()
@@ -71,7 +76,7 @@ def heat_map(weights: np.ndarray, rows: list[str], columns: list[str]) -> "Figur
 
 def learning_curve(
     log: list[dict[str, Any]], title: str, measure: str = "bleu"
-) -> "Figure":
+) -> Figure:
     """Loss in training and on val; and the measure on val, where there is one."""
 
     def series(key: str) -> tuple[list[int], list[float]]:
@@ -101,12 +106,12 @@ def check_name(path: Path) -> None:
         raise InputError(f"Cannot draw {path.name}: end the name in .png or .svg.")
 
 
-def save(figure: "Figure", path: Path) -> None:
+def save(figure: Figure, path: Path) -> None:
     check_name(path)
     write(render(figure, path.suffix[1:].lower()), path)
 
 
-def render(figure: "Figure", format: str) -> bytes:
+def render(figure: Figure, format: str) -> bytes:
     content = io.BytesIO()
     with warnings.catch_warnings():  # `as_typed` has said it once, with the remedy
         warnings.filterwarnings("ignore", "Glyph .* missing|.* does not support")

@@ -13,6 +13,8 @@ NEWER_SETTINGS = {"decay_on": "all", "freeze": "", "best_by": "bleu"}
 
 def upgrade_plan(plan: dict[str, Any]) -> dict[str, Any]:
     recipe = plan["recipe"] and {"weight_decay": 0.0} | NEWER_SETTINGS | plan["recipe"]
+    if recipe and not recipe["weight_decay"]:
+        recipe["decay_on"] = "matrices"  # no difference, so it compares with new runs
     return {"languages": None, "functions": {}} | plan | {"recipe": recipe}
 
 

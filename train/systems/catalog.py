@@ -3,18 +3,15 @@
 import importlib.util
 import inspect
 import sys
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, TypeAlias
+from typing import Any
 
 from ..errors import InputError
 from ..trainer.checks import VOCABULARY
-from ..trainer.settings import construct
+from ..trainer.settings import Build, construct
 from .run import Run
-
-Build: TypeAlias = Callable[..., Any]  # a model's class, or a function of vocab_size
 
 # To add a kind of system, write a subclass of Run in a new file here, and list it.
 # A more specific kind comes later: a language model is a Translator too.

@@ -2,16 +2,14 @@
 
 import math
 import time
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from ..data import Corpus, join_words, normalize, split_words
 from ..errors import InputError
 from ..store import storage
 from ..store.plan import Plan
 from ..trainer.job import Job
-from ..trainer.settings import construct
+from ..trainer.settings import Build, construct
 from .run import Run
 
 
@@ -54,12 +52,7 @@ class ClassicRun(Run):
 
     @classmethod
     def restore(
-        cls,
-        build: Callable[..., Any],
-        plan: Plan,
-        path: Path,
-        saved: storage.Arrays,
-        device: str,
+        cls, build: Build, plan: Plan, path: Path, saved: storage.Arrays, device: str
     ) -> "ClassicRun":
         if device != "cpu":
             raise InputError(

@@ -1,7 +1,6 @@
 """A language model: its pairs have an empty source, and it continues a text."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from tinyattn.models.classic.ngram import NGram
 from tinyattn.models.symbols import BOS
 
 from ..console import quoted
-from ..data import Corpus, Data, Pair, load_text
+from ..data import Corpus, Data, Langs, Pair, load_text
 from ..data.batches import as_examples
 from ..errors import InputError
 from ..pictures.attention import AttentionMap, of_text
@@ -23,9 +22,7 @@ class LanguageRun(NeuralRun):
     base = LanguageModel
 
     @classmethod
-    def read_corpus(
-        cls, data: Data, langs: Sequence[str] | None, encoding: str | None
-    ) -> Corpus:
+    def read_corpus(cls, data: Data, langs: Langs, encoding: str | None) -> Corpus:
         if langs:
             raise InputError("A language model reads plain text, so leave out --langs.")
         return load_text(data, encoding)
@@ -45,11 +42,7 @@ class LanguageRun(NeuralRun):
         )
 
     def read_pairs(
-        self,
-        sources: Data,
-        split: str,
-        langs: Sequence[str] | None,
-        encoding: str | None,
+        self, sources: Data, split: str, langs: Langs, encoding: str | None
     ) -> list[Pair]:
         text = self.read_corpus(sources, langs, encoding)
         if sources in (["toy"], ["sonnets"]) or (

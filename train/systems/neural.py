@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from ..trainer import training, weights
 from ..trainer.job import Job
 from ..trainer.machine import cores, working
 from ..trainer.recipe import Recipe
-from ..trainer.settings import settings_of
+from ..trainer.settings import Build, settings_of
 from .run import Run
 
 R = TypeVar("R")
@@ -49,12 +49,7 @@ class NeuralRun(Run):
 
     @classmethod
     def restore(
-        cls,
-        build: Callable[..., Any],
-        plan: Plan,
-        path: Path,
-        saved: storage.Arrays,
-        device: str,
+        cls, build: Build, plan: Plan, path: Path, saved: storage.Arrays, device: str
     ) -> Run:
         backend.module_for(device)
         tokenizer = tokenizer_from_bytes(saved["tokenizer"].tobytes())

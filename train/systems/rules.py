@@ -1,10 +1,8 @@
 """The rule-based system, which was written for one pair of languages."""
 
-from collections.abc import Sequence
-
 from tinyattn.models.classic.rules import Rules
 
-from ..data import Corpus, Data, Pair
+from ..data import Corpus, Data, Langs, Pair
 from ..data.formats.languages import labelled
 from ..errors import InputError
 from .classic import ClassicRun
@@ -15,19 +13,13 @@ class RulesRun(ClassicRun):
     takes_beam = False
 
     @classmethod
-    def read_corpus(
-        cls, data: Data, langs: Sequence[str] | None, encoding: str | None
-    ) -> Corpus:
+    def read_corpus(cls, data: Data, langs: Langs, encoding: str | None) -> Corpus:
         corpus = super().read_corpus(data, langs, encoding)
         require_english_to_french(*corpus.langs)
         return corpus
 
     def read_pairs(
-        self,
-        sources: Data,
-        split: str,
-        langs: Sequence[str] | None,
-        encoding: str | None,
+        self, sources: Data, split: str, langs: Langs, encoding: str | None
     ) -> list[Pair]:
         if langs:
             require_english_to_french(*langs)

@@ -1,6 +1,6 @@
 """A trained system, ready to translate: what `fit` returns and `load` opens."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +12,7 @@ from ..data import (
     Corpus,
     Data,
     Given,
+    Langs,
     Pair,
     Tokenizer,
     as_data,
@@ -28,7 +29,7 @@ from ..pictures.attention import AttentionMap
 from ..store import folders, storage
 from ..store.plan import Plan
 from ..trainer.job import Job
-from ..trainer.settings import Setting
+from ..trainer.settings import Build, Setting
 
 MAX_BEAM = 100
 
@@ -108,7 +109,7 @@ class Run:
         beam: int | None = None,
         *,
         length_penalty: float | None = None,
-        langs: Sequence[str] | None = None,
+        langs: Langs = None,
         encoding: str | None = None,
     ) -> dict[str, Any]:
         """Scores on a split of the run's own corpus, or on all the given pairs."""
@@ -125,11 +126,7 @@ class Run:
         return self.measure(pairs, beam, length_penalty)
 
     def read_pairs(
-        self,
-        sources: Data,
-        split: str,
-        langs: Sequence[str] | None,
-        encoding: str | None,
+        self, sources: Data, split: str, langs: Langs, encoding: str | None
     ) -> list[Pair]:
         if langs is None and isinstance(sources, list) and len(sources) == 1:
             trained_on = self.plan.languages if is_named(sources) else None
@@ -176,9 +173,7 @@ class Run:
     # Each kind of system has its own of these.
 
     @classmethod
-    def read_corpus(
-        cls, data: Data, langs: Sequence[str] | None, encoding: str | None
-    ) -> Corpus:
+    def read_corpus(cls, data: Data, langs: Langs, encoding: str | None) -> Corpus:
         return load_corpus(data, langs, encoding)
 
     @classmethod
@@ -192,12 +187,7 @@ class Run:
 
     @classmethod
     def restore(
-        cls,
-        build: Callable[..., Any],
-        plan: Plan,
-        path: Path,
-        saved: storage.Arrays,
-        device: str,
+        cls, build: Build, plan: Plan, path: Path, saved: storage.Arrays, device: str
     ) -> "Run":
         """The run whose `arrays` were saved."""
         raise NotImplementedError

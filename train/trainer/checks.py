@@ -1,6 +1,5 @@
 """Checks of a whole model on a tiny padded batch: gradients, leaks and twins."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -16,7 +15,7 @@ from tinyattn.models.translator import Decoded, Ids, Translator, pad
 from tinyattn.nest import Nest, leaves
 
 from ..console import say
-from .settings import construct, defaults, settings_of
+from .settings import Build, construct, defaults, settings_of
 
 VOCABULARY = 12
 SOURCE = pad([[4, 5, 6, 7, 8], [9, 4]])
@@ -45,7 +44,7 @@ VARIANTS: dict[str, list[dict[str, Any]]] = {
 }
 
 
-def tiny(build: Callable[..., Any], settings: dict[str, Any]) -> Translator:
+def tiny(build: Build, settings: dict[str, Any]) -> Translator:
     """The model in miniature: the same code, with few enough weights to check."""
     full = defaults(settings_of(build)) | settings
     counts = {name: n for name, n in full.items() if type(n) is int}

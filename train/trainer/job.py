@@ -9,6 +9,7 @@ from tinyattn.models import Translator
 
 from ..store.plan import Plan
 from .cluster import Cluster
+from .settings import Build
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Progress:
 
 @dataclass(frozen=True)
 class Job:
-    build: Callable[..., Any]  # the model's class, or a function of vocab_size
+    build: Build
     plan: Plan
     earlier: Plan | None  # the plan of the run that is being resumed
     asked: list[str]  # the arguments of `fit` that were given, and need gradient steps

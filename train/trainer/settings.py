@@ -8,13 +8,15 @@ import math
 import re
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any, Literal, NamedTuple, get_args, get_origin
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args, get_origin
 
 from ..errors import InputError
 
 BOOLEANS = {"true": True, "on": True, "yes": True, "1": True}
 BOOLEANS |= {"false": False, "off": False, "no": False, "0": False}
 MAY_BE_ZERO = {"warmup", "max_jump", "tune_on", "model2_rounds"}  # the rest are sizes
+Build: TypeAlias = Callable[..., Any]  # a model's class, or a function of vocab_size
+
 PLAIN = (bool, int, float, str)
 REQUIRED = inspect.Parameter.empty
 
@@ -34,7 +36,7 @@ class Typed(str):
     """A value from the command line, where a number or a list is text too."""
 
 
-def settings_of(build: Callable[..., Any]) -> dict[str, Setting]:
+def settings_of(build: Build) -> dict[str, Setting]:
     """A class's settings, and its parent's too if it passes `**settings` on."""
     owners = build.__mro__[:-1] if isinstance(build, type) else [build]
     meanings: dict[str, str] = {}
@@ -64,7 +66,7 @@ def settings_of(build: Callable[..., Any]) -> dict[str, Setting]:
     return found
 
 
-def construct(build: Callable[..., Any], /, *vocab_size: int, **settings: Any) -> Any:
+def construct(build: Build, /, *vocab_size: int, **settings: Any) -> Any:
     """A model. Settings that cannot work together are the user's to fix."""
     for name, setting in settings_of(build).items():
         if isinstance(setting.default, tuple) and isinstance(settings.get(name), list):

@@ -1,8 +1,6 @@
 """The model that training starts with: built, partly frozen, and given its weights."""
 
-from collections.abc import Callable
 from fnmatch import fnmatchcase
-from typing import Any
 
 from tinyattn import nn, noise
 from tinyattn.models import Translator
@@ -11,10 +9,10 @@ from ..console import listing, say
 from ..errors import InputError
 from ..store.plan import Plan
 from ..store.storage import Arrays
-from .settings import construct
+from .settings import Build, construct
 
 
-def new_model(build: Callable[..., Any], vocab_size: int, plan: Plan) -> Translator:
+def new_model(build: Build, vocab_size: int, plan: Plan) -> Translator:
     """Its weights depend on the seed alone."""
     with noise.seeded(plan.seed):
         model: Translator = construct(build, vocab_size, **plan.settings)

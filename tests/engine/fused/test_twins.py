@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tinyattn as ta
+from support import functions_of
 from support.twins import attend_near, output_loss
 from tinyattn import Tensor, fused, nn, noise, optim
 from tinyattn.autograd import reverse_topological_order
@@ -90,7 +91,7 @@ def assert_equal_to_plain(f, inputs):
 
 def test_every_twin_has_a_case():
     helpers = {"enabled", "twin", "random_like"}
-    assert {*CASES, "adam", "dropout"} == set(fused.__all__) - helpers
+    assert {*CASES, "adam", "dropout"} == functions_of(fused) - helpers
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import tinyattn as ta
+from support import functions_of
 from support.twins import attend_near, output_loss
 from tinyattn import Tensor, backend, fused, nn, noise, ops, optim
 from tinyattn.nest import leaves
@@ -112,7 +113,10 @@ def assert_agree(on_device, on_host):
 
 def test_the_cases_name_every_op_and_twin():
     helpers = {"as_mask", "floats", "operands", "enabled", "twin", "random_like"}
-    assert {*ops.__all__, *fused.__all__} - helpers - {"adam"} <= {*OPS, *TWINS}
+    assert (functions_of(ops) | functions_of(fused)) - helpers - {"adam"} <= {
+        *OPS,
+        *TWINS,
+    }
 
 
 @pytest.mark.parametrize(("name", "twins"), CASES)

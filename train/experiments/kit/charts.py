@@ -1,17 +1,16 @@
 """Charts of results over seeds. Each shows the mean, and how far the seeds differ."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from ...pictures.plots import Axes
 
 BLUE, ORANGE, GREY = "#1f66b0", "#d9621e", "#666666"
 
 
-def curve(axes: "Axes", x: Sequence[float], by_seed: Any, **line: Any) -> None:
+def curve(axes: Axes, x: Sequence[float], by_seed: Any, **line: Any) -> None:
     """The mean of `by_seed` (points, seeds), in a band from the least to the most."""
     y = np.asarray(by_seed)
     [drawn] = axes.plot(x, y.mean(axis=1), markersize=4.5, **line)
@@ -20,7 +19,7 @@ def curve(axes: "Axes", x: Sequence[float], by_seed: Any, **line: Any) -> None:
     axes.spines[["top", "right"]].set_visible(False)
 
 
-def learning(axes: "Axes", by_seed: Sequence[Sequence[float]], **line: Any) -> None:
+def learning(axes: Axes, by_seed: Sequence[Sequence[float]], **line: Any) -> None:
     """The training loss, averaged over stretches of steps."""
     losses = np.array(by_seed).T  # (steps, seeds)
     stretches = np.array_split(np.arange(len(losses)), min(len(losses), 16))
@@ -32,7 +31,7 @@ def learning(axes: "Axes", by_seed: Sequence[Sequence[float]], **line: Any) -> N
 
 
 def bars(
-    axes: "Axes", by_name: Mapping[str, Sequence[float]], label: str, form: str = ".1f"
+    axes: Axes, by_name: Mapping[str, Sequence[float]], label: str, form: str = ".1f"
 ) -> None:
     """A bar for each name's mean, top to bottom, and a dot for each seed."""
     for y, values in enumerate(by_name.values()):
@@ -49,7 +48,7 @@ def bars(
     axes.spines[["top", "right"]].set_visible(False)
 
 
-def shares(axes: "Axes", by_name: Mapping[str, Sequence[float]], label: str) -> None:
+def shares(axes: Axes, by_name: Mapping[str, Sequence[float]], label: str) -> None:
     """Bars of the % right in a choice of two, with a line at chance."""
     bars(axes, by_name, label)
     axes.axvline(50, color=GREY, linestyle=":", lw=1)

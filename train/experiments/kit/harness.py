@@ -33,18 +33,15 @@ import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ...command import SHARED, add_shared, run_command
 from ...errors import InputError
-from ...pictures.plots import save
+from ...pictures.plots import Figure, save
 from ...pictures.table import Cell as Cell
 from ...pictures.table import Table as Table
 from ...pictures.table import wrapped
 from ...trainer.settings import pairs_of
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 QUICK = "--quick only shows that the script runs: these numbers mean nothing."
 SPREAD = "Mean ± standard deviation over {} seeds."
@@ -64,7 +61,7 @@ class Result:
     """The notes say what was done, or show samples. They draw no conclusion."""
 
     tables: Sequence[Table]
-    figure: "Figure"
+    figure: Figure
     notes: Sequence[str] = ()
 
 
