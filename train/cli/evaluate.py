@@ -1,4 +1,4 @@
-"""`tinyattn evaluate`: BLEU, chrF and perplexity."""
+"""`tinyattn evaluate`: BLEU, chrF, exact match and perplexity."""
 
 import argparse
 import json
@@ -8,11 +8,11 @@ from ..command import add_shared
 from ..loading import load
 
 LABELS = {
-    "bleu": "BLEU",
-    "chrf": "chrF",
-    "exact_match": "exact match (%)",
-    "perplexity": "perplexity",
-    "trigram_perplexity": "a trigram model's perplexity",
+    "bleu": "BLEU {:.2f}",
+    "chrf": "chrF {:.2f}",
+    "exact_match": "exact match {:.1f}%",
+    "perplexity": "perplexity {:.2f}",
+    "trigram_perplexity": "a trigram model's perplexity {:.2f}",
 }
 
 ABOUT = "Score a run."
@@ -38,7 +38,7 @@ def main(args: argparse.Namespace) -> None:
 
 def describe(result: dict[str, Any]) -> str:
     figures = [
-        f"{name} {result[key]:.2f}" for key, name in LABELS.items() if key in result
+        form.format(result[key]) for key, form in LABELS.items() if key in result
     ]
     text = f"{', '.join(figures)} on {result['sentences']:,} sentences"
     return f"{text}\n{result['signature']}" if "signature" in result else text

@@ -31,7 +31,7 @@ def load(name: str) -> "Experiment":
 
 
 def parse(argv: list[str]) -> argparse.Namespace | None:
-    """If an experiment is named, it reads the flags, for it may have its own."""
+    """If an experiment is named, it reads the flags, because it may have its own."""
     for i, (before, word) in enumerate(zip(["", *argv], argv, strict=False)):
         is_value = before[:2] == "--" and "=" not in before and before not in SWITCHES
         if word in NAMES and not is_value:
