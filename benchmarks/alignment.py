@@ -1,14 +1,13 @@
 """Alignment error rate of the IBM models against the Hansards gold links.
 
-    TINYATTN_DATA=FOLDER python benchmarks/alignment.py
+    python benchmarks/alignment.py FOLDER
 
-FOLDER/hansards holds train.en, train.fr, test.en-fr (three bars between the sides) and
+FOLDER holds train.en, train.fr, test.en-fr (three bars between the sides) and
 test.gold. As is usual for aligners, which learn without links, the models also train
 on the text of the test pairs. They never see the gold links.
 """
 
-import os
-import sys
+import argparse
 from pathlib import Path
 
 from tinyattn.models.classic.ibm import IBM
@@ -23,12 +22,11 @@ FILES = ("train.en", "train.fr", "test.en-fr", "test.gold")
 
 
 def main() -> None:
-    folder = Path(os.environ.get("TINYATTN_DATA", "")) / "hansards"
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("folder", type=Path, help=f"holds {', '.join(FILES)}")
+    folder = parser.parse_args().folder
     if missing := [name for name in FILES if not (folder / name).is_file()]:
-        sys.exit(
-            f"{folder / missing[0]} is missing; set TINYATTN_DATA to a folder whose "
-            f"hansards/ holds {', '.join(FILES)}."
-        )
+        parser.error(f"{folder} lacks {', '.join(missing)}; name the Hansards' folder.")
     english, french, test, gold_lines = (
         (folder / name).read_text(encoding="utf-8").lower().splitlines()
         for name in FILES

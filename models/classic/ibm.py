@@ -16,46 +16,48 @@ number for each distance of i from the diagonal. NULL keeps the chance that it h
 Model 1; left free, EM takes nearly all of it away and links every word to something.
 """
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .links import Links
+from .links import Alignment, Links, as_links
 
 Words = list[str]
 Pair = tuple[Words, Words]
 
 NULL = ""  # no real word is empty
+CHUNK = 256  # pairs that EM works on at once, so that its arrays stay small
 
 
 class IBM:
     """P(f | e) for a corpus of pairs (f, e).
 
-    A pair is a grid with a row for each f_j and a column for each e_i. The cells of
-    all the grids lie end to end in flat arrays, so that every sum that EM needs is
-    one `np.bincount` over the whole corpus.
+    A pair is a grid with a row for each of its m words f_j, and a column for NULL and
+    for each of its l words e_i. A chunk is B grids of one shape: (B, m, 1 + l).
     """
 
     def __init__(self, pairs: Sequence[Pair]) -> None:
         if not any(f for f, _ in pairs):
             raise ValueError("There are no words to align; give some sentence pairs.")
-        self.shapes = [(len(f), 1 + len(e)) for f, e in pairs]
-        self.f_ids = _number([word for f, _ in pairs for word in f])
-        self.e_ids = _number([NULL] + [word for _, e in pairs for word in e])
+        self.f_ids = _number(f for f, _ in pairs)
+        self.e_ids = _number([[NULL], *(e for _, e in pairs)])
+        self.chunks = list(_chunks(pairs))
+        groups = [[pairs[n] for n in chunk] for chunk in self.chunks]
 
-        # t has an entry only for words that meet in some pair.
-        codes = np.concatenate([self._codes(f, [NULL, *e]) for f, e in pairs])
-        self.codes, self.entry = np.unique(codes, return_inverse=True)
+        # t has an entry only for words that meet in some pair. To save memory, their
+        # codes are collected from one tenth of the corpus at a time.
+        self.codes = np.empty(0, np.int64)
+        for tenth in range(min(10, len(groups))):
+            found = [self._codes(group).ravel() for group in groups[tenth::10]]
+            self.codes = _distinct(np.concatenate([self.codes, *found]))
         self.t = np.full(len(self.codes), 1 / len(self.f_ids))
-
-        widths = [width for height, width in self.shapes for _ in range(height)]
-        self.row = np.repeat(np.arange(len(widths)), widths)
-        offsets = np.concatenate([_offsets(len(f), len(e)) for f, e in pairs])
-        distinct, self.offset = np.unique(offsets, return_inverse=True)
-        self.r = np.ones(len(distinct))
-        self.uniform = _normalise(np.ones(len(self.row)), self.row)  # Model 1's a
-        self.part = 2 * self.row + np.isinf(offsets)  # each row's words, then its NULL
+        self.entries = [  # for each cell of each chunk, its place in t
+            self.codes.searchsorted(self._codes(group)).astype(np.uint32)
+            for group in groups
+        ]
+        self.r = np.ones(2 * max(len(e) for _, e in pairs) + 1)  # offset 0 is central
 
     def fit(self, model1_rounds: int = 5, model2_rounds: int = 5) -> "IBM":
         """Model 1 has no bad local optimum, so it makes a safe start for Model 2."""
@@ -65,69 +67,97 @@ class IBM:
 
     def step(self, model: int) -> float:
         """One round of EM for Model 1 or 2. Returns log P(corpus) before the round."""
-        # E step: share each f_j among the e_i.
-        joint = self._spread(self.uniform) * self.t[self.entry]  # a·t
-        shares = _normalise(joint, self.row)
+        counts = np.zeros_like(self.t)
+        used, expected = np.zeros_like(self.r), np.zeros_like(self.r)
+        log_likelihood = 0.0
+        for entries in self.entries:
+            # E step: share each f_j among the e_i, and count the shares.
+            joint = self._joint(entries)
+            shares = _normalise(joint)  # (B, m, 1 + l)
+            np.add.at(counts, entries.ravel(), shares.ravel())
+            log_likelihood += np.log(joint.sum(axis=2)).sum()
+            if model == 2:
+                linked = shares.sum(axis=0)[:, 1:]  # (m, l), without NULL
+                offsets = self._offsets(*linked.shape)
+                spread = _normalise(self.r[offsets]) * linked.sum(axis=1, keepdims=True)
+                np.add.at(used, offsets, linked)
+                np.add.at(expected, offsets, spread)
 
         # M step: t(f | e) = count(f, e) / count(e).
-        counts = np.bincount(self.entry, shares)
-        self.t = _normalise(counts, self.codes % len(self.e_ids))
+        e = self.codes % len(self.e_ids)
+        self.t = counts / np.maximum(np.bincount(e, counts), _TINY)[e]
         if model == 2:
             # Raise r where an offset was used more often than r expected. This does
             # not reach the best r at once, but it never lowers the likelihood.
-            used = np.bincount(self.offset, shares)
-            expected = np.bincount(self.offset, self._spread(shares))
             self.r *= used / np.maximum(expected, _TINY)
-        return float(np.log(np.bincount(self.row, joint)).sum())
+        return log_likelihood
+
+    def alignments(self) -> list[Alignment]:
+        """For each pair, the position of the likeliest e_i for every f_j."""
+        found: dict[int, Alignment] = {}
+        for chunk, entries in zip(self.chunks, self.entries, strict=True):
+            best = self._joint(entries).argmax(axis=2)  # (B, m)
+            found.update(zip(chunk, best.tolist(), strict=True))
+        return [found[n] for n in sorted(found)]
 
     def links(self) -> list[Links]:
-        """For each pair, the links (j, i) from every f_j to its likeliest e_i."""
-        joint = self._spread(self.uniform) * self.t[self.entry]
-        ends = np.cumsum([height * width for height, width in self.shapes])
-        links = []
-        for grid, shape in zip(np.split(joint, ends[:-1]), self.shapes, strict=True):
-            best = grid.reshape(shape).argmax(axis=1).tolist()
-            links.append({(j, i - 1) for j, i in enumerate(best) if i > 0})
-        return links
+        """The same as sets of links, which take about ten times the memory."""
+        return [as_links(alignment) for alignment in self.alignments()]
 
     def probability(self, f: str, e: str) -> float:
         """t(f | e), which is 0 for two words that never met."""
         if f not in self.f_ids or e not in self.e_ids:
             return 0.0
-        code = self._codes([f], [e])[0]
-        entry = min(int(np.searchsorted(self.codes, code)), len(self.codes) - 1)
+        code = self.f_ids[f] * len(self.e_ids) + self.e_ids[e]
+        entry = min(int(self.codes.searchsorted(code)), len(self.codes) - 1)
         return float(self.t[entry]) if self.codes[entry] == code else 0.0
 
-    def _spread(self, mass: NDArray[np.float64]) -> NDArray[np.float64]:
-        """Deal each row's mass out again in proportion to r. NULL keeps its own."""
-        totals = np.bincount(self.part, mass)
-        fractions = _normalise(self.r[self.offset], self.part)
-        return np.asarray(fractions * totals[self.part])
+    def _joint(self, entries: NDArray[np.uint32]) -> NDArray[np.float64]:
+        """a(i | j) t(f_j | e_i) for each cell of a chunk."""
+        _, height, width = entries.shape
+        a = np.full((height, width), 1 / width)  # NULL keeps this; words share the rest
+        a[:, 1:] *= (width - 1) * _normalise(self.r[self._offsets(height, width - 1)])
+        return np.asarray(a * self.t[entries])
 
-    def _codes(self, f: Words, e: Words) -> NDArray[np.int64]:
-        """For each cell of a grid, one integer that names its two words."""
-        rows = np.array([self.f_ids[word] for word in f], np.int64)
-        columns = np.array([self.e_ids[word] for word in e], np.int64)
-        return (rows[:, None] * len(self.e_ids) + columns).ravel()
+    def _offsets(self, height: int, width: int) -> NDArray[np.int64]:
+        """For each word's cell, the place in r of its distance from the diagonal."""
+        diagonal = (np.arange(height) + 0.5) / height * width - 0.5
+        offsets = (np.arange(width) - diagonal[:, None]).round().astype(np.int64)
+        return np.asarray(offsets + len(self.r) // 2)
+
+    def _codes(self, pairs: list[Pair]) -> NDArray[np.int64]:
+        """For each cell of a chunk, one integer that names its two words."""
+        rows = np.array([[self.f_ids[w] for w in f] for f, _ in pairs], np.int64)
+        columns = np.array([[self.e_ids[w] for w in [NULL, *e]] for _, e in pairs])
+        return np.asarray(rows[:, :, None] * len(self.e_ids) + columns[:, None, :])
 
 
 _TINY = 1e-300  # after many rounds a count can underflow, and 0 / 0 should be 0
 
 
-def _number(words: Words) -> dict[str, int]:
-    return {word: n for n, word in enumerate(dict.fromkeys(words))}
+def _number(sentences: Iterable[Words]) -> dict[str, int]:
+    words = dict.fromkeys(word for sentence in sentences for word in sentence)
+    return {word: n for n, word in enumerate(words)}
 
 
-def _offsets(height: int, width: int) -> NDArray[np.floating]:
-    """Each cell's distance from the diagonal, with infinity for NULL's column."""
-    diagonal = (np.arange(height) + 0.5) / height * width - 0.5
-    columns = np.array([np.inf, *range(width)])
-    return np.asarray(columns - diagonal[:, None]).round().ravel()
+def _chunks(pairs: Sequence[Pair]) -> Iterator[list[int]]:
+    """The pairs' numbers, in lists of at most CHUNK whose grids have one shape."""
+    by_shape = defaultdict(list)
+    for n, (f, e) in enumerate(pairs):
+        by_shape[len(f), len(e)].append(n)
+    for numbers in by_shape.values():
+        for start in range(0, len(numbers), CHUNK):
+            yield numbers[start : start + CHUNK]
 
 
-def _normalise(
-    values: NDArray[np.number], groups: NDArray[np.integer]
-) -> NDArray[np.float64]:
-    """Scale the values so that those of each group sum to one."""
-    totals = np.maximum(np.bincount(groups, values), _TINY)
-    return np.asarray(values / totals[groups])
+def _distinct(codes: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Like `np.unique`, but it sorts in place and so needs far less memory."""
+    codes.sort()
+    is_new = np.ones(len(codes), bool)
+    is_new[1:] = codes[1:] != codes[:-1]
+    return codes[is_new]
+
+
+def _normalise(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Scale each row so that it sums to one."""
+    return np.asarray(values / np.maximum(values.sum(axis=-1, keepdims=True), _TINY))

@@ -1,11 +1,17 @@
 """Word links: which word of a sentence translates which, and how to score them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-Links = set[tuple[int, int]]  # (source position, target position), counted from 0
+Link = tuple[int, int]  # (source position, target position), counted from 0
+Links = set[Link]
+Alignment = list[int]  # each source word's target position, from 1; 0 stands for NULL
 
 
-def flip(links: Links) -> Links:
+def as_links(alignment: Alignment) -> Links:
+    return {(j, i - 1) for j, i in enumerate(alignment) if i > 0}
+
+
+def flip(links: Iterable[Link]) -> Links:
     """The same links, seen from the other language."""
     return {(i, j) for j, i in links}
 

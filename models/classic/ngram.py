@@ -54,8 +54,11 @@ class NGram:
                 history = ngram[:-1]
                 seen = (count - DISCOUNT) / totals[history]
                 probs[ngram] = seen + backoffs[history] * probs[ngram[1:]]
-        self.log_probs = {ngram: math.log(p) for ngram, p in probs.items()}
-        self.log_backoffs = {ngram: math.log(b) for ngram, b in backoffs.items()}
+            level.clear()
+        for table in (probs, backoffs):  # in place, because a copy may take a gigabyte
+            for key, value in table.items():
+                table[key] = math.log(value)
+        self.log_probs, self.log_backoffs = probs, backoffs
         return self
 
     def log_prob(self, history: Phrase, word: str) -> float:

@@ -11,14 +11,19 @@ phrase pair is scored in both directions and the scores are mixed by weights cho
 val, here by a plain search and not by minimum error rate training.
 """
 
+import heapq
 import math
+from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
-from .ibm import IBM, NULL, Pair
-from .links import Links, flip, symmetrise
+import numpy as np
+
+from .ibm import IBM, NULL, Pair, Words
+from .links import Link, as_links, flip, symmetrise
 from .ngram import Phrase
-from .smt import LONGEST_PHRASE, SMT, Features, Table, require_at_least
+from .smt import LIMIT, LONGEST_PHRASE, SMT, require
+from .table import Entry, Features, Phrases, Table
 
 FEATURES = ("p(f|e)", "p(e|f)", "lex(f|e)", "lex(e|f)")  # the table holds their logs
 
@@ -50,20 +55,24 @@ class PhraseSMT(SMT):
         tune_on: int = 400,
     ) -> None:
         super().__init__(order, beam, max_jump, tune_on)
-        require_at_least(1, model1_rounds=model1_rounds, choices=choices)
-        require_at_least(0, model2_rounds=model2_rounds)
-        if not 1 <= max_phrase <= LONGEST_PHRASE:
-            raise ValueError(f"max_phrase is {max_phrase}; use 1 to {LONGEST_PHRASE}.")
+        require(1, LIMIT, model1_rounds=model1_rounds)
+        require(0, LIMIT, model2_rounds=model2_rounds)
+        require(1, choices=choices)
+        require(1, LONGEST_PHRASE, max_phrase=max_phrase)
         self.rounds, self.choices = (model1_rounds, model2_rounds), choices
         self.max_phrase = max_phrase
         self.weights = {"words": 1.0, "distortion": 0.6, **dict.fromkeys(FEATURES, 0.5)}
 
     def learn_table(self, pairs: list[Pair]) -> Table:
         """Link the words in both directions, then collect and score phrase pairs."""
-        forward = IBM(pairs).fit(*self.rounds).links()
-        backward = IBM([(e, f) for f, e in pairs]).fit(*self.rounds).links()
-        links = [symmetrise(a, flip(b)) for a, b in zip(forward, backward, strict=True)]
-        return phrase_table(pairs, links, self.max_phrase, self.choices)
+        forward = IBM(pairs).fit(*self.rounds).alignments()
+        backward = IBM([(e, f) for f, e in pairs]).fit(*self.rounds).alignments()
+        links = [  # lists take less memory than sets
+            sorted(symmetrise(as_links(a), flip(as_links(b))))
+            for a, b in zip(forward, backward, strict=True)
+        ]
+        entries = phrase_entries(pairs, links, self.max_phrase, self.choices)
+        return Table.from_entries(entries)
 
     def weigh(self, target: Phrase, features: Features) -> float:
         named = zip(FEATURES, features, strict=True)
@@ -71,38 +80,46 @@ class PhraseSMT(SMT):
         return score + self.weights["words"] * len(target)
 
 
-def phrase_table(
-    pairs: list[Pair], links: list[Links], max_phrase: int, choices: int
-) -> Table:
+def phrase_entries(
+    pairs: list[Pair], links: list[list[Link]], max_phrase: int, choices: int
+) -> Iterator[Entry]:
     """The FEATURES of each source phrase's most frequent translations.
 
     p(f|e) = count(f, e) / count(e) calls a pair that was seen once certain. The
     lexical weight lex(f|e) is a second opinion, from the words inside the phrases.
     """
+    # Write down every phrase pair of the corpus, as often as it occurs.
+    sources, targets, f_lex, e_lex = Phrases(), Phrases(), array("d"), array("d")
     f_logs = word_log_probs(pairs, links)
-    e_logs = word_log_probs([(e, f) for f, e in pairs], [flip(a) for a in links])
-    counts: dict[Phrase, Counter[Phrase]] = defaultdict(Counter)
-    e_counts: Counter[Phrase] = Counter()
-    lexical: dict[tuple[Phrase, Phrase], tuple[float, float]] = {}
-    for n, (source, target) in enumerate(pairs):
-        for f_span, e_span in extract(links[n], len(source), len(target), max_phrase):
-            f, e = tuple(source[f_span]), tuple(target[e_span])
-            counts[f][e] += 1
-            e_counts[e] += 1
-            lex = sum(f_logs[n][f_span]), sum(e_logs[n][e_span])
-            lexical[f, e] = max(lex, lexical.get((f, e), lex), key=sum)
+    e_logs = word_log_probs(
+        [(e, f) for f, e in pairs], [sorted(flip(a)) for a in links]
+    )
+    for (f, e), a, f_log, e_log in zip(pairs, links, f_logs, e_logs, strict=True):
+        for f_span, e_span in extract(a, len(f), len(e), max_phrase):
+            sources.append(f[f_span])
+            targets.append(e[e_span])
+            f_lex.append(sum(f_log[f_span]))
+            e_lex.append(sum(e_log[e_span]))
 
-    table: Table = {f: {} for f in counts}
-    for f, translations in counts.items():
-        f_count = translations.total()
-        for e, count in translations.most_common(choices):
-            relative = math.log(count / e_counts[e]), math.log(count / f_count)
-            table[f][e] = relative + lexical[f, e]
-    return table
+    e_counts = np.empty(len(targets), np.int32)  # count(e) for each place in the list
+    for places in targets.groups():
+        e_counts[places] = len(places)
+
+    # Count the translations of one source phrase at a time.
+    for places in sources.groups():
+        translations = defaultdict(list)
+        for n in places:
+            translations[targets[n]].append(n)
+        for found in heapq.nlargest(choices, translations.values(), key=len):
+            # The links inside a phrase pair can vary. Take the last of the best.
+            n = max(found, key=lambda n: (f_lex[n] + e_lex[n], n))
+            count, f_count, e_count = len(found), len(places), int(e_counts[n])
+            relative = math.log(count / e_count), math.log(count / f_count)
+            yield sources[n], targets[n], (*relative, f_lex[n], e_lex[n])
 
 
 def extract(
-    links: Links, source_length: int, target_length: int, max_phrase: int
+    links: Collection[Link], source_length: int, target_length: int, max_phrase: int
 ) -> Iterator[tuple[slice, slice]]:
     """Every pair of spans with a link inside it and no link that leaves it."""
     linked = {i for _, i in links}
@@ -121,19 +138,26 @@ def extract(
                         yield slice(start, end), slice(first, stop)
 
 
-def word_log_probs(pairs: list[Pair], links: list[Links]) -> list[list[float]]:
+def word_log_probs(pairs: list[Pair], links: list[list[Link]]) -> Iterator[list[float]]:
     """For each word f of each source, log of the mean w(f | e) over its links.
 
     w(f | e) is the share of e's links that go to f; an unlinked f is linked to NULL.
     """
-    partners = [
-        [(f, [e[i] for k, i in sorted(a) if k == j] or [NULL]) for j, f in enumerate(s)]
-        for (s, e), a in zip(pairs, links, strict=True)
-    ]
-    counts = Counter((f, e) for words in partners for f, es in words for e in es)
-    totals = Counter(e for words in partners for _, es in words for e in es)
 
-    def log_mean(f: str, es: list[str]) -> float:
+    def partners(n: int) -> Iterator[tuple[str, Words]]:
+        source, target = pairs[n]
+        for j, f in enumerate(source):
+            yield f, [target[i] for k, i in links[n] if k == j] or [NULL]
+
+    counts: Counter[tuple[str, str]] = Counter()
+    totals: Counter[str] = Counter()
+    for n in range(len(pairs)):
+        for f, es in partners(n):
+            for e in es:
+                counts[f, e] += 1
+                totals[e] += 1
+
+    def log_mean(f: str, es: Words) -> float:
         return math.log(sum(counts[f, e] / totals[e] for e in es) / len(es))
 
-    return [[log_mean(f, es) for f, es in words] for words in partners]
+    return ([log_mean(f, es) for f, es in partners(n)] for n in range(len(pairs)))

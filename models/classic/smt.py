@@ -3,25 +3,22 @@
 The two systems differ only in the table that they learn.
 """
 
-import json
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from itertools import islice
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .ibm import Pair, Words
 from .ngram import NGram, Phrase
 from .stack_decoder import Option, decode
+from .table import Arrays, Features, Phrases, Table
 
-Features = tuple[float, ...]
-Table = dict[Phrase, dict[Phrase, Features]]  # source -> target -> features
 Score = Callable[[list[Words], list[Words]], float]  # (outputs, references) -> BLEU
 
 LONGEST_PAIR = 100  # words; aligning a pair takes memory for length × length cells
 LONGEST_PHRASE = 10
+LIMIT = 10_000  # on the settings whose cost grows without end; far more than is useful
 COPY_SCORE = -20.0  # low, so that a word is copied only as a last resort
 
 
@@ -31,11 +28,11 @@ class SMT(ABC):
     weights: dict[str, float]  # chosen on val; "distortion" is the cost of a jump
 
     def __init__(self, order: int, beam: int, max_jump: int, tune_on: int) -> None:
-        require_at_least(1, order=order, beam=beam)
-        require_at_least(0, max_jump=max_jump, tune_on=tune_on)
+        require(1, LIMIT, order=order, beam=beam)
+        require(0, max_jump=max_jump, tune_on=tune_on)
         self.beam, self.max_jump, self.tune_on = beam, max_jump, tune_on
         self.lm = NGram(order)
-        self.table: Table = {}
+        self.table = Table.from_entries([])
 
     @abstractmethod
     def learn_table(self, pairs: list[Pair]) -> Table: ...
@@ -92,7 +89,7 @@ class SMT(ABC):
 
     def _search(self, words: Words, beam: int | None) -> list[Option]:
         beam = self.beam if beam is None else beam
-        require_at_least(1, beam=beam)
+        require(1, LIMIT, beam=beam)
         options = []
         for start, word in enumerate(words):
             if (word,) not in self.table:
@@ -104,55 +101,38 @@ class SMT(ABC):
                     options.append(Option(start, end, target, score))
         return decode(options, self.lm, self.weights["distortion"], self.max_jump, beam)
 
-    def state_dict(self) -> dict[str, NDArray[Any]]:
+    def state_dict(self) -> Arrays:
         """Everything learned, as plain numeric arrays."""
-        entries = [(f, e) for f in self.table for e in self.table[f]]
         return {
-            **_pack("sources", [f for f, _ in entries]),
-            **_pack("targets", [e for _, e in entries]),
-            **_pack("ngrams", list(self.lm.log_probs)),
-            **_pack("histories", list(self.lm.log_backoffs)),
-            "features": np.array([self.table[f][e] for f, e in entries]),
-            "log_probs": np.array(list(self.lm.log_probs.values())),
-            "log_backoffs": np.array(list(self.lm.log_backoffs.values())),
-            "weights": np.array(list(self.weights.values())),
+            **self.table.sources.pack("sources"),
+            **self.table.targets.pack("targets"),
+            **Phrases(self.lm.log_probs).pack("ngrams"),
+            **Phrases(self.lm.log_backoffs).pack("histories"),
+            "features": self.table.features,
+            "log_probs": np.fromiter(self.lm.log_probs.values(), float),
+            "log_backoffs": np.fromiter(self.lm.log_backoffs.values(), float),
+            "weights": np.fromiter(self.weights.values(), float),
         }
 
-    def load_state_dict(self, state: dict[str, NDArray[Any]]) -> None:
+    def load_state_dict(self, state: Arrays) -> None:
         if len(state.get("weights", ())) != len(self.weights):
             raise ValueError(f"This state was not saved by a {type(self).__name__}.")
 
-        def keyed(keys: list[Any], name: str) -> dict[Any, float]:
-            return dict(zip(keys, state[name].tolist(), strict=True))
+        def keyed(keys: str, values: str) -> dict[Phrase, float]:
+            phrases = Phrases.unpack(keys, state)
+            return dict(zip(phrases, state[values].tolist(), strict=True))
 
-        self.weights = keyed(list(self.weights), "weights")
-        self.lm.log_probs = keyed(_unpack("ngrams", state), "log_probs")
-        self.lm.log_backoffs = keyed(_unpack("histories", state), "log_backoffs")
-        self.table = {}
-        sources, targets = _unpack("sources", state), _unpack("targets", state)
-        rows = zip(*state["features"].T.tolist(), strict=True)
-        for f, e, features in zip(sources, targets, rows, strict=True):
-            self.table.setdefault(f, {})[e] = features
+        self.weights = dict(zip(self.weights, state["weights"].tolist(), strict=True))
+        self.lm.log_probs = keyed("ngrams", "log_probs")
+        self.lm.log_backoffs = keyed("histories", "log_backoffs")
+        sources = Phrases.unpack("sources", state)
+        targets = Phrases.unpack("targets", state)
+        self.table = Table(sources, targets, state["features"])
 
 
-def require_at_least(least: int, **settings: int) -> None:
+def require(least: int, most: int = sys.maxsize, **settings: int) -> None:
     for name, value in settings.items():
         if value < least:
-            raise ValueError(f"{name} is {value}; it must be at least {least}.")
-
-
-def _pack(name: str, phrases: list[Phrase]) -> dict[str, NDArray[Any]]:
-    """Phrases as a vocabulary in UTF-8 JSON, their words' ids and their lengths."""
-    ids: dict[str, int] = {}
-    flat = [ids.setdefault(word, len(ids)) for phrase in phrases for word in phrase]
-    return {
-        f"{name}.words": np.frombuffer(json.dumps(list(ids)).encode(), np.uint8),
-        f"{name}.ids": np.array(flat, np.int32),
-        f"{name}.lengths": np.array([len(phrase) for phrase in phrases], np.int32),
-    }
-
-
-def _unpack(name: str, state: dict[str, NDArray[Any]]) -> list[Phrase]:
-    vocabulary = json.loads(state[f"{name}.words"].tobytes())
-    words = iter([vocabulary[n] for n in state[f"{name}.ids"].tolist()])
-    return [tuple(islice(words, n)) for n in state[f"{name}.lengths"].tolist()]
+            raise ValueError(f"{name} is {value!s:.20}; it must be at least {least}.")
+        if value > most:
+            raise ValueError(f"{name} is too large; it must be at most {most:,}.")

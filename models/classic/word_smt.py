@@ -17,7 +17,8 @@ from collections import Counter, defaultdict
 
 from .ibm import IBM, NULL, Pair
 from .ngram import Phrase
-from .smt import SMT, Features, Table, require_at_least
+from .smt import LIMIT, SMT, require
+from .table import Entry, Features, Table
 
 
 class WordSMT(SMT):
@@ -45,8 +46,9 @@ class WordSMT(SMT):
         tune_on: int = 400,
     ) -> None:
         super().__init__(order, beam, max_jump, tune_on)
-        require_at_least(1, model1_rounds=model1_rounds, choices=choices)
-        require_at_least(0, model2_rounds=model2_rounds)
+        require(1, LIMIT, model1_rounds=model1_rounds)
+        require(0, LIMIT, model2_rounds=model2_rounds)
+        require(1, choices=choices)
         self.rounds, self.choices = (model1_rounds, model2_rounds), choices
         self.weights = {"words": 2.0, "distortion": 1.0}
 
@@ -54,17 +56,18 @@ class WordSMT(SMT):
         """log t(f | e), for NULL and the words e that f was most often linked to."""
         ibm = IBM(pairs).fit(*self.rounds)
         linked: dict[str, Counter[str]] = defaultdict(Counter)
-        for (source, target), links in zip(pairs, ibm.links(), strict=True):
-            for j, i in sorted(links):
-                linked[source[j]][target[i]] += 1
+        for (source, target), alignment in zip(pairs, ibm.alignments(), strict=True):
+            for f, i in zip(source, alignment, strict=True):
+                if i > 0:
+                    linked[f][target[i - 1]] += 1
 
-        table: Table = {}
+        entries: list[Entry] = []
         for f in ibm.f_ids:
             for e in [NULL, *dict(linked[f].most_common(self.choices))]:
                 if t := ibm.probability(f, e):
                     written = () if e == NULL else (e,)
-                    table.setdefault((f,), {})[written] = (math.log(t),)
-        return table
+                    entries.append(((f,), written, (math.log(t),)))
+        return Table.from_entries(entries)
 
     def weigh(self, target: Phrase, features: Features) -> float:
         return features[0] + self.weights["words"] * len(target)

@@ -1,5 +1,7 @@
 """The statistical systems, which learn by counting."""
 
+import sys
+
 from tinyattn.models.classic.phrase_smt import PhraseSMT
 from tinyattn.models.classic.smt import LONGEST_PAIR
 from tinyattn.models.classic.word_smt import WordSMT
@@ -24,7 +26,10 @@ class StatisticalRun(ClassicRun):
         return sum(len(target) for _, target in train)
 
     def as_words(self, pairs: list[Pair]) -> list[tuple[list[str], list[str]]]:
-        both = [(self.words(source), self.words(target)) for source, target in pairs]
+        def words(text: str) -> list[str]:
+            return list(map(sys.intern, self.words(text)))  # equal words share memory
+
+        both = [(words(source), words(target)) for source, target in pairs]
         return [pair for pair in both if max(map(len, pair)) <= LONGEST_PAIR]
 
     def bleu(self, outputs: list[list[str]], references: list[list[str]]) -> float:

@@ -1,10 +1,12 @@
 import math
 import random
+import tracemalloc
 from itertools import pairwise, product
 
 import pytest
 
 from support import optional
+from tinyattn.models.classic import ibm as ibm_module
 from tinyattn.models.classic.ibm import IBM, NULL
 
 
@@ -81,3 +83,23 @@ def test_empty_sentences_get_no_links():
 def test_many_rounds_do_not_underflow_into_nan():
     ibm = IBM(corpus(10)).fit(5, 1500)
     assert math.isfinite(ibm.step(2))
+
+
+def test_the_size_of_a_chunk_does_not_change_what_is_learned(monkeypatch):
+    whole = IBM(corpus(100)).fit()
+    monkeypatch.setattr(ibm_module, "CHUNK", 3)
+    parts = IBM(corpus(100)).fit()
+    assert len(parts.chunks) > 3 * len(whole.chunks)
+    assert parts.t == pytest.approx(whole.t, rel=1e-9)
+    assert parts.r == pytest.approx(whole.r, rel=1e-9)
+    assert parts.links() == whole.links()
+
+
+def test_em_takes_under_8_bytes_for_each_cell_of_the_corpus():
+    rng = random.Random(0)
+    pairs = [(rng.choices("ABCDE", k=10), rng.choices("abc", k=9)) for _ in range(8000)]
+    tracemalloc.start()
+    IBM(pairs).fit(1, 1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak / (len(pairs) * 10 * 10) < 8

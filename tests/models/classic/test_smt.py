@@ -11,7 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from safetensors.numpy import load, save
 
-from tinyattn.models.classic.phrase_smt import PhraseSMT, extract, phrase_table
+from tinyattn.models.classic.phrase_smt import PhraseSMT, extract, phrase_entries
+from tinyattn.models.classic.table import Table
 from tinyattn.models.classic.word_smt import WordSMT
 
 NOUNS = {"cat": "chat", "dog": "chien", "baby": "bébé", "rat": "rat"}
@@ -88,7 +89,7 @@ def test_training_on_twenty_pairs_twice_gives_the_same_model(system):
     assert all(np.array_equal(first[name], second[name]) for name in first)
 
 
-def test_tuning_mends_a_bad_weight():
+def test_tuning_fixes_a_bad_weight():
     model = trained(WordSMT, tune_on=0)
     source, target = ["The", "black", "cat", "eats"], ["Le", "chat", "noir", "mange"]
     for distortion in np.arange(0, 10, 0.1):  # until the adjective cannot move
@@ -118,6 +119,19 @@ def test_every_setting_is_described_and_checked(system):
         system().translate(["a"], beam=0)
 
 
+@both_systems
+@pytest.mark.parametrize("name", ["model1_rounds", "model2_rounds", "order", "beam"])
+def test_a_setting_that_would_never_finish_is_refused(system, name):
+    with pytest.raises(ValueError, match=f"{name} is too large; .* at most 10,000"):
+        system(**{name: 10**20})
+
+
+@both_systems
+def test_a_huge_setting_that_only_means_all_is_accepted(system):
+    model = trained(system, choices=10**18, max_jump=10**18, tune_on=10**18)
+    assert model.translate(["The", "cat", "eats"]) == ["Le", "chat", "mange"]
+
+
 @given(st.sets(st.tuples(st.integers(0, 4), st.integers(0, 5)), max_size=6))
 def test_extraction_finds_exactly_the_consistent_phrase_pairs(links):
     def spans(length):
@@ -134,7 +148,8 @@ def test_extraction_finds_exactly_the_consistent_phrase_pairs(links):
 
 def test_phrase_features_match_the_counts_worked_out():
     pairs = [(["a"], ["x", "y"]), (["a"], ["x"]), (["a"], ["x"]), (["b"], ["x"])]
-    links = [{(0, 0), (0, 1)}, {(0, 0)}, {(0, 0)}, {(0, 0)}]
-    features = phrase_table(pairs, links, 2, 5)[("a",)][("x", "y")]
+    links = [[(0, 0), (0, 1)], [(0, 0)], [(0, 0)], [(0, 0)]]
+    table = Table.from_entries(phrase_entries(pairs, links, 2, 5))
+    features = table[("a",)][("x", "y")]
     expected = [1, 1 / 3, (3 / 4 + 1) / 2, 3 / 4 * 1 / 4]
     assert [math.exp(value) for value in features] == pytest.approx(expected)

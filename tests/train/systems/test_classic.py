@@ -51,6 +51,14 @@ def test_a_flag_for_neural_models_is_refused_with_the_reason(capsys, flag):
     assert "no tensors" in message and flag.split()[0] in message
 
 
+@pytest.mark.parametrize("name", ["model1_rounds", "max_phrase", "order", "beam"])
+@pytest.mark.parametrize("value", [10**9, 10**20])
+def test_an_absurd_setting_is_refused_in_a_line(capsys, tmp_path, name, value):
+    words = ["train", "--model", "phrase-smt", "--out", tmp_path / "run"]
+    message = refusal(capsys, *words, "--set", f"{name}={value}")
+    assert name in message and len(message) < 150 and not (tmp_path / "run").exists()
+
+
 def test_rules_are_for_english_to_french_only(tmp_path, capsys):
     data, out = write_pairs(tmp_path / "a.tsv"), tmp_path / "run"
     backwards = ["--data", data, "--langs", "fr", "en"]
