@@ -11,6 +11,50 @@ from .backend import DeviceError
 from .debug.gradcheck import gradcheck
 from .debug.nan import detect_nan
 from .debug.tracing import trace_backward
+from .extras import linalg
+from .extras.creation import (
+    arange,
+    eye,
+    full,
+    linspace,
+    one_hot,
+    ones,
+    ones_like,
+    rand,
+    randn,
+    zeros,
+    zeros_like,
+)
+from .extras.elementwise import abs as abs
+from .extras.elementwise import (
+    allclose,
+    clip,
+    gelu,
+    isnan,
+    log1p,
+    log2,
+    logaddexp,
+    sign,
+    softplus,
+    square,
+)
+from .extras.products import dot, einsum, outer
+from .extras.reductions import cumsum, logsumexp, mean
+from .extras.reductions import sum as sum
+from .extras.shapes import (
+    diag,
+    expand_dims,
+    flip,
+    moveaxis,
+    pad,
+    repeat,
+    roll,
+    take_along_axis,
+    tile,
+    tril,
+    triu,
+)
+from .extras.sorting import argsort, sort, topk
 from .noise import seed
 from .ops import (
     concatenate,
@@ -33,37 +77,80 @@ from .ops import (
 )
 
 __version__ = "0.1.0"
+# `abs` and `sum` are left out: `from tinyattn import *` would hide Python's own.
 __all__ = [
     "DeviceError",
     "Tensor",
+    "allclose",
+    "arange",
+    "argsort",
+    "clip",
     "concatenate",
     "cos",
+    "cumsum",
     "detect_nan",
+    "diag",
+    "dot",
+    "einsum",
     "exp",
+    "expand_dims",
+    "eye",
+    "flip",
+    "full",
     "fused",
+    "gelu",
     "grad",
     "gradcheck",
+    "isnan",
+    "linalg",
+    "linspace",
     "log",
+    "log1p",
+    "log2",
     "log_softmax",
+    "logaddexp",
+    "logsumexp",
     "maximum",
+    "mean",
     "minimum",
+    "moveaxis",
     "nn",
     "no_grad",
+    "one_hot",
+    "ones",
+    "ones_like",
     "optim",
+    "outer",
+    "pad",
+    "rand",
+    "randn",
     "record",
     "record_many",
     "relu",
+    "repeat",
+    "roll",
     "seed",
     "sigmoid",
+    "sign",
     "sin",
     "softmax",
+    "softplus",
+    "sort",
     "split",
     "sqrt",
+    "square",
     "stack",
+    "take_along_axis",
     "tanh",
+    "tile",
+    "topk",
     "trace_backward",
+    "tril",
+    "triu",
     "unstack",
     "where",
+    "zeros",
+    "zeros_like",
 ]
 
 # Installed, `models/` and `train/` lie inside this package. In a checkout they lie

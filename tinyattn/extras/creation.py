@@ -1,0 +1,139 @@
+"""New tensors. NumPy makes the numbers on the host, and floats become float32."""
+
+from typing import Any
+
+import numpy as np
+
+from .. import backend, noise
+from ..tensor import Operand, Shape, Tensor
+
+
+def leaf(array: Any, dtype: Any, requires_grad: bool, device: str) -> Tensor:
+    """It is moved before it is a tensor: the result of `.to` would get no `.grad`."""
+    if dtype is None and array.dtype.kind == "f":
+        dtype = np.float32
+    return Tensor(backend.move(array, device), requires_grad, dtype)
+
+
+def full(
+    shape: int | Shape,
+    fill_value: Operand,
+    dtype: Any = None,
+    *,
+    requires_grad: bool = False,
+    device: str = "cpu",
+) -> Tensor:
+    return leaf(np.full(shape, fill_value, dtype), dtype, requires_grad, device)
+
+
+def zeros(
+    shape: int | Shape,
+    dtype: Any = None,
+    *,
+    requires_grad: bool = False,
+    device: str = "cpu",
+) -> Tensor:
+    return full(shape, 0.0, dtype, requires_grad=requires_grad, device=device)
+
+
+def ones(
+    shape: int | Shape,
+    dtype: Any = None,
+    *,
+    requires_grad: bool = False,
+    device: str = "cpu",
+) -> Tensor:
+    return full(shape, 1.0, dtype, requires_grad=requires_grad, device=device)
+
+
+def zeros_like(x: Operand, dtype: Any = None, *, requires_grad: bool = False) -> Tensor:
+    """It has the shape, the dtype and the device of x."""
+    x = Tensor(x)
+    return Tensor(x.xp.zeros_like(x.data), requires_grad, dtype)
+
+
+def ones_like(x: Operand, dtype: Any = None, *, requires_grad: bool = False) -> Tensor:
+    x = Tensor(x)
+    return Tensor(x.xp.ones_like(x.data), requires_grad, dtype)
+
+
+def arange(
+    start: float,
+    stop: float | None = None,
+    step: float = 1,
+    dtype: Any = None,
+    *,
+    requires_grad: bool = False,
+    device: str = "cpu",
+) -> Tensor:
+    """Like `range`. Whole numbers give integers."""
+    start, stop = (0, start) if stop is None else (start, stop)
+    return leaf(np.arange(start, stop, step), dtype, requires_grad, device)
+
+
+def linspace(
+    start: Operand,
+    stop: Operand,
+    num: int = 50,
+    endpoint: bool = True,
+    *,
+    dtype: Any = None,
+    requires_grad: bool = False,
+    device: str = "cpu",
+) -> Tensor:
+    values = np.linspace(start, stop, num, endpoint, dtype=dtype)
+    return leaf(values, dtype, requires_grad, device)
+
+
+def eye(
+    N: int,
+    M: int | None = None,
+    k: int = 0,
+    dtype: Any = None,
+    *,
+    requires_grad: bool = False,
+    device: str = "cpu",
+) -> Tensor:
+    return leaf(np.eye(N, M, k), dtype, requires_grad, device)
+
+
+def randn(
+    *shape: Any, dtype: Any = None, requires_grad: bool = False, device: str = "cpu"
+) -> Tensor:
+    """Draws from the standard normal distribution. `seed` makes them repeatable."""
+    values = noise.generator().standard_normal(sizes(shape), dtype or np.float32)
+    return leaf(values, dtype, requires_grad, device)
+
+
+def rand(
+    *shape: Any, dtype: Any = None, requires_grad: bool = False, device: str = "cpu"
+) -> Tensor:
+    """Draws from [0, 1). They are drawn in their dtype, so none is rounded up to 1."""
+    values = noise.generator().random(sizes(shape), dtype or np.float32)
+    return leaf(values, dtype, requires_grad, device)
+
+
+def sizes(shape: tuple[Any, ...]) -> Any:
+    """Both randn(2, 3) and randn((2, 3)) are allowed."""
+    return shape[0] if len(shape) == 1 else shape
+
+
+def one_hot(
+    ids: Operand,
+    num_classes: int = -1,
+    *,
+    dtype: Any = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """A new last axis with a 1 at each id. By default it ends at the largest id."""
+    ids = Tensor(ids)
+    host = ids.numpy()
+    if host.size and host.dtype.kind not in "iu":
+        raise TypeError(f"one_hot needs integer ids, not {host.dtype}: .astype(int).")
+    count = int(host.max(initial=0)) + 1 if num_classes == -1 else num_classes
+    if wrong := host[(host < 0) | (host >= count)].tolist():
+        raise ValueError(
+            f"one_hot got the id {wrong[0]}; ids go from 0 to {count - 1}."
+        )
+    rows = (host[..., None] == np.arange(count)).astype(np.int64)
+    return leaf(rows, dtype, requires_grad, ids.device)
