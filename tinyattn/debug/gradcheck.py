@@ -1,28 +1,33 @@
 """Check gradients against finite differences, with a verdict for each tensor.
 
 probe.py does the measuring, in float64: along each coordinate of a small tensor, and
-along random directions of a large one. On a failure, blame.py finds the op at fault.
+along random directions of a large one. blame.py repeats it for each op, to find the op
+at fault, and to see what a large number would hide.
 """
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..autograd import grad
 from ..backend import module_of
 from ..mode import mode
 from ..nest import leaves, map_nest
 from ..nn.module import Module
+from ..ops import where
 from ..tensor import Shape, Tensor
-from .blame import blame
-from .probe import Probe, perturbed
+from .blame import RESOLUTION, examine, obstacle, rules_at_fault, unmeasured
+from .probe import Comparison, Probe, perturbed, random_weights, weighted_sum
+
+PASSING = ("ok", "zero", "kink")
 
 
 @dataclass(frozen=True)
 class Row:
-    """The verdict on one input or parameter: ok, zero, kink, CUT OFF or WRONG."""
+    """One tensor's verdict: ok, zero, kink, CUT OFF, UNMEASURABLE or WRONG."""
 
     name: str
     shape: Shape
@@ -31,7 +36,7 @@ class Row:
     note: str = ""
 
     def __bool__(self) -> bool:
-        return self.verdict in ("ok", "zero", "kink")
+        return self.verdict in PASSING
 
 
 @dataclass(frozen=True, repr=False)
@@ -62,63 +67,168 @@ def gradcheck(
     tolerance: float = 1e-6,
     directions: int = 8,
     seed: int = 0,
+    order: int = 1,
 ) -> Report:
     """Check the gradients of `f(*inputs)`, which returns a tensor or a nest of them.
 
     Each floating tensor or array among the inputs gets a row, also inside a nest. So
     does each parameter of f, if f is a module or a module's method, and of any module
     among the inputs. Other inputs are passed on as they are. Dropout is held fixed,
-    and everything is left as it was found.
+    and everything is left as it was found. With `order=2`, if the gradients hold, each
+    tensor gets another row for the second derivatives.
     """
     if not (step > 0 and directions > 0):
         raise ValueError("step and directions must be above 0, or nothing is measured.")
+    if order not in (1, 2):
+        raise ValueError(f"order is {order!r}; it must be 1 or 2.")
     arguments = map_nest(as_leaf, inputs)
     names = names_of(getattr(f, "__self__", f), arguments)
     if not names:
         raise ValueError("Nothing to check: pass floating tensors, or a module.")
 
-    random = np.random.default_rng([seed, 2])
-    rows = []
+    def call() -> Any:
+        return f(*arguments)
+
+    settings = step, tolerance, directions, seed
     with in_float64(list(names)), mode.set(grad=True), np.errstate(all="ignore"):
-        probe = Probe(lambda: f(*arguments), list(names), tolerance, seed)
-        for x, name in names.items():
-            at = x.numpy()
-            # A large number needs a longer step, or rounding would swallow it.
-            unit = step * np.where(np.isfinite(at), np.maximum(abs(at), 1), 1)
-            if x.size <= directions:
-                steps = unit * np.eye(x.size).reshape(x.size, *x.shape)
-            else:
-                steps = unit * random.standard_normal((directions, *x.shape))
-            aside = np.copysign(1000 * unit * random.uniform(1, 2, x.shape), at)
-            rows.append(Row(name, x.shape, *judge(probe, x, steps, aside)))
+        rows = check(call, names, *settings)
+        if order == 2 and all(rows):
+            second = {x: f"{name}, 2nd order" for x, name in names.items()}
+            slopes = gradients_of(call, list(names), seed)
+            rows += map(
+                with_advice, check(slopes, second, *settings, may_be_constant=True)
+            )
     return Report(rows)
 
 
-def judge(
-    probe: Probe, x: Tensor, steps: np.ndarray, aside: np.ndarray
-) -> tuple[float, str, str]:
-    """The error, the verdict and a note. `aside` leads to a second point near x."""
-    if x not in probe.reached:
-        return np.nan, "CUT OFF", "no gradient reaches it"
-    if x.size == 0:
-        return 0.0, "zero", "it is empty"
-    here = probe.measure(x, steps)
-    if here.holds and here.rounding_error >= 1:
-        return here.error, "zero", "or too small to measure"
-    if here.holds:
-        note = f"rounding could hide an error of {here.rounding_error:.0%}"
-        return here.error, "ok", note if here.rounding_error > 0.01 else ""
+class Moves(NamedTuple):
+    """The ways in which one tensor is moved."""
+
+    steps: np.ndarray  # several, to check the whole function
+    everywhere: np.ndarray  # one step that moves every element, to check each op
+    aside: np.ndarray  # leads to a second point, clear of any corner at the first
+
+
+def moves_for(
+    x: Tensor, step: float, directions: int, random: np.random.Generator
+) -> Moves:
+    at = x.numpy()
+    # A large number needs a longer step, or rounding would swallow it.
+    unit = step * np.where(np.isfinite(at), np.maximum(abs(at), 1), 1)
+    if x.size <= directions:
+        steps = unit * np.eye(x.size).reshape(x.size, *x.shape)
+    else:
+        steps = unit * random.standard_normal((directions, *x.shape))
+    everywhere = (
+        unit * random.uniform(0.5, 1.5, x.shape) * random.choice([-1, 1], x.shape)
+    )
+    aside = np.copysign(1000 * unit * random.uniform(1, 2, x.shape), at)
+    return Moves(steps, everywhere, aside)
+
+
+def check(
+    f: Callable[[], Any],
+    names: dict[Tensor, str],
+    step: float,
+    tolerance: float,
+    directions: int,
+    seed: int,
+    may_be_constant: bool = False,
+) -> list[Row]:
+    random = np.random.default_rng([seed, 2])
+    moves = {x: moves_for(x, step, directions, random) for x in names}
+    probe = Probe(f, list(names), tolerance, seed)
+    # Moving all the tensors at once shows cheaply whether any op needs a closer look.
+    findings = examine(probe, {x: moves[x].everywhere for x in names})
+    suspicious = bool(rules_at_fault(findings) or unmeasured(findings))
+    rows = []
+    for x, name in names.items():
+        if x not in probe.reached and not may_be_constant:
+            verdict = Verdict(np.nan, "CUT OFF", "no gradient reaches it")
+        elif x.size == 0:
+            verdict = Verdict(0.0, "zero", "it is empty")
+        else:
+            verdict = judge(probe, x, moves[x], suspicious)
+        rows.append(Row(name, x.shape, *verdict))
+    return rows
+
+
+class Verdict(NamedTuple):
+    error: float
+    word: str
+    note: str = ""
+
+
+def judge(probe: Probe, x: Tensor, moves: Moves, suspicious: bool) -> Verdict:
+    here = probe.measure(x, moves.steps)
+    verdict = verdict_at(probe, x, moves, here, suspicious)
+    if verdict.word != "WRONG":
+        return verdict
 
     # At a corner, such as relu's, there is no gradient to be right about. But a corner
     # must not excuse a bug, so the rules have to hold just beside it.
-    with perturbed(x, aside):
+    with perturbed(x, moves.aside):
         near = Probe(probe.f, [x], probe.tolerance, probe.seed)
-        beside = near.measure(x, steps)
-        if not beside.holds:
-            return beside.error, "WRONG", blame(near, x, beside.worst)
-    if here.has_kink:
-        return beside.error, "kink", "holds just beside it"
-    return here.error, "WRONG", blame(probe, x, here.worst)
+        beside = verdict_at(near, x, moves, near.measure(x, moves.steps), suspicious)
+    if beside.word not in PASSING:
+        return beside
+    if here.holds or here.has_kink:
+        return Verdict(beside.error, "kink", "holds just beside it")
+    return verdict
+
+
+def verdict_at(
+    probe: Probe, x: Tensor, moves: Moves, whole: Comparison, suspicious: bool
+) -> Verdict:
+    """The verdict at one point: from the whole function, and if need be, each op."""
+    sharp = whole.rounding_error <= RESOLUTION
+    if whole.holds and sharp and not suspicious:
+        return Verdict(whole.error, "ok")
+    steps = {x: moves.everywhere}
+    findings = examine(probe, steps)
+    if not whole.holds:
+        faults = rules_at_fault(findings, ("wrong", "detached"))
+        return Verdict(whole.error, "WRONG", faults or obstacle(probe, steps))
+    if faults := rules_at_fault(findings):
+        error = max(found.error for found in findings if found.kind == "wrong")
+        return Verdict(error, "WRONG", faults)
+    if op := unmeasured(findings):
+        note = f"rounding hides what `{op}` does; try numbers of more similar sizes"
+        return Verdict(np.nan, "UNMEASURABLE", note)
+    if whole.rounding_error >= 1 and not any(found.huge for found in findings):
+        return Verdict(0.0, "zero", "or too small to measure; the rules hold op by op")
+    return Verdict(whole.error, "ok", "" if sharp else "the rules hold op by op")
+
+
+def gradients_of(
+    f: Callable[[], Any], xs: list[Tensor], seed: int
+) -> Callable[[], list[Tensor]]:
+    """f's gradients as a function of xs. Checking that checks the second derivatives.
+
+    Inside a larger function, dy depends on xs too. So it does here, or the rule of a
+    linear op could use raw arrays and pass.
+    """
+    starts = [x.numpy() for x in xs]
+
+    def gradients() -> list[Tensor]:
+        ys = [y for y in leaves(f()) if isinstance(y, Tensor) and y.requires_grad]
+        random = np.random.default_rng([seed, 3])
+        weights.extend(random_weights(random, [y.numpy() for y in ys[len(weights) :]]))
+        dy: Any = 1
+        for x, start, slope in zip(xs, starts, slopes, strict=True):
+            shift = where(np.isfinite(start), x - start, 0)
+            dy = dy + (shift * slope).sum().to("cpu")
+        return grad(weighted_sum(ys, weights), xs, dy, create_graph=True)
+
+    weights: list[np.ndarray] = []  # drawn in the first call, and then kept
+    slopes = random_weights(np.random.default_rng([seed, 4]), starts)
+    return gradients
+
+
+def with_advice(row: Row) -> Row:
+    if row.verdict != "WRONG" or "detached" not in row.note:
+        return row
+    return replace(row, note="a rule uses raw arrays or detach(); use tensor ops")
 
 
 def as_leaf(x: Any) -> Any:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import backend, noise
-from ..autograd import grad, reverse_topological_order
+from ..autograd import grad, record_many, reverse_topological_order
 from ..mode import mode
 from ..nest import leaves
 from ..tensor import Tensor
@@ -28,7 +28,6 @@ class Comparison(NamedTuple):
     error: float  # the largest gap between them, as a share of the largest change
     rounding_error: float  # how large a share rounding alone could explain
     has_kink: bool  # do the slopes to the left and to the right differ, as at a corner?
-    worst: np.ndarray  # the step with the largest gap
 
 
 class Probe:
@@ -51,12 +50,13 @@ class Probe:
                     "numbers outside it, or from tinyattn.noise.generator()."
                 )
 
-        random = np.random.default_rng([seed, 1])  # not the stream that f draws from
-        self.weights = [random.standard_normal(y.shape) for y in outputs]
-        terms = [(y * w).sum() for y, w in zip(outputs, self.weights, strict=True)]
-        loss = sum(terms[1:], terms[0])
-        self.reached = {
-            x for node in reverse_topological_order(loss) for x in node.inputs
+        self.random = np.random.default_rng([seed, 1])  # not the stream of f's noise
+        self.weights = random_weights(self.random, self.values)
+        loss = weighted_sum(outputs, self.weights)
+        graph = set(reverse_topological_order(loss))
+        self.reached = {x for node in graph for x in node.inputs}
+        self.nodes = {  # the ops that L depends on, by their place in `ops`
+            i: ys[0].node for i, ys in enumerate(self.ops) if ys and ys[0].node in graph
         }
         wanted = tensors + [y for ys in self.ops for y in ys if y.requires_grad]
         found = grad(loss, wanted) if loss.requires_grad else [0 * x for x in wanted]
@@ -76,10 +76,6 @@ class Probe:
         with perturbed(x, step):
             return [y.numpy() for y in self.run()]
 
-    def allows(self, gap: float, size: float) -> bool:
-        """Is this gap small for a change of this size? Never, if either is NaN."""
-        return bool(gap <= self.tolerance * size + self.rounding < np.inf)
-
     def compare(self, x: Tensor, steps: np.ndarray) -> Comparison:
         at, dx = x.numpy(), self.d[x].numpy()
         rises, falls, predicted = np.zeros((3, len(steps)))
@@ -90,13 +86,12 @@ class Probe:
         gaps = np.abs(rises + falls - predicted)
         size = np.abs([rises + falls, predicted]).max()
         if size <= self.rounding:
-            return Comparison(True, 0.0, 1.0, False, steps[0])
+            return Comparison(True, 0.0, 1.0, False)
         return Comparison(
-            holds=self.allows(gaps.max(), size),
+            holds=bool(gaps.max() <= self.tolerance * size + self.rounding < np.inf),
             error=float(gaps.max() / size),
             rounding_error=float(self.rounding / size),
             has_kink=bool(np.abs(rises - falls).max() > gaps.max() / 100),
-            worst=steps[gaps.argmax()],
         )
 
     def measure(self, x: Tensor, steps: np.ndarray) -> Comparison:
@@ -113,12 +108,35 @@ class Probe:
         return short if short.holds and shrank else long
 
 
+def random_weights(
+    random: np.random.Generator, values: list[np.ndarray], unit: float = 1
+) -> list[np.ndarray]:
+    """A value above `unit` gets a smaller weight, so that it cannot drown the rest."""
+    return [random.standard_normal(y.shape) / np.fmax(abs(y), unit) for y in values]
+
+
+def weighted_sum(ys: list[Tensor], weights: list[np.ndarray]) -> Tensor:
+    """L, as an op of its own: the rules of `*`, `+` and `sum` are on trial too."""
+    pairs = list(zip(ys, weights, strict=True))
+    value = sum((y.numpy() * w).sum() for y, w in pairs)
+
+    def rule(dys: list[Tensor], _: list[Tensor]) -> list[Tensor]:
+        return [dys[0].to(y.device) * w for y, w in pairs]
+
+    return record_many([np.array(value, float)], ys, rule)[0]
+
+
 def change(
     weights: Sequence[np.ndarray], high: list[np.ndarray], low: list[np.ndarray]
 ) -> float:
-    """Σ ⟨weight, high - low⟩. What stays put adds nothing, even if it is -∞."""
+    """Σ ⟨weight, high - low⟩."""
     terms = zip(weights, high, low, strict=True)
-    return sum(float((w * np.where(a == b, 0, a - b)).sum()) for w, a, b in terms)
+    return sum(float((w * difference(a, b)).sum()) for w, a, b in terms)
+
+
+def difference(high: np.ndarray, low: np.ndarray) -> np.ndarray:
+    """high - low. What stays where it is gives 0, even if it is -∞."""
+    return np.where(high == low, 0, np.subtract(high, low, dtype=float))
 
 
 @contextmanager

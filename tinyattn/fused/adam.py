@@ -1,10 +1,12 @@
 """Adam's update, arranged to make few passes over memory."""
 
+from typing import Any
+
 import numpy as np
 
 from ..backend import Array, module_of
 from .kernels import pointwise
-from .switch import block_size
+from .switch import DTYPES, block_size
 
 BLOCK = 32_768  # numbers at a time: w, g, m, v and the result then fit in the cache
 
@@ -19,11 +21,13 @@ def adam(
     beta1: float,
     beta2: float,
     eps: float,
-) -> Array:
+) -> Any:
     """With c1 = 1 - β1ᵗ and c2 = √(1 - β2ᵗ), the corrections move into two numbers:
 
     lr (m / c1) / (√v / c2 + eps) = (lr c2 / c1) m / (√v + c2 eps)
     """
+    if w.dtype not in DTYPES or len({(x.shape, x.dtype) for x in (w, g, m, v)}) > 1:
+        return NotImplemented
     c1, c2 = 1 - beta1**step, (1 - beta2**step) ** 0.5
     numbers = beta1, 1 - beta1, beta2, 1 - beta2, lr * c2 / c1, c2 * eps
     new, block = module_of(w).empty_like(w), block_size(w, BLOCK)

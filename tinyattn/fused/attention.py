@@ -1,15 +1,18 @@
 """The two commonest scores, and the weighted average that follows them."""
 
+from typing import Any
+
 from ..backend import Array
-from ..ops import as_mask, floats
+from ..ops import as_mask
 from ..tensor import Operand, Tensor
 from .linear import as_rows, product, row_sums
-from .switch import record_twin
+from .switch import record_twin, usual
 
 
-def dot(query: Tensor, keys: Tensor) -> Tensor:
+def dot(query: Tensor, keys: Tensor) -> Any:
     """E = Q Kᵀ, so dQ = dE K and dK = dEᵀ Q."""
-    query, keys = floats(query, keys)
+    if not (usual(query, keys) and same_width(query, keys)):
+        return NotImplemented
     q, k = query.data, keys.data
 
     def backward(de: Array) -> list[Array]:
@@ -18,13 +21,16 @@ def dot(query: Tensor, keys: Tensor) -> Tensor:
     return record_twin("dot", [q @ k.swapaxes(-1, -2)], [query, keys], backward)[0]
 
 
-def additive(query: Tensor, keys: Tensor, v: Tensor) -> Tensor:
+def additive(query: Tensor, keys: Tensor, v: Tensor) -> Any:
     """e_ts = vᵀ a_ts, where a_ts = tanh(q_t + k_s).
 
     dv = Σ de_ts a_ts. Inside the tanh the gradient is g_ts = de_ts v (1 - a_ts²), and
     since each q_t met every k_s, dq_t = Σ_s g_ts and dk_s = Σ_t g_ts.
     """
-    query, keys, v = floats(query, keys, v)
+    if not (usual(query, keys, v) and same_width(query, keys)):
+        return NotImplemented
+    if v.shape != keys.shape[-1:]:
+        return NotImplemented
     xp, w = query.xp, v.data
     a = query.data[..., :, None, :] + keys.data[..., None, :, :]  # (..., T, S, D)
     xp.tanh(a, out=a)
@@ -42,9 +48,12 @@ def additive(query: Tensor, keys: Tensor, v: Tensor) -> Tensor:
     return record_twin("additive", [e], [query, keys, v], backward)[0]
 
 
-def attend(
-    scores: Tensor, values: Tensor, mask: Operand = None
-) -> tuple[Tensor, Tensor]:
+def same_width(query: Tensor, keys: Tensor) -> bool:
+    """Whether they are (..., T, D) and (..., S, D)."""
+    return query.ndim > 1 and keys.ndim > 1 and query.shape[-1] == keys.shape[-1]
+
+
+def attend(scores: Tensor, values: Tensor, mask: Operand = None) -> Any:
     """A = softmax(E);  C = A V.
 
     dV = Aᵀ dC. The weights are an output too, so in all dA' = dA + dC Vᵀ, and then
@@ -54,7 +63,13 @@ def attend(
     NumPy is slow to reduce along a short last axis, so the softmax is taken with the
     keys' axis moved to the front.
     """
-    scores, values = floats(scores, values)
+    if not (usual(scores, values) and 2 <= values.ndim <= scores.ndim):
+        return NotImplemented
+    batch = zip(values.shape[-3::-1], scores.shape[-3::-1], strict=False)
+    if values.shape[-2] != scores.shape[-1] or any(n not in (1, m) for n, m in batch):
+        return NotImplemented  # each row of weights must serve one row of the context
+    if values.requires_grad and not scores.requires_grad:
+        return NotImplemented  # the weights must stay a constant
     xp, v, last = scores.xp, values.data, scores.ndim - 1
     to_front, to_back = (last, *range(last)), (*range(1, last + 1), 0)
     e = scores.data.transpose(to_front).copy()  # (S, ..., T)

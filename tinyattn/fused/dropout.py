@@ -1,6 +1,7 @@
 """Dropout's random numbers come from a hash, so every device draws the same ones."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from .. import noise
 from ..backend import Array
 from ..tensor import Tensor
 from .kernels import pointwise
+from .switch import usual
 
 LEVELS = 2**16  # each draw has 16 bits
 
@@ -17,12 +19,13 @@ def random_like(x: Tensor) -> Tensor:
     return Tensor.wrap((draws(x).astype(np.float32) + 0.5) / LEVELS)
 
 
-def dropout(x: Tensor, p: float) -> Tensor:
+def dropout(x: Tensor, p: float) -> Any:
     """The same draws, compared as integers, and the mask and scale as one factor."""
     threshold = math.ceil(float(np.float32(p)) * LEVELS - 0.5)
-    if x.dtype.kind != "f" or threshold == LEVELS:
-        return NotImplemented  # type: ignore[no-any-return]
-    return x * Tensor.wrap(dropout_mask(draws(x), threshold, x.dtype.type(1 / (1 - p))))
+    if not (usual(x) and isinstance(p, float) and 0 <= threshold < LEVELS):
+        return NotImplemented
+    scale = x.dtype.type(1 / (1 - p))
+    return x * Tensor.wrap(dropout_mask(draws(x), threshold, scale))
 
 
 def draws(x: Tensor) -> Array:

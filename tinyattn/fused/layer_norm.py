@@ -1,14 +1,15 @@
 """Layer normalisation as one op."""
 
+from typing import Any
+
 from ..backend import Array
-from ..ops import floats
 from ..tensor import Tensor
 from .kernels import pointwise
 from .linear import as_rows, column_sums, row_sums
-from .switch import record_twin
+from .switch import record_twin, usual
 
 
-def layer_norm(x: Tensor, weight: Tensor, bias: Tensor, eps: float) -> Tensor:
+def layer_norm(x: Tensor, weight: Tensor, bias: Tensor, eps: float) -> Any:
     """y = γ n + β, where n = (x - μ) / σ.
 
     Plainly dβ = Σ dy, dγ = Σ dy n and dn = γ dy. An x_j reaches n_i directly, through
@@ -18,10 +19,13 @@ def layer_norm(x: Tensor, weight: Tensor, bias: Tensor, eps: float) -> Tensor:
 
     That is, moving x along 1 or along n changes nothing, and those parts drop out.
     """
-    x, weight, bias = floats(x, weight, bias)
+    if not (usual(x, weight, bias) and x.ndim > 0 and isinstance(eps, float)):
+        return NotImplemented
+    if not x.shape[-1:] == weight.shape == bias.shape:
+        return NotImplemented
     rows, gain, width = as_rows(x.data), weight.data, x.shape[-1]
     n = rows - row_sums(rows) / width
-    inverse_sigma = (row_sums(n * n) / width + eps) ** -0.5
+    inverse_sigma = (row_sums(n * n) / width + float(eps)) ** -0.5
     y = scale_and_shift(n, inverse_sigma, gain, bias.data)
 
     def backward(dy: Array) -> list[Array]:

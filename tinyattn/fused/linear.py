@@ -4,21 +4,24 @@ import functools
 from typing import Any
 
 from ..backend import Array, module_of
-from ..ops import floats
 from ..tensor import Tensor
 from .deferred import DeferredGradient
-from .switch import record_twin
+from .switch import record_twin, usual
 
 THIN = 256  # rows
 
 
-def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Any:
     """Y = X Wᵀ + b, with every leading axis of X folded into its rows.
 
     Y_ni = Σ_j X_nj W_ij + b_i. Each X_nj feeds row n of Y, and each W_ij and b_i feeds
     column i, so dX = dY W, dW = dYᵀ X and db = Σ_n dY_n.
     """
-    x, weight = floats(x, weight)
+    inputs = [x, weight] if bias is None else [x, weight, bias]
+    if not (usual(*inputs) and x.ndim > 0 and weight.shape[1:] == x.shape[-1:]):
+        return NotImplemented
+    if bias is not None and bias.shape != weight.shape[:1]:
+        return NotImplemented
     rows, w = as_rows(x.data), weight.data
     y = rows @ w.T
     if bias is not None:
@@ -29,7 +32,6 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
         gradients = [(dy @ w).reshape(x.shape), product(dy, rows)]
         return gradients if bias is None else [*gradients, column_sums(dy)]
 
-    inputs = [x, weight] if bias is None else [x, weight, bias]
     y = y.reshape(*x.shape[:-1], len(w))
     return record_twin("linear", [y], inputs, backward)[0]
 

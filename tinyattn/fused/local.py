@@ -4,15 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from ..backend import Array, add_at
-from ..ops import exp, minimum, scatter
+from ..backend import Array, add_at, move
+from ..ops import exp, scatter
 from ..tensor import Tensor
 from .attention import attend
 from .deferred import deferred
-from .switch import record_twin
+from .switch import record_twin, usual
 
 
 def attend_near(
+    wordwise: tuple[type, ...],
     score: Any,
     query: Tensor,
     keys: Tensor,
@@ -21,22 +22,40 @@ def attend_near(
     p: Tensor,
     window: int,
     gaussian: str | None,
-) -> tuple[Tensor, Tensor]:
+) -> Any:
     """A masked word has no effect, so gather the W = 2 window + 1 others first.
 
-    A place outside the sentence reads word 0 instead, and is masked.
+    Near an end of the source, the W places slide inwards, and those that have left the
+    window are masked. W is never more than S, however wide the window is.
+
+    It covers only the classes in `wordwise`, whose score for a word depends neither on
+    its place nor on the other words.
     """
-    p, last = p[:, None], lengths[:, None] - 1
-    s = minimum(p.astype(int), last) + np.arange(-window, window + 1)  # (B, W)
-    inside = (s >= 0) & (s <= last)
-    index = (p.xp.arange(len(query))[:, None], (s * inside).data)
+    if not (type(score) in wordwise and usual(query, keys, memory, p)):
+        return NotImplemented
+    if (query.ndim, keys.ndim, memory.ndim) != (2, 3, 3) or window < 1:
+        return NotImplemented
+    B, S, _ = memory.shape
+    if not (
+        keys.shape[:2] == (B, S) and query.shape[:1] == p.shape == lengths.shape == (B,)
+    ):
+        return NotImplemented
+    xp, W = p.xp, min(2 * window + 1, S)
+    p, last = p[:, None], move(lengths[:, None] - 1, p.device)
+    centre = xp.minimum(p.data.astype(int), last)
+    s = xp.clip(centre - window, 0, S - W) + xp.arange(W)  # (B, W)
+    inside = (abs(s - centre) <= window) & (s <= last)
+    index = (xp.arange(B)[:, None], s)
     values = gather(memory, index)  # (B, W, D)
     scores = score(query[:, None], gather(keys, index))  # (B, 1, W)
     if gaussian:
-        log_gaussian = (-((s - p) ** 2) / (2 * (window / 2) ** 2))[:, None]
+        log_gaussian = (-((p - Tensor.wrap(s)) ** 2) / (2 * (window / 2) ** 2))[:, None]
     if gaussian == "bias":
         scores = scores + log_gaussian
-    context, weights = attend(scores, values, inside[:, None])
+    attended = attend(scores, values, Tensor.wrap(inside[:, None]))
+    if attended is NotImplemented:  # the score's own weights have another dtype
+        return NotImplemented
+    context, weights = attended
     if gaussian == "product":
         weights = weights * exp(log_gaussian)
         context = weights @ values

@@ -7,10 +7,9 @@ import numpy as np
 
 from ..backend import Array, move
 from ..mode import mode
-from ..ops import floats
 from ..tensor import Tensor
 from .linear import column_sums, row_sums
-from .switch import block_size, record_twin
+from .switch import block_size, record_twin, usual
 
 BLOCK = 5_500_000  # logits held at a time
 
@@ -30,10 +29,14 @@ def output_loss(
     It covers only a layer whose class is exactly `linear`, and which has no bias.
     """
     covered = type(layer) is linear and getattr(layer, "bias", True) is None
-    if not (covered and x.ndim == 2 and ids.shape == x.shape[:1]):
+    if not (covered and usual(x, layer.weight) and x.ndim == 2):
         return NotImplemented
-    x, weight = floats(x, layer.weight)
+    if not (isinstance(smoothing, int | float) and 0 <= smoothing <= 1):
+        return NotImplemented
+    weight, ids, smoothing = layer.weight, np.asarray(ids), float(smoothing)
     xp, rows, w = x.xp, x.data, weight.data
+    if ids.shape != x.shape[:1] or w.shape[1:] != x.shape[1:]:
+        return NotImplemented
     if ids.dtype.kind not in "iu" or not ((ids >= 0) & (ids < len(w))).all():
         return NotImplemented  # the plain code explains what is wrong
     learning = mode.grad and (x.requires_grad or weight.requires_grad)
@@ -43,9 +46,9 @@ def output_loss(
     loss = -smoothing * (mean_w @ sum_x)
     dx, dw = xp.empty_like(rows), -smoothing / len(w) * sum_x
 
-    blocks = max(1, math.ceil(len(rows) * len(w) / block_size(w, BLOCK)))
-    size = max(1, math.ceil(len(rows) / blocks))
-    for start in range(0, max(1, len(rows)), size):
+    blocks = math.ceil(len(rows) * len(w) / block_size(w, BLOCK))
+    size = math.ceil(len(rows) / blocks)
+    for start in range(0, len(rows), size):
         block = slice(start, start + size)
         z = rows[block] @ w.T
         gold = (xp.arange(len(z)), targets[block])

@@ -5,15 +5,16 @@ computed for all the time steps in one product. What lies between the products i
 `@pointwise`, so that a GPU does it in one launch.
 """
 
+from typing import Any
+
 import numpy as np
 
 from ..backend import Array, module_of
-from ..ops import floats
 from ..tensor import Tensor
 from .deferred import deferred
 from .kernels import pointwise
 from .linear import column_sums, products
-from .switch import record_twin
+from .switch import record_twin, usual
 
 
 def sigmoid(x: Array) -> Array:
@@ -30,9 +31,16 @@ def gates(x: Array, count: int) -> list[Array]:
     return [x[:, k * width : (k + 1) * width] for k in range(count)]
 
 
-def lstm_step(
-    wx: Tensor, h: Tensor, c: Tensor, U: Tensor, bias: Tensor
-) -> tuple[Tensor, Tensor]:
+def shapes_fit(count: int, wx: Tensor, h: Tensor, U: Tensor, bias: Tensor) -> bool:
+    """Whether they suit a cell with that many gates, with no broadcasting."""
+    if h.ndim != 2:
+        return False
+    batch, width = h.shape
+    rows = count * width
+    return (wx.shape, U.shape, bias.shape) == ((batch, rows), (rows, width), (rows,))
+
+
+def lstm_step(wx: Tensor, h: Tensor, c: Tensor, U: Tensor, bias: Tensor) -> Any:
     """c' = f c + i g;  h' = o tanh c'.
 
     c' is used by the next step and by h', so in all dc' ← dc' + dh' o (1 - tanh² c').
@@ -40,7 +48,9 @@ def lstm_step(
     the gates' own slopes these give dz, the gradient of z = wx + U h + b, and the rest
     is a linear layer's.
     """
-    inputs = floats(wx, h, c, U, bias)
+    inputs = [wx, h, c, U, bias]
+    if not (usual(*inputs) and shapes_fit(4, wx, h, U, bias) and c.shape == h.shape):
+        return NotImplemented
     x, h_old, c_old, u, b = (tensor.data for tensor in inputs)
     z = h_old @ u.T
     z += x
@@ -76,9 +86,7 @@ def lstm_gates_backward(dh: Array, dc: Array, *saved: Array) -> tuple[Array, Arr
     return np.concatenate([dz_i, dz_f, dz_g, dz_o], axis=1), dc * f
 
 
-def gru_step(
-    wx: Tensor, h: Tensor, U: Tensor, bias: Tensor, reset_after: bool
-) -> Tensor:
+def gru_step(wx: Tensor, h: Tensor, U: Tensor, bias: Tensor, reset_after: bool) -> Any:
     """h' = n + z (h - n), where n = tanh(x_n + U_n (r h)) or tanh(x_n + r (U_n h)).
 
     dz = dh' (h - n), and inside n's tanh the gradient is da = dh' (1 - z)(1 - n²).
@@ -86,7 +94,9 @@ def gru_step(
     Reset after:   dr = da (U_n h), and U_n h gets da r.
     Besides, h reaches h' directly, times z, and through the two gates.
     """
-    inputs = floats(wx, h, U, bias)
+    inputs, reset_after = [wx, h, U, bias], bool(reset_after)
+    if not (usual(*inputs) and shapes_fit(3, *inputs)):
+        return NotImplemented
     x, old, u, b = (tensor.data for tensor in inputs)
     xp, cut = module_of(x), 2 * old.shape[1]  # the rows of r and z, then those of n
     rz = gru_gates(old @ u[:cut].T, b[:cut], x[:, :cut])

@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, ParamSpec, TypeVar
 
+import numpy as np
+
 from ..autograd import Gradient, record_many
 from ..backend import Array, device_of
 from ..mode import mode
@@ -12,6 +14,8 @@ from ..tensor import Tensor
 
 P = ParamSpec("P")
 R = TypeVar("R")
+
+DTYPES = np.dtype("float32"), np.dtype("float64")
 
 
 def enabled(on: bool = True) -> AbstractContextManager[None]:
@@ -35,6 +39,20 @@ def twin(fast: Callable[..., Any]) -> Callable[[Callable[P, R]], Callable[P, R]]
         return either
 
     return decorate
+
+
+def usual(*tensors: Any) -> bool:
+    """Whether these are tensors on one device, all float32 or all float64, none empty.
+
+    Twins are written for this case alone, and each also checks the shapes that it
+    expects. The plain code handles all other inputs, or explains what is wrong.
+    """
+    kinds = set()
+    for x in tensors:
+        if not (isinstance(x, Tensor) and x.data.size):
+            return False
+        kinds.add((type(x.data), x.data.dtype))
+    return len(kinds) == 1 and tensors[0].data.dtype in DTYPES
 
 
 def record_twin(

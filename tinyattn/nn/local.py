@@ -1,5 +1,6 @@
 """Luong's attention, over the whole source or a window of it (2015, section 3)."""
 
+from functools import partial
 from typing import Literal, get_args
 
 import numpy as np
@@ -82,7 +83,7 @@ class LuongAttention(Attention):
         )
 
 
-@fused.twin(fused.attend_near)
+@fused.twin(partial(fused.attend_near, (Additive, Dot, General)))
 def attend_near(
     score: Score,
     query: Tensor,

@@ -19,11 +19,20 @@ def flags(parser: argparse.ArgumentParser) -> None:
     add = add_shared(parser, "--set --device")
     add("--model", metavar="NAME", help="one neural model (default: all)")
     add("--fused", action="store_true", help="check the twins, not the plain code")
+    add(
+        "--order",
+        type=int,
+        choices=[1, 2],
+        default=1,
+        help="2 also checks second derivatives",
+    )
 
 
 def main(args: argparse.Namespace) -> int:
     if args.set and not args.model:
         raise InputError("--set needs --model, to say whose settings they are.")
+    if args.fused and args.order == 2:
+        raise InputError("The twins have no second derivatives. Leave out --fused.")
     backend.module_for(args.device)
     results = []
     for given in [args.model] if args.model else checks.VARIANTS:
@@ -33,7 +42,7 @@ def main(args: argparse.Namespace) -> int:
             raise InputError(f"{name} has no gradients. Choose a neural model.")
         for settings in [chosen] if chosen else [{}, *checks.VARIANTS.get(name, [])]:
             model = checks.tiny(cls, settings).to(args.device)
-            report = checks.check_gradients(model, args.fused)
+            report = checks.check_gradients(model, args.fused, args.order)
             title = " ".join([name, *(f"{k}={v}" for k, v in settings.items())])
             results.append((title, report))
             if not args.json:

@@ -113,9 +113,11 @@ def first_difference(a: Tensor, b: Tensor) -> int | None:
     return int(parted[0]) if parted.size else None
 
 
-def check_gradients(model: Translator, twins: bool = False) -> Report:
+def check_gradients(model: Translator, twins: bool = False, order: int = 1) -> Report:
     with fused.enabled(twins):
-        return ta.gradcheck(differentiable, model, SOURCE, TARGET, directions=2)
+        return ta.gradcheck(
+            differentiable, model, SOURCE, TARGET, directions=2, order=order
+        )
 
 
 def differentiable(model: Translator, source: Ids, target: Ids) -> Nest:

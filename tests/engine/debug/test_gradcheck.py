@@ -105,14 +105,51 @@ def test_only_the_rows_behind_a_bug_fail():
     assert str(report).isascii()
 
 
-def test_a_wrong_second_derivative_is_caught():
-    right_once = planted(np.exp, lambda dy, y, x: dy * y.detach())
+RIGHT_ONCE = {
+    "detached": planted(np.exp, lambda dy, y, x: dy * y.detach()),
+    "raw slope": planted(np.sin, lambda dy, y, x: dy * np.cos(x.data)),
+    "all raw": planted(np.sin, lambda dy, y, x: Tensor(dy.data * np.cos(x.data))),
+    "raw dy": planted(np.sin, lambda dy, y, x: ta.cos(x) * dy.data),
+    "linear": planted(lambda x: 2 * x, lambda dy, y, x: Tensor(2 * dy.data)),
+    "wrong op in the rule": planted(
+        lambda x: -np.cos(x), lambda dy, y, x: dy * DOUBLED(x)
+    ),
+}
 
-    def slope(x):
-        return ta.grad(right_once(x).sum() + (x * x).sum(), [x], create_graph=True)
 
-    assert ta.gradcheck(right_once, normal(3))
-    assert not ta.gradcheck(slope, normal(3))
+@pytest.mark.parametrize("name", RIGHT_ONCE)
+@pytest.mark.parametrize(
+    "around", [lambda y, x: y, lambda y, x: ta.where(x > 0, y * x, -1e9)]
+)
+def test_a_rule_that_is_right_only_to_first_order_fails_the_second(name, around):
+    def f(x):
+        return around(RIGHT_ONCE[name](x), x)
+
+    report = ta.gradcheck(f, np.array([0.3, -1, 2]), order=2)
+    rows = [(row.name, row.verdict) for row in report.rows]
+    assert rows == [("input 0", "ok"), ("input 0, 2nd order", "WRONG")]
+    assert ("`bug`" if "wrong" in name else "raw arrays") in report.rows[1].note
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        lambda x: x,
+        lambda x: 0 * x,
+        lambda x: (x.sum(), x > 0, Tensor([1.0])),
+        lambda x: ta.relu(x) ** 2,
+        lambda x: ta.log_softmax(x, mask=np.array([[True, False, True]])),
+        lambda x: ta.softmax(x + np.array([0, -1e9, -np.inf])),
+        lambda x: nn.Dropout(0.5)(ta.tanh(x)),
+        lambda x: 1e-12 * ta.exp(x),
+        nn.GRUCell(3, 2),
+        nn.LayerNorm(3),
+    ],
+)
+def test_sound_second_derivatives_pass(f):
+    report = ta.gradcheck(f, normal(2, 3), order=2, directions=2)
+    assert report
+    assert report.rows[-1].name.endswith("2nd order")
 
 
 def test_tensors_inside_a_nest_are_checked():
@@ -197,11 +234,40 @@ def test_a_gradient_that_is_truly_zero_passes():
     assert [row.name for row in report.rows if row.verdict != "ok"] == ["key.bias"]
 
 
-def test_what_rounding_could_hide_is_admitted():
-    assert "could hide" in verdicts(lambda x: x + 1e7, normal(3))[0][1]
-    assert verdicts(lambda x: x + 1e12, normal(3)) == [
-        ("zero", "or too small to measure")
-    ]
+def test_what_rounding_hides_is_checked_op_by_op_or_does_not_pass():
+    for constant in (1e7, 1e12):
+        found = verdicts(lambda x, c: x + c, normal(3), constant)
+        assert found == [("ok", "the rules hold op by op")]
+    report = ta.gradcheck(lambda x: x + 1e30, normal(3))
+    assert not report
+    assert "UNMEASURABLE: rounding hides what `add` does" in str(report)
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        lambda x: ta.softmax(x).sum() + 1,
+        lambda x: ta.softmax(normal(3) + x.sum()),
+        lambda x: ta.relu(-abs(x)) + 5,
+        lambda x: ta.where(False, x, -1e9),
+        lambda x: ta.where(False, x, -np.inf),
+        lambda x: ta.tanh(x + 100),
+        lambda x: (x - x.detach()) ** 3,
+        lambda x: x - x.max().detach() - ta.log(ta.exp(x - x.max().detach()).sum()),
+    ],
+)
+def test_a_flat_function_or_a_harmless_detach_passes(f):
+    assert ta.gradcheck(f, normal(3))
+
+
+@pytest.mark.parametrize("constant", [1e6, 1e9, 1e12, 1e30])
+def test_a_huge_constant_hides_no_detached_path_and_no_later_bug(constant):
+    assert not ta.gradcheck(lambda x: x * x.detach() + constant, normal(3))
+    assert not ta.gradcheck(lambda x: DOUBLED(x + constant), normal(3))
+    for rule in (lambda dy, y, x: 0 * dy, lambda dy, y, x: 1.01 * dy):
+        bug = planted(lambda x: x + constant, rule)
+        assert not ta.gradcheck(bug, normal(3))
+        assert not ta.gradcheck(lambda x, bug: (x, bug(x)), normal(3), bug)
 
 
 @pytest.mark.parametrize(

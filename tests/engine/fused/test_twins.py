@@ -1,17 +1,18 @@
-"""Each twin equals its plain function, forwards and backwards."""
+"""What single twins must do. test_any_input.py compares all with the plain code."""
+
+import sys
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import tinyattn as ta
-from support import functions_of
 from support.twins import attend_near, output_loss
 from tinyattn import Tensor, fused, nn, noise, optim
 from tinyattn.autograd import reverse_topological_order
 from tinyattn.nest import leaves
 from tinyattn.nn import attention, cells, layers, loss, scores
+from tinyattn.train.systems.catalog import MODELS
+from tinyattn.train.trainer import checks
 
 # A case takes a generator and four sizes. A tuple stands for a tensor of that shape.
 CASES = {
@@ -89,18 +90,6 @@ def assert_equal_to_plain(f, inputs):
         np.testing.assert_allclose(b.numpy(), a.numpy(), 1e-10, 1e-12, strict=True)
 
 
-def test_every_twin_has_a_case():
-    helpers = {"enabled", "twin", "random_like"}
-    assert {*CASES, "adam", "dropout"} == functions_of(fused) - helpers
-
-
-@pytest.mark.parametrize("name", CASES)
-@settings(max_examples=15)
-@given(seed=st.integers(0, 999), sizes=st.tuples(*[st.integers(1, 4)] * 4))
-def test_a_twin_equals_its_plain_function(name, seed, sizes):
-    assert_equal_to_plain(*build(name, seed, sizes))
-
-
 def test_the_output_loss_is_the_same_in_several_blocks(monkeypatch):
     monkeypatch.setattr("tinyattn.fused.output.BLOCK", 10)
     assert_equal_to_plain(*build("output_loss", sizes=(7, 2, 4, 3)))
@@ -154,6 +143,22 @@ def test_the_loss_twin_steps_aside_for_any_other_output_layer():
         assert found.item() == pytest.approx(expected.item())
 
 
+def test_weights_that_serve_several_batches_of_values_count_once():
+    s = Tensor([[[0.0, 0.0]]], requires_grad=True)
+    with fused.enabled():
+        nn.attend(s, Tensor(np.ones((8, 2, 1), "f")))[1][0, 0, 0].backward()
+    assert s.grad.numpy().tolist() == [[[0.25, -0.25]]]
+
+
+def test_a_huge_window_gathers_no_more_than_the_source():
+    f, inputs = build("attend_near")
+    with fused.enabled():
+        context, _ = f(*inputs[:-2], 10**12, None)
+    nodes = reverse_topological_order(context)
+    gathered = [node.outputs()[0] for node in nodes if node.op == "fused.gather"]
+    assert [x.shape for x in gathered] == [inputs[2].shape] * 2
+
+
 def test_a_deferred_gradient_that_is_shared_counts_once_for_each_input():
     """`add` hands one dy to both a and b, and then a gets another term."""
     random = np.random.default_rng(0)
@@ -166,3 +171,22 @@ def test_a_deferred_gradient_that_is_shared_counts_once_for_each_input():
     assert_equal_to_plain(f, [a, b, x])
     with fused.enabled():
         assert {type(dx) for dx in ta.grad(f(a, b, x).sum(), [a, b])} == {Tensor}
+
+
+@pytest.mark.parametrize("name", checks.VARIANTS)
+def test_no_twin_steps_aside_in_a_models_training_step(name):
+    called = []
+
+    def spy(frame, event, _):
+        if event == "call" and frame.f_back.f_code.co_name == "either":
+            called.append(frame.f_globals["__name__"])
+
+    model = checks.tiny(MODELS[name], {})
+    with fused.enabled():
+        sys.setprofile(spy)
+        try:
+            model.loss(checks.SOURCE, checks.TARGET, label_smoothing=0.1)
+        finally:
+            sys.setprofile(None)
+    assert called
+    assert not [name for name in called if name.startswith("tinyattn.nn")]

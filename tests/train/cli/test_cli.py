@@ -223,6 +223,7 @@ def test_a_language_model_is_scored_beside_a_trigram(lm, capsys):
         ("generate LM --temperature -1", "temperature"),
         ("generate LM --next 0", "--next is 0"),
         ("gradcheck --model rules", "no gradients"),
+        ("gradcheck --fused --order 2", "no second derivatives"),
     ],
 )
 def test_a_mistake_exits_with_2_and_names_the_fix(run, lm, capsys, line, message):
