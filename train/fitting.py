@@ -3,11 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from .console import say
-from .data import Corpus, Data, Given, as_data
+from .data import Corpus, Data, Given, as_data, reread
 from .data.named import NAMES
 from .errors import InputError
 from .loading import model_file
@@ -103,7 +104,10 @@ def fit(
         sources = cluster.from_first(
             folders.kept_pairs(home) if first and home else None
         )
-    corpus = kind.read_corpus(plan.data or sources or [], plan.langs, plan.encoding)
+    read = partial(
+        kind.read_corpus, plan.data or sources or [], plan.langs, plan.encoding
+    )
+    corpus = reread(read, earlier.hashes) if earlier else read()
     plan = plan.with_fingerprint(corpus)
     if earlier:
         plan.require_same(earlier)

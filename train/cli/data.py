@@ -9,7 +9,7 @@ from typing import Any
 
 from ..command import SOURCES, add_shared
 from ..data import Pair, load_text, split_words
-from ..data.corpus import from_parts
+from ..data.corpus import from_parts, reading_notes
 from ..data.formats.columns import Part
 from ..data.sources import read_parts
 from ..errors import InputError
@@ -29,8 +29,8 @@ def main(args: argparse.Namespace) -> None:
     """Print a summary, or with --pairs every pair in the order of the files."""
     parts = read(args.sources, args.langs, args.encoding)
     everything = [pair for part in parts.values() for pair in part.pairs]
-    notes = [note for part in parts.values() for note in part.notes]
     if args.pairs:
+        notes = reading_notes(args.sources, parts)
         lines = map("\t".join, everything)
         text = json.dumps(everything) if args.json else "\n".join(lines)
     else:
@@ -38,7 +38,7 @@ def main(args: argparse.Namespace) -> None:
         try:
             corpus = from_parts(args.sources, parts)
         except InputError as error:  # readable, but nothing to train on
-            notes.append(str(error))
+            notes = [*reading_notes(args.sources, parts), str(error)]
         else:
             notes = corpus.notes
             hashes = corpus.hashes()

@@ -1,6 +1,6 @@
 """Sentences from files, and token ids from sentences. docs/data.md is the manual."""
 
-from .corpus import MAX_TOKENS, Corpus, load_corpus, load_pairs, load_text
+from .corpus import MAX_TOKENS, Corpus, load_corpus, load_pairs, load_text, reread
 from .formats.columns import Pair
 from .formats.text import normalize, read_lines
 from .given import Data, Given, Langs, as_data

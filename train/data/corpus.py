@@ -3,15 +3,19 @@
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..console import say
 from ..errors import InputError
 from . import named
+from .formats import legacy
 from .formats.columns import Pair, Part
-from .formats.files import find_files
-from .formats.text import normalize, split_lines
+from .formats.files import check_total, find_files
+from .formats.marks import describe_marks
+from .formats.readers import plain_lines
 from .given import Data, Given, Langs, as_data
 from .sources import read_parts
 
@@ -58,14 +62,37 @@ def load_pairs(
 ) -> tuple[list[Pair], list[str]]:
     """Pairs to score, and notes: one split of a corpus, but all of a plain file."""
     parts = read_parts(sources, langs, encoding)
-    if "all" in parts and not is_named(sources):
-        return parts["all"].pairs, parts["all"].notes
-    if isinstance(sources, dict) and len(parts) == 1:
-        [split] = parts
+    if len(parts) == 1 and (isinstance(sources, dict) or "all" in parts):
+        split = split if is_named(sources) else next(iter(parts))
     if split in parts:
-        return parts[split].pairs, [n for part in parts.values() for n in part.notes]
+        pairs = parts[split].pairs
+        notes = [note for part in parts.values() for note in part.notes]
+        return pairs, notes + describe_marks(corpus_name(sources), pairs)
     corpus = from_parts(sources, parts)
     return getattr(corpus, split), corpus.notes
+
+
+def reread(read: Callable[[], Corpus], hashes: dict[str, str]) -> Corpus:
+    """The corpus of a saved run, also if its files were read differently then."""
+    failure = None
+    try:
+        corpus = read()
+        if corpus.hashes() == hashes:
+            return corpus
+    except InputError as error:
+        failure = error
+    with legacy.reading(), suppress(InputError):
+        old = read()
+        if old.hashes() == hashes:
+            say(
+                f"An older tinyattn read {old.name} differently, and this run goes on "
+                "with what it read. That may include markup, ids or error cells. "
+                "`tinyattn data` shows what a new run would be trained on."
+            )
+            return old
+    if failure:
+        raise failure
+    return corpus
 
 
 def load_text(sources: Data, encoding: str | None = None) -> Corpus:
@@ -77,22 +104,25 @@ def load_text(sources: Data, encoding: str | None = None) -> Corpus:
             for pairs in (toy.train, toy.val, toy.test)
         )
         return Corpus("toy", ("source", "en"), train, val, test)
-    texts = lines_by_split(sources, encoding)
+    name = corpus_name(sources)
+    notes: list[str] = []
+    texts = lines_by_split(sources, encoding, notes)
     lines = [line for split in texts.values() for line in split]
-    notes = []
+    notes += describe_marks(name, [("", line) for line in lines])
     if long := sum(len(line) > PIECE for line in lines):
         notes.append(f"Lines over {PIECE} characters were cut into pieces: {long:,}.")
     given = {
         split: [("", piece) for line in texts[split] for piece in PIECES.findall(line)]
         for split in texts
     }
-    name = corpus_name(sources)
     splits = complete_splits(name, {"train": []} | given)
     tokenized = looks_tokenized([line for part in given.values() for _, line in part])
     return Corpus(name, ("source", "target"), *splits, tokenized, notes)
 
 
-def lines_by_split(sources: Data, encoding: str | None) -> dict[str, list[str]]:
+def lines_by_split(
+    sources: Data, encoding: str | None, notes: list[str]
+) -> dict[str, list[str]]:
     if isinstance(sources, dict):
         if any(source for pairs in sources.values() for source, _ in pairs):
             raise InputError('A language model reads lines. Give {"train": lines}.')
@@ -101,8 +131,11 @@ def lines_by_split(sources: Data, encoding: str | None) -> dict[str, list[str]]:
     for source in sources:
         if source in named.NAMES and source != "sonnets":
             raise InputError(f"{source} is pairs. Give a text file, sonnets or toy.")
-        for file in named.sonnets() if source == "sonnets" else find_files(source):
-            lines += map(normalize, split_lines(file.text(encoding)[0]))
+        files = named.sonnets() if source == "sonnets" else find_files(source)
+        if len(files) > 1:
+            check_total(files, source)
+        for file in files:
+            lines += plain_lines(file, encoding, notes)
     return {"train": lines}
 
 
@@ -111,7 +144,7 @@ def from_parts(sources: Data, parts: dict[str, Part]) -> Corpus:
     main = parts.get("all") or parts.get("train")
     if main is None:
         raise InputError(f"{name} has no file or split named train. Add one.")
-    notes = [note for part in parts.values() for note in part.notes]
+    notes = reading_notes(sources, parts)
     given = {split: part.pairs for split, part in parts.items()} | {"train": main.pairs}
     absent = [split for split in ("val", "test") if split not in parts]
     if absent and "all" not in parts:
@@ -119,8 +152,26 @@ def from_parts(sources: Data, parts: dict[str, Part]) -> Corpus:
     tokenized = all(map(looks_tokenized, zip(*main.pairs, strict=True)))
     if tokenized and name not in named.NAMES:
         notes.append(f"{name} looks tokenised, so it is split and scored on spaces.")
-    splits = complete_splits(name, given)
-    return Corpus(name, main.langs, *splits, tokenized, notes)
+    train, val, test = complete_splits(name, given)
+    if seen := count_seen(test, train):
+        notes.append(
+            f"{name}: {seen:,} of {len(test):,} test sources are also in train, so "
+            "their scores do not show how well new sentences are translated."
+        )
+    return Corpus(name, main.langs, train, val, test, tokenized, notes)
+
+
+def reading_notes(sources: Data, parts: dict[str, Part]) -> list[str]:
+    notes = [note for part in parts.values() for note in part.notes]
+    pairs = [pair for part in parts.values() for pair in part.pairs]
+    is_ours = sources == ["toy"]
+    return notes if is_ours else notes + describe_marks(corpus_name(sources), pairs)
+
+
+def count_seen(test: list[Pair], train: list[Pair]) -> int:
+    """How many test pairs have a source from train, ignoring case and spacing."""
+    seen = {source.casefold().replace(" ", "") for source, _ in train}
+    return sum(source.casefold().replace(" ", "") in seen for source, _ in test)
 
 
 def complete_splits(

@@ -4,6 +4,7 @@ import hashlib
 import http.client
 import io
 import os
+import ssl
 import sys
 import urllib.request
 import zipfile
@@ -15,6 +16,12 @@ from .formats.files import MAX_BYTES
 
 USER_AGENT = "tinyattn (a teaching project on attention and translation)"
 ATTEMPTS = 3
+CERTIFICATES = (
+    "Python could not check the server's certificate. With python.org's Python on "
+    "macOS, run `Install Certificates.command` in /Applications/Python 3.x once. "
+    "Elsewhere, set SSL_CERT_FILE to a file of certificates that you trust. Then try "
+    "again"
+)
 
 
 def data_folder() -> Path:
@@ -51,6 +58,7 @@ def fetch(corpus: str, base_url: str, name: str) -> Path:
 def download(url: str, sha256: str | None, path: Path) -> bytes:
     print(f"Downloading {url}", file=sys.stderr)
     request = urllib.request.Request(url, headers={"User-Agent": USER_AGENT})
+    advice = "Try again"
     for _ in range(ATTEMPTS):
         try:
             with urllib.request.urlopen(request, timeout=30) as response:
@@ -59,13 +67,16 @@ def download(url: str, sha256: str | None, path: Path) -> bytes:
             problem = f"the connection was cut: {error}"
             continue
         except OSError as error:  # offline, or refused: trying again will not help
-            problem = str(getattr(error, "reason", error))
+            reason = getattr(error, "reason", error)
+            problem = str(reason)
+            if isinstance(reason, ssl.SSLCertVerificationError):
+                advice = CERTIFICATES
             break
         if is_intact(raw, sha256):
             return raw
         problem = "what arrived is cut short or has the wrong checksum"
     raise InputError(
-        f"Could not download {url} ({problem}). Try again, or fetch it some other way "
+        f"Could not download {url} ({problem}). {advice}, or fetch it some other way "
         f"and save it as {path}. The toy corpus needs no network."
     )
 

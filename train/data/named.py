@@ -7,7 +7,7 @@ from .download import fetch
 from .formats import languages
 from .formats.columns import Part, read_part
 from .formats.files import File, find_files
-from .formats.tables import aligned_table, single_table
+from .formats.readers import aligned_table, single_table
 
 NAMES = ("toy", "multi30k", "multi30k-tok", "tatoeba", "sonnets")
 

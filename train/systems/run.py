@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -19,6 +19,7 @@ from ..data import (
     load_corpus,
     load_pairs,
     normalize,
+    reread,
     scores,
     toy,
 )
@@ -53,7 +54,8 @@ class Run:
     def corpus(self) -> Corpus:
         """The run's own data. `fit` sets it, so that the data is read only once."""
         data = self.plan.data or folders.kept_pairs(self.path)
-        return self.read_corpus(data, self.plan.langs, self.plan.encoding)
+        read = partial(self.read_corpus, data, self.plan.langs, self.plan.encoding)
+        return reread(read, self.plan.hashes)
 
     @cached_property
     def history(self) -> list[dict[str, Any]]:

@@ -163,7 +163,8 @@ def test_real_files_read_with_the_right_count(name, langs, count):
 def test_named_corpora_read_with_the_right_count(name, langs, count):
     real_data(name.removesuffix("-tok"))
     corpus = load_corpus([name], langs)
-    assert (corpus.langs, corpus.notes) == (langs, [])
+    assert corpus.langs == langs
+    assert all(note.startswith(f"{name}: kept") for note in corpus.notes)
     assert corpus.tokenized == name.endswith("-tok")
     assert len(corpus.train + corpus.val + corpus.test) == count
 

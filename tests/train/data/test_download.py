@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import ssl
 import threading
 import urllib.error
 import urllib.request
@@ -106,3 +107,14 @@ def test_offline_the_user_is_told_which_file_to_put_where(monkeypatch, tmp_path)
         load_corpus(["multi30k"])
     assert f"{named.MULTI30K}raw/train.en.gz" in str(error.value)
     assert str(tmp_path / "multi30k" / "raw" / "train.en.gz") in str(error.value)
+
+
+def test_a_python_without_certificates_is_told_how_to_get_them(monkeypatch, tmp_path):
+    def untrusting(*args, **kwargs):
+        reason = ssl.SSLCertVerificationError(1, "[SSL: CERTIFICATE_VERIFY_FAILED]")
+        raise urllib.error.URLError(reason)
+
+    monkeypatch.setattr(urllib.request, "urlopen", untrusting)
+    monkeypatch.setenv("TINYATTN_DATA", str(tmp_path))
+    with pytest.raises(InputError, match="Install Certificates.command"):
+        load_text(["sonnets"])

@@ -2,50 +2,32 @@
 
 import csv
 import gzip
-import io
 import json
-import unicodedata
-import zipfile
+import math
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from support.files import (
+    ENGLISH,
+    FRENCH,
+    PAIRS,
+    REVERSED,
+    SAVINGS,
+    joined,
+    json_lines,
+    spreadsheet,
+    tmx,
+    wmt,
+    zipped,
+)
 from tinyattn.train.data import load_pairs, normalize, read_lines
 from tinyattn.train.data.formats import files
 from tinyattn.train.errors import InputError
 
-PAIRS = [
-    ("The coffee is hot.", "Le café est chaud."),
-    ('"Run," she said; he ran.', "« Cours », dit-elle ; il courut."),
-    ("Are you ready?", "Êtes-vous prêt ?"),
-    ("It costs 3,5 €, I think.", 'Elle coûte "3,5 €", je crois.'),
-    ("She is with the dog.", "Elle est avec le chien."),
-]
-REVERSED = [pair[::-1] for pair in PAIRS]
+KEYED = list(zip("abcde", PAIRS, strict=True))
 NUMBERED = [(7 * i, en, 9 * i, fr) for i, (en, fr) in enumerate(PAIRS)]
-
-
-def joined(rows, separator="\t"):
-    return "".join(separator.join(map(str, row)) + "\n" for row in rows)
-
-
-def spreadsheet(rows, **dialect):
-    stream = io.StringIO()
-    csv.writer(stream, lineterminator="\n", **dialect).writerows(rows)
-    return stream.getvalue()
-
-
-def json_lines(records):
-    return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
-
-
-def zipped(members):
-    stream = io.BytesIO()
-    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return stream.getvalue()
 
 
 FORMS = {
@@ -70,32 +52,42 @@ FORMS = {
     "hub.json": json_lines({"translation": {"fr": f, "en": e}} for e, f in PAIRS),
     "flat.jsonl": json_lines({"id": 1, "tgt": f, "src": e} for e, f in PAIRS),
     "list.json": json.dumps([{"en": e, "fr": f} for e, f in PAIRS], indent=1),
+    "ids.csv": spreadsheet(
+        [("id", "text", "translation"), *((f"news/{k}", *p) for k, p in KEYED)]
+    ),
+    "letters.csv": spreadsheet(
+        [("ID", "text", "translation"), *((k, *p) for k, p in KEYED)]
+    ),
+    "keys.tsv": joined((f"doc_{k}", *p) for k, p in KEYED),
+    "domains.tsv": joined((("news", "TED talks")[k < "c"], *p) for k, p in KEYED),
+    "origin.jsonl": json_lines(
+        {"source": "Europarl v7", "text": e, "translation": f} for e, f in PAIRS
+    ),
+    "codes.csv": spreadsheet(
+        [
+            ("src_lang", "tgt_lang", "src", "tgt"),
+            *(("eng_Latn", "fra_Latn", *p) for p in PAIRS),
+        ]
+    ),
+    "flores.csv": spreadsheet([("eng_Latn", "fra_Latn"), *PAIRS]),
+    "index.csv": spreadsheet(
+        [("", "mine", "yours"), *((i, *p) for i, p in enumerate(PAIRS))]
+    ),
+    "unnamed.csv": spreadsheet([("", 0, 1), *((i, *p) for i, p in enumerate(PAIRS))]),
+    "unnamed.tsv": joined([(0, 1), *PAIRS]),
+    "errors.csv": spreadsheet(
+        [("en", "fr"), *PAIRS, ("Hi.", "#N/A"), ("NaN", "Salut."), ("Go on.", "nan")]
+    ),
+    "nan.jsonl": json_lines({"en": e, "fr": f} for e, f in [*PAIRS, ("Hi", math.nan)]),
+    "columns.json": json.dumps(
+        {"en": dict(enumerate(ENGLISH)), "fr": dict(enumerate(FRENCH))}
+    ),
+    "lists.json": json.dumps({"en": ENGLISH, "fr": FRENCH}),
+    "index.json": json.dumps({i: {"en": e, "fr": f} for i, (e, f) in enumerate(PAIRS)}),
+    "memory.tmx": tmx({"fr-FR": f, "EN-gb": e} for e, f in PAIRS),
+    "wmt.xml": wmt(PAIRS),
     "wrapped.json": json.dumps({"version": 1, "data": PAIRS}),
 }
-SAVINGS = [
-    lambda text: text.encode(),
-    lambda text: text.encode("utf-8-sig"),
-    lambda text: text.replace("\n", "\r\n").encode("utf-16"),
-    lambda text: text.encode("utf-16-le"),
-    lambda text: text.encode("utf-16-be"),
-    lambda text: text.replace("\n", "\r").encode(),
-    lambda text: text.rstrip("\n").encode(),
-    lambda text: text.replace("\n", "\n \n\n").encode(),
-    lambda text: unicodedata.normalize("NFD", text).encode(),
-    lambda text: text.replace(" ?", "\u202f?").replace("is ", "is\xa0").encode(),
-    lambda text: gzip.compress(text.encode()),
-]
-
-
-@pytest.fixture
-def save(tmp_path):
-    def save(name, content):
-        path = tmp_path / name
-        path.parent.mkdir(exist_ok=True)
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return str(path)
-
-    return save
 
 
 @pytest.mark.parametrize("name", FORMS)
@@ -180,7 +172,8 @@ def test_awkward_lines_are_read_right_and_every_guess_is_told(save, texts, pairs
         ([b"%PDF-1.7\n"], "PDF"),
         ([b"\xd0\xcf\x11\xe0\xa1\xb1"], "spreadsheet"),
         ([zipped({"[Content_Types].xml": ""})], "spreadsheet"),
-        (['<?xml version="1.0"?>\n<tmx>'.encode("utf-16")], "TMX"),
+        (['<?xml version="1.0"?>\n<tmx>'.encode("utf-16")], "not valid XML"),
+        (['<?xml version="1.0"?>\n<xliff/>'], "can be TMX"),
         ([bytes(600)], "not text"),
         ([zipped({"a.tsv": "a\tb", "b.tsv": "a\tb"})], "a.tsv, b.tsv"),
         ([zipped({"a.tsv": "a\tb"})[:-9]], "damaged"),
@@ -234,6 +227,7 @@ def test_the_size_limit_is_on_the_unpacked_file(save, monkeypatch, pack):
 
 FRAGMENTS = [
     *(bytes([byte]) for byte in b'\t\n\r ,;|"{}[]:1.\0\xff\\'),
+    *b"<seg> </seg> <doc> <tu> </tuv> &amp; & <!-- #N/A eng_Latn".split(),
     *b'en fr id source ||| "en": \\ud800 null \xc3\xa9 \xff\xfe \x1f\x8b'.split(),
 ]
 

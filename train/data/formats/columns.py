@@ -4,12 +4,15 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import PurePath
 
+from ...console import listing
 from ...errors import InputError
-from . import languages
+from . import cells as kinds
+from . import languages, legacy
 from .headers import take_header
-from .tables import Row, Table
+from .tables import ALIGNED, Row, Table
 
 Pair = tuple[str, str]
 
@@ -26,6 +29,8 @@ class Column:
     named: str | None  # the language or the role that its label names
     language: str | None  # from its label, or else a guess
     is_text: bool
+    sample: list[str]
+    holds: str | None = None  # ids, language codes or categories, if not sentences
 
     def __str__(self) -> str:
         about = self.label or (self.language and f"{self.language}?")
@@ -35,8 +40,12 @@ class Column:
         label = self.label.casefold()
         if name.casefold() in (label, label.rpartition(".")[2], str(self.index + 1)):
             return True
-        code = languages.labelled(name)
+        code = languages.code(name)
         return self.is_text and code is not None and code in (self.named, self.language)
+
+    @property
+    def has_sentences(self) -> bool:
+        return kinds.most(kinds.is_sentence, self.sample, 0.5)
 
     @property
     def is_certain(self) -> bool:
@@ -62,7 +71,13 @@ def read_part(table: Table, langs: Sequence[str] | None) -> Part:
     if labels is None:
         labels, rows = take_header(table, rows, langs)
     columns = describe_columns(table, labels, rows)
-    source, target = asked(table, columns, langs) if langs else default(table, columns)
+    if langs and (selected := select_by_codes(table, columns, rows, langs)):
+        (source, target), rows = selected
+    else:
+        chosen = asked(table, columns, langs) if langs else default(table, columns)
+        source, target = chosen
+        note_doubts(table, columns, chosen)
+    drops_errors = not legacy.is_on()
     pairs = []
     dropped = defaultdict(list)
     extra = []
@@ -72,6 +87,8 @@ def read_part(table: Table, langs: Sequence[str] | None) -> Part:
         overfull = any(cells[len(labels) :])
         if not all(pair):
             dropped["with one side missing"].append(line)
+        elif drops_errors and (kinds.is_error(*pair) or kinds.is_error(*pair[::-1])):
+            dropped["with an error value such as #N/A or NaN"].append(line)
         elif max(map(len, pair)) > MAX_CHARACTERS:
             dropped[f"with over {MAX_CHARACTERS:,} characters"].append(line)
         elif overfull and table.form.startswith("CSV"):
@@ -89,9 +106,21 @@ def read_part(table: Table, langs: Sequence[str] | None) -> Part:
     notes = table.notes
     if not pairs:
         raise InputError("\n".join([*notes, f"{table.name} has no usable pair."]))
-    names = source.language or "source", target.language or "target"
-    chosen = [str(source), str(target)]
-    return Part(table.name, table.form, table.encoding, chosen, names, pairs, notes)
+    names = (
+        language_name(table, source, "source"),
+        language_name(table, target, "target"),
+    )
+    titles = [str(source), str(target)]
+    return Part(table.name, table.form, table.encoding, titles, names, pairs, notes)
+
+
+def language_name(table: Table, column: Column, role: str) -> str:
+    """A file's suffix is believed before a guess, unless it is .in or .out."""
+    label = column.label.rpartition(".")[2]
+    is_suffix = table.form == ALIGNED and label not in ("in", "out", "xx", "yy")
+    if not column.named and column.is_text and (is_suffix or label == "id"):
+        return languages.code(label) or column.language or role
+    return column.language or role
 
 
 def describe_columns(table: Table, labels: list[str], rows: list[Row]) -> list[Column]:
@@ -101,12 +130,17 @@ def describe_columns(table: Table, labels: list[str], rows: list[Row]) -> list[C
         cells = [row[index] for row in sample if index < len(row) and row[index]]
         prose = [cell for cell in cells if not NOT_A_SENTENCE.fullmatch(cell)]
         named = languages.labelled(label)
+        if table.labels_are_languages:
+            named = languages.code(label) or label or None
         is_tag = len(cells) > 1 and len(set(cells)) == 1 and cells[0].isalpha()  # "eng"
         is_text = not is_tag and (len(prose) > len(cells) / 2 or named is not None)
-        column = Column(index, label, named, named, is_text)
+        is_text |= table.labels_are_languages
+        column = Column(index, label, named, named, is_text, cells)
         if not column.is_certain:
-            column.language = languages.guess(prose)
+            column.language = language_of_tag(label) or languages.guess(prose)
         columns.append(column)
+    if not legacy.is_on():
+        set_aside_metadata(columns)
     # A name such as fra-eng.txt says which languages there are, but not always where.
     texts = [column for column in columns if column.is_text]
     hints = list(dict.fromkeys(languages.in_name(PurePath(table.name).name)))
@@ -116,6 +150,86 @@ def describe_columns(table: Table, labels: list[str], rows: list[Row]) -> list[C
             if column.language not in hints and not column.is_certain:
                 column.language = spare.pop(0)
     return columns
+
+
+def language_of_tag(label: str) -> str | None:
+    """The language of a label with a script or a region, such as eng_Latn."""
+    is_tag = languages.TAG.fullmatch(label) and not label.isalpha()
+    code = languages.code(label) if is_tag else None
+    return None if code in languages.ROLES else code
+
+
+def set_aside_metadata(columns: list[Column]) -> None:
+    """Ids, codes and categories are no text, as long as two other columns are."""
+    beside_words = any(c.is_certain and not c.has_sentences for c in columns)
+    beside_sentences = sum(c.is_text and c.has_sentences for c in columns) > 1
+    has_target = any(c.label.casefold() == "target" for c in columns)
+    for column in columns:
+        # "input" may well be dates. But "source" often says where a pair was found.
+        is_origin = column.label.casefold() == "source" and not has_target
+        if column.is_certain:
+            continue
+        if kinds.are_codes(column.label, column.sample):
+            column.holds = kinds.CODES
+        elif column.named and not is_origin:
+            continue
+        elif kinds.are_keys(column.label, column.sample, beside_words):
+            column.holds = kinds.IDS
+        elif beside_sentences and kinds.are_categories(column.sample):
+            column.holds = kinds.CATEGORIES
+    if sum(column.is_text and not column.holds for column in columns) > 1:
+        for column in columns:
+            column.is_text &= not column.holds
+    # Two columns of codes say which language each of two columns of sentences has.
+    for code, text in coded_columns(columns):
+        if len(set(code.sample)) == 1 and not text.is_certain:
+            text.language = languages.code(code.sample[0]) or text.language
+
+
+def coded_columns(columns: list[Column]) -> list[tuple[Column, Column]]:
+    codes = in_order([c for c in columns if c.holds == kinds.CODES and not c.is_text])
+    texts = in_order([column for column in columns if column.is_text])
+    return list(zip(codes, texts, strict=True)) if len(codes) == len(texts) == 2 else []
+
+
+def select_by_codes(
+    table: Table, columns: list[Column], rows: list[Row], langs: Sequence[str]
+) -> tuple[list[Column], list[Row]] | None:
+    """Where the languages change from row to row, the rows that --langs asks for."""
+    coded = coded_columns(columns)
+    if not any(len(set(code.sample)) > 1 for code, _ in coded):
+        return None
+    (code_a, a), (code_b, b) = coded
+    tags = {cell.casefold() for cell in code_a.sample + code_b.sample}
+    exact = all(lang.casefold() in tags for lang in langs)  # zho_Hans is not zho_Hant
+    simplify = str.casefold if exact else cache(languages.code)
+    wanted = [simplify(lang) for lang in langs]
+    kept: list[Row] = []
+    for line, cells in rows:
+        cells = cells + [""] * (len(columns) - len(cells))
+        found = [simplify(cells[code.index]) for code in (code_a, code_b)]
+        if found == wanted[::-1]:
+            cells[a.index], cells[b.index] = cells[b.index], cells[a.index]
+        if found in (wanted, wanted[::-1]):
+            kept.append((line, cells))
+    if not (kept and all(wanted)):
+        return None
+    a.language, b.language = (languages.code(lang) for lang in langs)
+    table.note(f"kept the {len(kept):,} of {len(rows):,} rows in these two languages.")
+    return [a, b], kept
+
+
+def note_doubts(table: Table, columns: list[Column], chosen: list[Column]) -> None:
+    spare = [c for c in columns if c.is_text and c.has_sentences and c not in chosen]
+    for column in chosen:
+        if column.holds or not column.is_text:
+            what = f", but like {column.holds}" if column.holds else ""
+            table.note(f"{column} does not look like sentences{what}.")
+        elif spare and not (column.has_sentences or column.is_certain):
+            table.note(f"{column} has single words, and {spare[0]} has sentences.")
+    for code, _ in coded_columns(columns):
+        if len(names := sorted(set(code.sample))) > 1:
+            table.note(f"{code} names several languages: {listing(names)}.")
 
 
 def candidates(table: Table, columns: list[Column]) -> list[Column]:
@@ -146,20 +260,32 @@ def default(table: Table, columns: list[Column]) -> list[Column]:
             f"{table.name} has {', '.join(certain)}. Choose two with --langs."
         )
     source, target = in_order(texts[:2])
-    if table.form.startswith("JSON") and certain[1:] and target.named == "en":
+    has_keys = table.form.startswith(("JSON", "Parquet"))
+    if has_keys and certain[1:] and target.named == "en":
         source, target = target, source  # the order of keys means nothing
     has_roles = (source.named, target.named) == languages.ROLES
-    if table.form != "aligned files" and not has_roles:
+    if table.form != ALIGNED and not has_roles:
         table.note(f"read as {table.form}, {source} to {target}; --langs chooses.")
-    for column in source, target:
-        if not column.is_text:
-            table.note(f"{column} does not look like sentences.")
     return [source, target]
+
+
+def best_answer(columns: list[Column], name: str) -> Column | None:
+    """Text goes before a key with the same label, and a label before a language."""
+    matches = [column for column in columns if column.answers_to(name)]
+    if not legacy.is_on():
+        if name.casefold() == "id" and sum(c.is_text for c in columns) > 1:
+            matches = [column for column in matches if column.is_text]
+        matches.sort(
+            key=lambda c: (not c.is_text, c.label.casefold() != name.casefold())
+        )
+    return next(iter(matches), None)
 
 
 def asked(table: Table, columns: list[Column], langs: Sequence[str]) -> list[Column]:
     """The columns that --langs names, by label, language or number."""
-    found = [next((c for c in columns if c.answers_to(n)), None) for n in langs]
+    found = [best_answer(columns, name) for name in langs]
+    if found[0] and found[0] is found[1] and not found[0].is_certain:
+        found[1] = None  # the language was only a guess
     chosen: list[Column] = []
     guesses = []
     for name, column in zip(langs, found, strict=True):
@@ -169,13 +295,17 @@ def asked(table: Table, columns: list[Column], langs: Sequence[str]) -> list[Col
             texts = in_order(texts[:2]) + texts[2:]
             free = [c for c in texts if not c.is_certain and c not in found + chosen]
             if column := next(iter(free), None):
-                column.language = languages.labelled(name) or name
+                column.language = languages.code(name) or name
         if column is None or column in chosen:
             raise InputError(
                 f"{table.name} has no column for --langs {name}. Give the labels or "
                 f"numbers of two of these: {', '.join(map(str, columns))}."
             )
-        by_label = name.isdigit() or name.casefold() == column.label.casefold()
+        label = column.label.casefold()
+        by_label = name.isdigit() or name.casefold() in (
+            label,
+            label.rpartition(".")[2],
+        )
         if not (by_label or column.is_certain):
             guesses.append(f"column {column.index + 1} for {name}")
         chosen.append(column)

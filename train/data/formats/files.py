@@ -5,7 +5,7 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -19,15 +19,22 @@ MAX_LINES = 5_000_000
 EXPORT = "Save the sentences as CSV or as plain text, in UTF-8."
 NOT_TEXT = {
     rb"%PDF-": f"a PDF. {EXPORT}",
-    rb"\xd0\xcf\x11\xe0": f"an Excel spreadsheet or a Word document. {EXPORT}",
+    rb"\xd0\xcf\x11\xe0": (
+        f"an old .xls spreadsheet, one with a password, or a Word document. {EXPORT}"
+    ),
     rb"\{\\rtf": f"rich text. {EXPORT}",
-    rb"PAR1\x15": "a Parquet file. Export it as CSV or JSON Lines.",
+    rb"PAR1\x15": f"a Parquet file, and plain text is needed here. {EXPORT}",
+    rb"ARROW1|\xff{4}": "an Arrow file. Export it as Parquet or JSON Lines.",
     rb"\x89PNG|\xff\xd8\xff": f"a picture. {EXPORT}",
-    rb"PK\x03\x04|\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|.{257}ustar[ \0]": (
+    rb"PK\x03\x04": (
+        "a damaged .zip or spreadsheet, or one that cannot be opened here. Fetch it "
+        "again, or unpack it or save it as text first."
+    ),
+    rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|.{257}ustar[ \0]": (
         "an archive other than one plain .zip or .gz. Unpack it first."
     ),
 }
-MARKUP = re.compile(r"\s*<(\?xml|!doctype|tmx|html)", re.IGNORECASE)
+DECLARED = re.compile(rb"""\s*<\?xml[^>]*encoding=["'](?!utf)([\w-]+)""", re.IGNORECASE)
 OFFICE_PARTS = {"[Content_Types].xml", "content.xml", "Index/Document.iwa"}
 CLUTTER = re.compile(
     r"(^|/)(\.|~\$|__macosx|_about|readme|licen[cs]e)|\.(md|py|sh|ipynb|db|ini)$"
@@ -44,29 +51,28 @@ class File:
     inner: str  # its path below the folder or archive, in lower case and without .gz
     load: Callable[[], bytes]
 
-    def text(self, encoding: str | None) -> tuple[str, str]:
-        """The file's text, and the encoding that it was in."""
+    def read(self) -> bytes:
+        """The file's bytes, unpacked."""
         try:
             raw = self.load()
-            if raw.startswith(b"\x1f\x8b"):
-                raw = gunzip(raw, self.name)
+            return gunzip(raw, self.name) if raw.startswith(b"\x1f\x8b") else raw
         except InputError:
             raise
         except DAMAGE as error:
             raise unreadable(self.name, error) from None
+
+    def text(self, encoding: str | None) -> tuple[str, str]:
+        """The file's text, and the encoding that it was in."""
+        return self.decode(self.read(), encoding)
+
+    def decode(self, raw: bytes, encoding: str | None) -> tuple[str, str]:
         for signature, what in NOT_TEXT.items():
             if re.match(signature, raw, re.DOTALL):
                 raise InputError(f"{self.name} is {what}")
+        if encoding is None and (declared := DECLARED.match(raw)):
+            encoding = declared[1].decode().lower()
         text, encoding = decode(raw, self.name, encoding)
-        if text.count("\n") > MAX_LINES:
-            raise InputError(
-                f"{self.name} has over {MAX_LINES:,} lines, the limit. Use a part."
-            )
-        if MARKUP.match(text):
-            raise InputError(
-                f"{self.name}, line 1: this is TMX, XML or a web page. Export it as "
-                "TSV, or download the plain edition (OPUS calls it Moses)."
-            )
+        check_lines(text.count("\n"), self.name)
         return text, encoding
 
 
@@ -77,7 +83,7 @@ def find_files(source: str | Path) -> list[File]:
         if path.is_dir():
             paths = sorted([*path.glob("*"), *path.glob("*/*")])
             files = [on_disk(p, p.relative_to(path)) for p in paths if p.is_file()]
-        elif path.is_file() and is_zip(path):
+        elif path.is_file() and zipfile.is_zipfile(path) and not is_workbook(path):
             files = in_zip(path)
         elif path.exists():
             return [on_disk(path, Path(path.name))]
@@ -106,9 +112,13 @@ def on_disk(path: Path, inner: Path) -> File:
     return File(str(path), inner.as_posix().lower().removesuffix(".gz"), load)
 
 
-def is_zip(path: Path) -> bool:
-    with path.open("rb") as stream:
-        return stream.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
+def is_workbook(source: Path | io.BytesIO) -> bool:
+    """An .xlsx file is a zip too."""
+    try:
+        with zipfile.ZipFile(source) as archive:
+            return "xl/workbook.xml" in archive.namelist()
+    except DAMAGE:
+        return False
 
 
 def in_zip(path: Path) -> list[File]:
@@ -121,7 +131,9 @@ def in_zip(path: Path) -> list[File]:
     with zipfile.ZipFile(path) as archive:
         members = sorted(m for m in archive.namelist() if not m.endswith("/"))
     if OFFICE_PARTS.intersection(members):
-        raise InputError(f"{path} is a spreadsheet or an office document. {EXPORT}")
+        raise InputError(
+            f"{path} is an office document, or a spreadsheet other than .xlsx. {EXPORT}"
+        )
     return [
         File(f"{path}/{m}", m.lower().removesuffix(".gz"), partial(load, m))
         for m in members
@@ -131,9 +143,29 @@ def in_zip(path: Path) -> list[File]:
 def gunzip(raw: bytes, name: str) -> bytes:
     """Measure first and keep nothing, as a small .gz can unpack to fill the memory."""
     with gzip.GzipFile(fileobj=io.BytesIO(raw)) as stream:
-        while stream.read(1 << 20):
-            check_size(stream.tell(), name)
+        check_size(stream.seek(MAX_BYTES + 1), name)  # it stops at the end
     return gzip.decompress(raw)
+
+
+def check_total(files: Sequence[File], name: str) -> None:
+    """The limits also hold for many files that are read as one corpus."""
+    size = lines = 0
+    for file in files:
+        raw = file.read()
+        size += len(raw)
+        lines += raw.count(b"\n")
+        check_size(size, name)
+        check_lines(lines, name)
+
+
+def largest_batch(row_bytes: int) -> int:
+    """How many rows of this size are sure to be within the limit."""
+    return min(10_000, max(1, MAX_BYTES // row_bytes))
+
+
+def check_lines(count: int, name: str) -> None:
+    if count > MAX_LINES:
+        raise InputError(f"{name} has over {MAX_LINES:,} lines, the limit. Use a part.")
 
 
 def check_size(size: int, name: str) -> None:

@@ -1,10 +1,13 @@
 """Telling a table's header, and any titles above it, from its first pair."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
-from . import languages
+from . import languages, legacy
 from .tables import Row, Table
+
+FLORES_LABEL = re.compile(r"(\w+_)?[a-z]{3}_[A-Z][a-z]{3}")  # sentence_eng_Latn
 
 
 def take_header(
@@ -20,17 +23,20 @@ def take_header(
             continue
         named = {languages.labelled(cell) for cell in cells} - {None}
         sure = len(named) > 1 or len(asked & {cell.casefold() for cell in cells}) > 1
+        if not (sure or legacy.is_on()) and is_numbering(cells, top[i + 1 :]):
+            table.note(f"took {table.where([line])} for the numbers of the columns.")
+            return [""] * len(cells), rows[i + 1 :]
         if sure or (i == full[0] and may_be_header(cells, top[i + 1 :])):
             if i:
                 above = table.where([line for line, _ in rows[:i]])
                 table.note(f"skipped {above}, above the header.")
             if not sure:
-                table.note(f"took line {line} for a header.")
+                table.note(f"took {table.where([line])} for a header.")
             return cells, rows[i + 1 :]
     if full and not is_data(top[full[0]], top):
         table.note(
-            f"read line {rows[full[0]][0]} as a pair. If it is a header, give its two "
-            "labels to --langs."
+            f"read {table.where([rows[full[0]][0]])} as a pair. If it is a header, "
+            "give its two labels to --langs."
         )
     widths = Counter(len(cells) for _, cells in rows if len(cells) > 1)
     return [""] * max(sorted(widths), key=lambda w: widths[w], default=0), rows
@@ -52,4 +58,21 @@ def may_be_header(cells: list[str], below: list[list[str]]) -> bool:
         for top, *rest in zip(cells, *below, strict=False)
     )
     english = "en" in map(languages.labelled, cells)
-    return english or above_numbers or sum(map(languages.is_label, cells)) > 1
+    if english or above_numbers or sum(map(languages.is_label, cells)) > 1:
+        return True
+    if legacy.is_on():
+        return False
+    # pandas leaves the cell above its index empty.
+    index = [row[0] for row in below]
+    above_index = not cells[0] and len(index) > 1 and all(map(str.isdigit, index))
+    is_tag = [bool(FLORES_LABEL.fullmatch(cell)) for cell in cells]
+    return above_index or sum(is_tag) > 1
+
+
+def is_numbering(cells: list[str], below: list[list[str]]) -> bool:
+    """pandas calls the columns 0, 1, ... if they have no names."""
+    labels = cells if cells[0] else cells[1:]
+    skip = len(cells) - len(labels)
+    is_count = labels == [str(i) for i in range(len(labels))]
+    words = [cell for row in below for cell in row[skip:] if not cell.isdigit()]
+    return is_count and len(words) > len(below) * (len(labels) - 0.5)

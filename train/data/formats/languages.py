@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from . import legacy
+
 # Two-letter code, the code in Tatoeba's file names, then other names.
 LANGUAGES = """
     ar ara arabic; bg bul bulgarian; bn ben bengali; ca cat catalan; cs ces czech;
@@ -25,6 +27,9 @@ CODES = {name: code for code, names in NAMES.items() for name in names}
 ROLES = ("source", "target")
 SENTENCE_END = (".", "?", "!", "。", "？", "！")
 FILLER = re.compile(r"(word|sentence|phrase|text)s?|lang(uage)?|col(umn)?|us|gb|br|cn")
+TAG = re.compile(
+    r"[a-z]{2,3}([_-]([a-z]{2,4}|\d{3})){0,2}", re.IGNORECASE
+)  # zh-Hant-TW
 
 # Frequent in one language and rare in its neighbours. Japanese goes before Chinese,
 # whose characters it shares.
@@ -51,6 +56,19 @@ def labelled(label: str) -> str | None:
     if "id" in words:  # far more often a row's number than Indonesian
         return None
     return min(codes, key=lambda code: code in ROLES)  # "translation.fr" is French
+
+
+def base(tag: str) -> str:
+    """A language tag without its script and region: eng_Latn and en-GB give en."""
+    first = re.split("[_-]", tag.casefold())[0]
+    return CODES.get(first, first)
+
+
+def code(name: str) -> str | None:
+    """As `labelled`, for a name that is known to mean a language: id, twi_Latn."""
+    if (known := labelled(name)) or legacy.is_on():
+        return known
+    return base(name) if TAG.fullmatch(name) else None
 
 
 def is_label(cell: str) -> bool:
