@@ -30,7 +30,7 @@ CHAPTERS = sorted(DOCS.glob("course/[0-9]*.md"))
 PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md")), NOTEBOOK]
 RUNNABLE = [ROOT / "README.md", *CHAPTERS]
 RUNNABLE += [DOCS / name for name in ("engine.md", "models.md", "pytorch.md")]
-RUNNABLE += [DOCS / "pictures.md", DOCS / "scripts.md"]
+RUNNABLE += [DOCS / "pictures.md", DOCS / "scripts.md", DOCS / "inside.md"]
 PUBLIC = "nn", "optim", "models", "train", "train.exercises"
 MODULES = ["tinyattn", *(f"tinyattn.{name}" for name in PUBLIC)]
 

@@ -9,6 +9,7 @@ from . import fused, nn, optim
 from .autograd import grad, no_grad, record, record_many
 from .backend import DeviceError
 from .debug.gradcheck import gradcheck
+from .debug.inside import replace, watch
 from .debug.nan import detect_nan
 from .debug.tracing import trace_backward
 from .extras import linalg
@@ -128,6 +129,7 @@ __all__ = [
     "record_many",
     "relu",
     "repeat",
+    "replace",
     "roll",
     "seed",
     "sigmoid",
@@ -148,6 +150,7 @@ __all__ = [
     "tril",
     "triu",
     "unstack",
+    "watch",
     "where",
     "zeros",
     "zeros_like",

@@ -13,6 +13,7 @@ class Mode(threading.local):
     fused: bool = False  # do layers use their fast twins?
     watcher: Callable[..., None] | None = None  # is shown each op as it runs
     noise: np.random.Generator | None = None  # stands in for the global generator
+    hooks: tuple[Any, ...] = ()  # the open `watch` and `replace` blocks
 
     @contextmanager
     def set(self, **switches: Any) -> Iterator[None]:

@@ -9,7 +9,7 @@ from ..ops import exp, scatter
 from ..tensor import Tensor
 from .attention import attend
 from .deferred import deferred
-from .switch import record_twin, usual
+from .switch import record_twin, unchanged, usual
 
 
 def attend_near(
@@ -31,7 +31,7 @@ def attend_near(
     It covers only the classes in `wordwise`, whose score for a word depends neither on
     its place nor on the other words.
     """
-    if not (type(score) in wordwise and usual(query, keys, memory, p)):
+    if not (unchanged(score, *wordwise) and usual(query, keys, memory, p)):
         return NotImplemented
     if (query.ndim, keys.ndim, memory.ndim) != (2, 3, 3) or window < 1:
         return NotImplemented

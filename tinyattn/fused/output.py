@@ -9,7 +9,7 @@ from ..backend import Array, move
 from ..mode import mode
 from ..tensor import Tensor
 from .linear import column_sums, row_sums
-from .switch import block_size, record_twin, usual
+from .switch import block_size, record_twin, unchanged, usual
 
 BLOCK = 5_500_000  # logits held at a time
 
@@ -28,7 +28,7 @@ def output_loss(
 
     It covers only a layer whose class is exactly `linear`, and which has no bias.
     """
-    covered = type(layer) is linear and getattr(layer, "bias", True) is None
+    covered = unchanged(layer, linear) and getattr(layer, "bias", True) is None
     if not (covered and usual(x, layer.weight) and x.ndim == 2):
         return NotImplemented
     if not (isinstance(smoothing, int | float) and 0 <= smoothing <= 1):

@@ -55,6 +55,14 @@ def usual(*tensors: Any) -> bool:
     return len(kinds) == 1 and tensors[0].data.dtype in DTYPES
 
 
+def unchanged(layer: Any, *classes: type) -> bool:
+    """Whether the layer is exactly of such a class, and runs that class's `forward`.
+
+    Only then may a twin rely on what it computes. `watch` and `replace` change it.
+    """
+    return type(layer) in classes and "forward" not in vars(layer)
+
+
 def record_twin(
     name: str,
     values: Sequence[Array],

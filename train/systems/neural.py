@@ -9,6 +9,7 @@ import numpy as np
 
 import tinyattn as ta
 from tinyattn import backend, fused
+from tinyattn.mode import mode
 from tinyattn.models import Translator, search
 
 from ..data import MAX_TOKENS, Corpus, Pair, Tokenizer, split_words
@@ -89,7 +90,8 @@ class NeuralRun(Run):
                 return f(batch)
 
         on_cpu = self.model.parameters()[0].device == "cpu"
-        count = max(1, min(cores(), len(batches), 8)) if on_cpu else 1
+        shared = on_cpu and not mode.hooks  # `watch` and `replace` hold in this thread
+        count = max(1, min(cores(), len(batches), 8)) if shared else 1
         with self.model.evaluating(), working(count) as workers:
             return workers.map(work, batches)
 
