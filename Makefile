@@ -3,13 +3,20 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint
+.PHONY: demo test test-oldest lint
 
 demo: $(VENV)/has-package
 	$(BIN)/tinyattn train
 
 test: $(VENV)/has-test
 	$(BIN)/python -m pytest -n 2
+
+# With every dependency at its lower bound. Their wheels exist for PYTHON=python3.10.
+test-oldest:
+	$(PYTHON) -m venv --clear .venv-oldest
+	sed -n 's/^ *\([a-z-]*\)>=/\1==/p' setup.cfg > .venv-oldest/bounds.txt
+	.venv-oldest/bin/python -m pip install --quiet -c .venv-oldest/bounds.txt -e ".[test]"
+	.venv-oldest/bin/python -m pytest -n 2
 
 # mypy cannot follow setup.cfg's folder mapping, so it gets a copy laid out as installed.
 lint: $(VENV)/has-lint
@@ -20,7 +27,8 @@ lint: $(VENV)/has-lint
 	cd build/lint && $(abspath $(BIN))/mypy --config-file ../../pyproject.toml tinyattn
 
 $(VENV)/has-package: setup.cfg
-	$(PYTHON) -m venv $(VENV)
+	@$(PYTHON) -c "import sys; sys.exit(sys.version_info < (3, 10) and 'tinyattn needs Python 3.10 or later. Name one: make PYTHON=python3.12 ...')"
+	test -f $@ || $(PYTHON) -m venv --clear $(VENV)
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 

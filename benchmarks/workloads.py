@@ -37,6 +37,7 @@ def new_model(name):
 @contextlib.contextmanager
 def stepping(model, device="cpu"):
     """The trainer's own step, with its default workers."""
+    machine.keep_freed_memory()
     count = machine.default_workers(model, BATCH_TOKENS, machine.cores())
     with machine.working(count if device == "cpu" else 1) as workers:
         yield Stepper(model.to(device), Recipe(lr=RATE), workers)

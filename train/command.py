@@ -2,7 +2,6 @@
 
 import argparse
 import io
-import os
 import sys
 import traceback
 from collections.abc import Callable, Sequence
@@ -11,6 +10,7 @@ from typing import Any
 
 import tinyattn
 
+from .console import say, silence
 from .errors import InputError
 from .trainer import cluster, machine
 
@@ -55,6 +55,7 @@ def run_command(
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # whatever the locale says
             stream.reconfigure(encoding="utf-8", errors="replace")
+    machine.keep_freed_memory()
     try:
         args = parse(list(sys.argv[1:] if argv is None else argv))
         with machine.explaining_memory():
@@ -62,14 +63,14 @@ def run_command(
         sys.stdout.flush()
         return status
     except BrokenPipeError:  # as in `tinyattn data ... | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        silence(sys.stdout)
         return 0
     except (InputError, OSError, tinyattn.DeviceError) as error:
-        print(f"tinyattn: {error}", file=sys.stderr)
+        say(f"tinyattn: {error}")
         status = 2
     except MemoryError:
         advice = "Choose a smaller model, --batch-tokens or --beam."
-        print(f"tinyattn: Out of memory. {advice}", file=sys.stderr)
+        say(f"tinyattn: Out of memory. {advice}")
         status = 2
     except KeyboardInterrupt:
         status = 130

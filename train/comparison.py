@@ -1,24 +1,23 @@
 """Runs side by side: what each cost, what it scores, and where that is unfair."""
 
-import math
-import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from .console import say
 from .data import Pair, scores
+from .data.significance import sentences_p_value
 from .errors import InputError
 from .loading import load, model_file
 from .store import storage
 from .store.plan import Plan
+from .systems.catalog import code_of, is_recorded, name_of
 from .systems.run import Run
+from .trainer.settings import Build
 
 COSTS = ("parameters", "steps", "target_tokens", "train_seconds")
-RESAMPLES = 1000
 NEARLY_EQUAL = 1.05
 
 
@@ -35,13 +34,12 @@ class Entry:
 
     @staticmethod
     def read(
-        path: Path, device: str = "cpu", own_models: Sequence[str] = ()
+        path: Path, device: str = "cpu", own_models: Sequence[Build] = ()
     ) -> "Entry":
         file = model_file(path)
         record = storage.read(file)[1]
-        plan = Plan.from_record(record, file)
-        classes = {f"own:{spec.rpartition(':')[2]}": spec for spec in own_models}
-        run = load(file, device if plan.recipe else "cpu", classes.get(plan.model))
+        plan = Plan.from_record(record)
+        run = load(file, device if plan.recipe else "cpu", own_model(plan, own_models))
         log = run.history if (run.path / storage.PLAN).exists() else []
         if log:
             plan = run.plan = Plan.read(run.path)  # which knows of later changes
@@ -57,7 +55,7 @@ class Entry:
     def has_budget(self) -> bool:
         return bool(self.plan.budget.amount)
 
-    @property
+    @cached_property
     def finished(self) -> bool:
         """A neural run ends with a validation, once its budget is spent."""
         if not self.log:
@@ -65,14 +63,14 @@ class Entry:
         last = self.log[-1]
         seconds = last["seconds"] + 0.01  # the log rounds them
         spent = self.plan.budget.spent(last["step"], seconds, steps_per_epoch=1)
-        return spent >= 1 and "val_perplexity" in last
+        resume = self.run.path / storage.RESUME
+        if self.plan.budget.unit == "epochs" and resume.exists():  # only it knows
+            spent = storage.read(resume)[1]["progress"]["validated_share"]
+        return spent >= 1 and "loss" not in last
 
     def translate(self, pairs: list[Pair], beam: int | None = None) -> None:
         say(f"Translating {len(pairs):,} sentences with {self.name}...")
-        sources = [source for source, _ in pairs]
-        self.outputs = self.run.translate(
-            sources, beam if self.run.takes_beam else None
-        )
+        self.outputs = self.run.outputs(pairs, beam if self.run.takes_beam else None)
 
     def score(self, pairs: list[Pair]) -> None:
         references = [target for _, target in pairs]
@@ -80,6 +78,19 @@ class Entry:
 
 
 Row: TypeAlias = list[Entry]  # runs that differ only in their seed
+
+
+def own_model(plan: Plan, given: Sequence[Build]) -> Build | None:
+    """Which of the user's models the run was made with. Several may share a name."""
+    found = [b for b in given if plan.model in (name_of(b), "own:lambda")]
+    same_text = [b for b in found if code_of(b).get("hash") == plan.code.get("hash")]
+    found = same_text or [b for b in found if is_recorded(plan, b)] or found
+    if len({code_of(build).get("hash") for build in found}) > 1:
+        raise InputError(
+            f"Several files have a {plan.model[4:]}, and a run does not say which is "
+            "its own. Score each run alone, with tinyattn evaluate."
+        )
+    return found[0] if found else None
 
 
 def shared_pairs(entries: Sequence[Entry], split: str) -> list[Pair]:
@@ -105,7 +116,7 @@ def shared_pairs(entries: Sequence[Entry], split: str) -> list[Pair]:
 def conditions(plan: Plan) -> dict[str, Any]:
     """All that decides what a run learns. Paths, workers and `best_by` do not."""
     basics = {"model": plan.model, "data": plan.hashes, "budget": plan.budget}
-    return basics | plan.fixed() | {"best_by": None}
+    return basics | plan.fixed() | {"code": plan.code.get("hash"), "best_by": None}
 
 
 def in_rows(entries: Sequence[Entry]) -> list[Row]:
@@ -128,33 +139,8 @@ def in_rows(entries: Sequence[Entry]) -> list[Row]:
 
 
 def p_value(baseline: Entry, other: Entry, pairs: list[Pair]) -> float:
-    """How often the mere choice of test sentences gives such a gap (Koehn 2004)."""
-    from sacrebleu.significance import PairedTest
-
-    if baseline.figures["bleu"] == other.figures["bleu"]:
-        return 1.0  # sacrebleu counts only larger gaps, and would call this significant
-    references = [target for _, target in pairs]
-    metric = scores.bleu_metric(other.outputs, references, baseline.plan.tokenized)
-    systems: Any = [("baseline", baseline.outputs), ("other", other.outputs)]
-    test = PairedTest(systems, {"BLEU": metric}, [references], "bs", RESAMPLES)
-    result: Any = test()[1]["BLEU"][1]
-    return float(result.p_value)
-
-
-def seeds_p_value(a: list[float], b: list[float]) -> float | None:
-    """How often the luck of the seeds alone gives such a gap (Welch's t-test, 1947)."""
-    if min(len(a), len(b)) < 2:
-        return None
-    gap = abs(statistics.fmean(a) - statistics.fmean(b))
-    va, vb = statistics.variance(a) / len(a), statistics.variance(b) / len(b)
-    if va + vb == 0:
-        return float(gap == 0)
-    freedom = (va + vb) ** 2 / (va**2 / (len(a) - 1) + vb**2 / (len(b) - 1))
-    # With t = √freedom tan θ, Student's density is cos θ to the power freedom - 1.
-    angles = (np.arange(100_000) + 0.5) / 100_000 * math.pi / 2
-    density = np.cos(angles) ** (freedom - 1)
-    beyond = angles > math.atan(gap / math.sqrt((va + vb) * freedom))
-    return float(density[beyond].sum() / density.sum())
+    references, tokenized = [target for _, target in pairs], baseline.plan.tokenized
+    return sentences_p_value(baseline.outputs, other.outputs, references, tokenized)
 
 
 def cautions(entries: Sequence[Entry]) -> list[str]:

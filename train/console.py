@@ -1,17 +1,32 @@
 """Progress and warnings go to stderr, so that stdout holds results alone."""
 
 import os
+import re
 import shlex
 import shutil
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
+
+CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def say(message: object) -> None:
     from tqdm import tqdm
 
-    tqdm.write(str(message), file=sys.stderr)  # above a progress bar, if there is one
+    try:
+        tqdm.write(printable(message), file=sys.stderr)  # above any progress bar
+    except OSError:  # the terminal or the pipe has gone; the work goes on
+        silence(sys.stderr)
+
+
+def silence(stream: TextIO) -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def printable(text: object) -> str:
+    """With control characters written out, so that no file can command a terminal."""
+    return CONTROL.sub(lambda found: ascii(found[0])[1:-1], str(text))
 
 
 def progress_bar(start: float, shown: bool) -> Any:

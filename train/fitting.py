@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,14 @@ from .store import folders, storage
 from .store.migrations import NEWER_SETTINGS
 from .store.plan import Plan, choose_budget
 from .store.storage import Location
-from .systems.catalog import find_model, kind_of, name_of, recorded_model
+from .systems.catalog import (
+    code_of,
+    find_model,
+    kind_of,
+    name_of,
+    recorded_model,
+    saved_kind,
+)
 from .systems.run import Run
 from .trainer import machine
 from .trainer.cluster import Cluster
@@ -76,10 +84,12 @@ def fit(
         batch_tokens=within("--batch-tokens", batch_tokens, 1, 1_000_000),
         seed=within("--seed", seed, 0, 2**32 - 1),
         workers=within("--workers", workers, 1, 256),
-        plain=plain or None,
         init=None if init is None else str(model_file(Path(init)).resolve()),
     )
-    asked = [budget.unit, *stepping] if budget else list(stepping)
+    asked = [
+        *given(minutes=minutes, epochs=epochs, steps=steps, plain=plain or None),
+        *stepping,
+    ]
 
     # What was given is laid over a plan: the default one, or an earlier run's.
     name, named = ("bahdanau", None) if model is None else find_model(model)
@@ -92,7 +102,12 @@ def fit(
     plan = replace(earlier or plan, **reading, **stepping, **given(budget=budget))
 
     # Mistakes are refused before the data is read, or else before a folder is made.
-    build = recorded_model(plan.model, named)
+    build = recorded_model(plan, named)
+    if earlier or init:
+        check_saved(earlier or plan, build, folder if earlier else init)
+    if plan.device != device and workers is None:
+        plan = replace(plan, workers=0)  # so they are chosen again
+    plan = replace(plan, plain=bool(plain), device=device, code=code_of(build))
     plan, kind = with_settings(plan, build, settings)
     job = Job(
         build, plan, earlier, asked, device, cluster, optimizer, schedule, callback
@@ -133,9 +148,20 @@ def given(**values: Any) -> dict[str, Any]:
 
 
 def within(flag: str, n: int | None, least: int, most: int) -> int | None:
-    if n is not None and not least <= n <= most:
-        raise InputError(f"{flag} is {n}; it must be from {least} to {most:,}.")
-    return n
+    if n is not None and not (
+        isinstance(n, Real) and least <= n <= most and n % 1 == 0
+    ):
+        raise InputError(f"{flag} is {n!r}; it must be from {least} to {most:,}.")
+    return None if n is None else int(n)  # NumPy's numbers too
+
+
+def check_saved(plan: Plan, build: Build, where: Any) -> None:
+    try:
+        saved_kind(build, plan)
+    except InputError as error:
+        raise InputError(
+            f"The run in {where} is damaged or does not fit. {error}"
+        ) from None
 
 
 def recorded(data: Data) -> list[str]:
@@ -147,7 +173,7 @@ def recorded(data: Data) -> list[str]:
 
 def inherited(init: str, build: Build | None, same_data: bool) -> Plan:
     """Fine-tuning keeps the settings, the tokeniser and, if none is given, the data."""
-    old = Plan.from_record(storage.read(Path(init))[1], Path(init))
+    old = Plan.from_record(storage.read(Path(init))[1])
     name, settings = old.model, old.settings
     if build and name_of(build) != name and old.recipe:
         name, settings = name_of(build), from_parent(build, old)

@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
+from .data.memory import Memory
 from .errors import InputError
 from .store import storage
 from .store.plan import Plan
 from .store.storage import Location
-from .systems.catalog import find_model, kind_of, recorded_model
+from .systems.catalog import find_model, recorded_model, saved_kind
 from .systems.run import Run
 from .trainer.settings import Build
 
@@ -19,12 +20,13 @@ def load(path: Location, device: str = "cpu", model: str | Build | None = None) 
     """
     file = model_file(Path(path))
     arrays, record = storage.read(file)
-    plan = Plan.from_record(record, file)
-    build = recorded_model(plan.model, None if model is None else find_model(model)[1])
+    plan = Plan.from_record(record)
+    build = recorded_model(plan, None if model is None else find_model(model)[1])
     try:
-        kind = kind_of(build, plan.settings)
+        kind = saved_kind(build, plan)
         run = kind.restore(build, plan, file.parent, arrays, device)
-    except (KeyError, TypeError, ValueError) as error:
+        run.memory = Memory.from_arrays(storage.section("text", arrays))
+    except (LookupError, TypeError, ValueError) as error:
         raise InputError(f"Cannot open {file} as {plan.model}: {error}") from error
     run.file = file
     return run
@@ -32,6 +34,8 @@ def load(path: Location, device: str = "cpu", model: str | Build | None = None) 
 
 def model_file(path: Path) -> Path:
     file = path / storage.MODEL if path.is_dir() else path
+    if file.name == storage.RESUME:
+        raise InputError(f"{file} is only for resuming. Name its folder instead.")
     if not file.exists():
         started = (path / storage.PLAN).exists()
         raise InputError(

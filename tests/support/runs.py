@@ -125,4 +125,4 @@ def log(folder):
 
 def untrained_run(cls, tokenizer, plan, path):
     model = weights.new_model(cls, len(tokenizer), plan)
-    return kind_of(cls, {})(model, tokenizer, plan, path)
+    return kind_of(cls, {})(cls, model, tokenizer, plan, path)

@@ -5,6 +5,7 @@ import re
 import shutil
 from dataclasses import FrozenInstanceError
 from functools import partial
+from pathlib import Path
 from unittest import mock
 
 import numpy as np
@@ -341,7 +342,7 @@ def test_the_optimisers_state_goes_by_name_so_freezing_later_is_safe():
     first = script(model_with(False), out="run", steps=3).model.state_dict()
     then = resume("run", model=model_with(True), steps=5).model.state_dict()
     np.testing.assert_equal(then["embedding.weight"], first["embedding.weight"])
-    state = storage.section("optimizer", storage.read("run/" + storage.RESUME)[0])
+    state = storage.section("optimizer", storage.read(Path("run", storage.RESUME))[0])
     assert (state["embedding.weight/steps"], state["W_c.weight/steps"]) == (3, 5)
     assert state["W_c.weight/Adam.1"].shape == first["W_c.weight"].shape
 

@@ -8,11 +8,13 @@ from typing import Any
 
 from .. import comparison
 from ..command import SHARED, add_shared
-from ..comparison import COSTS, RESAMPLES, Entry, Row, draw_curves, typical, values
-from ..data.scores import NAMES, main_measure
+from ..comparison import COSTS, Entry, Row, draw_curves, typical, values
+from ..data.scores import NAMES, SHORT, main_measure
+from ..data.significance import SHUFFLES, seeds_p_value
 from ..pictures import plots
 from ..pictures.plots import Figure
 from ..pictures.table import Cell, Table, wrapped
+from ..systems.catalog import find_model
 
 ABOUT = "Set runs side by side."
 
@@ -28,9 +30,8 @@ def flags(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> None:
     path = Path(args.out or "compare.png")
     plots.check_name(path)  # before the work, not after it
-    entries = [
-        Entry.read(Path(run), args.device, args.model or ()) for run in args.runs
-    ]
+    own = [find_model(spec)[1] for spec in args.model or ()]
+    entries = [Entry.read(Path(run), args.device, own) for run in args.runs]
     pairs = comparison.shared_pairs(entries, args.split)
     first = entries[0]
     for entry in entries:
@@ -57,7 +58,7 @@ def main(args: argparse.Namespace) -> None:
 
 def as_json(row: Row, first: Row, measure: str) -> dict[str, Any]:
     bleu, keys = values(row, "bleu"), [*COSTS, "bleu", "chrf", "exact_match", "p_value"]
-    p = comparison.seeds_p_value(values(row, measure), values(first, measure))
+    p = seeds_p_value(values(row, measure), values(first, measure))
     return {
         "model": row[0].plan.model,
         "bleu": statistics.fmean(bleu),
@@ -85,12 +86,13 @@ def describe(rows: list[Row], result: dict[str, Any]) -> str:
         ]
         for row in rows
     ]
-    notes = [f"BLEU is {result['signature']}."]
+    measure = result["measure"]
+    notes = [f"BLEU is {result['signature']}.", *[SHORT] * (measure != "bleu")]
     if len(rows) > 1:
         notes.append(
-            f"p is the paired bootstrap of each run's BLEU against {rows[0][0].name} "
-            f"({RESAMPLES:,} resamples). It allows for the choice of sentences, and "
-            "not for the luck of a seed."
+            f"p compares each run's {NAMES[measure]} with that of {rows[0][0].name}, "
+            f"by approximate randomisation ({SHUFFLES:,} shuffles). It allows for the "
+            "choice of sentences, and not for the luck of a seed."
         )
     notes += [
         f"{', '.join(entry.name for entry in row)} differ only in seed, and share a "
@@ -98,7 +100,6 @@ def describe(rows: list[Row], result: dict[str, Any]) -> str:
         for row in rows
         if len(row) > 1
     ]
-    measure = result["measure"]
     for row, found in zip(rows, result["rows"], strict=True):
         if (p := found["seeds_p_value"]) is not None:
             mine, theirs = (
@@ -118,7 +119,7 @@ def p_range(row: Row) -> str:
     if row[0].figures["p_value"] is None:
         return "baseline"
     ends = min(values(row, "p_value")), max(values(row, "p_value"))
-    return " to ".join(dict.fromkeys(f"{p:.3f}" for p in ends))
+    return " to ".join(dict.fromkeys(f"{max(p, 0.001):.3f}" for p in ends))
 
 
 def draw(rows: list[Row], split: str, measure: str) -> Figure:

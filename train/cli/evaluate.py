@@ -40,5 +40,5 @@ def describe(result: dict[str, Any]) -> str:
     figures = [
         form.format(result[key]) for key, form in LABELS.items() if key in result
     ]
-    text = f"{', '.join(figures)} on {result['sentences']:,} sentences"
+    text = f"{', '.join(figures) or 'No score'} on {result['sentences']:,} sentences"
     return f"{text}\n{result['signature']}" if "signature" in result else text

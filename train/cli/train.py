@@ -34,25 +34,12 @@ def flags(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> None:
-    run = fit(
-        args.model,
-        args.data,
-        langs=args.langs,
-        encoding=args.encoding,
-        out=args.out,
-        minutes=args.minutes,
-        epochs=args.epochs,
-        steps=args.steps,
-        batch_tokens=args.batch_tokens,
-        settings=pairs_of(args.set),
-        seed=args.seed,
-        workers=args.workers,
-        device=args.device,
-        plain=args.plain,
-        evaluate=not args.no_eval,
-        resume=args.resume,
-        init=args.init,
-    )
+    try:
+        run = trained(args)
+    except BrokenPipeError:  # a user's own code printed; this must not count as success
+        raise InputError(
+            "The output was closed, so training stopped. Go on with --resume."
+        ) from None
     if Cluster().rank > 0:
         return
     samples = [] if args.no_eval else run.samples()
@@ -72,6 +59,28 @@ def main(args: argparse.Namespace) -> None:
         f"{program()} {line}" for line in next_commands(run, args.model, samples)
     ]
     print("\nNext:", *commands, sep="\n  ")
+
+
+def trained(args: argparse.Namespace) -> Run:
+    return fit(
+        args.model,
+        args.data,
+        langs=args.langs,
+        encoding=args.encoding,
+        out=args.out,
+        minutes=args.minutes,
+        epochs=args.epochs,
+        steps=args.steps,
+        batch_tokens=args.batch_tokens,
+        settings=pairs_of(args.set),
+        seed=args.seed,
+        workers=args.workers,
+        device=args.device,
+        plain=args.plain,
+        evaluate=not args.no_eval,
+        resume=args.resume,
+        init=args.init,
+    )
 
 
 def draw_attention(run: Run, sentence: str) -> None:

@@ -5,7 +5,7 @@ import json
 import math
 import sys
 from collections.abc import Iterator
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from ..command import add_shared
 from ..console import say
@@ -38,25 +38,28 @@ def main(args: argparse.Namespace) -> None:
         args.beam = max(args.nbest, BEAM) if args.beam is None else args.beam
         if not 1 <= args.nbest <= args.beam:
             raise InputError(f"--nbest must be from 1 to the beam, {args.beam}.")
+    first_line = 1
     for lines in inputs(args):
         warn_of_unknown_words(run, lines)
         if args.explain:
             for line in lines:
                 say("\n".join(run.explain(line, args.beam)))
-        found = run.nbest(lines, args.beam, args.length_penalty)
+        found = run.nbest_of_lines(lines, args.beam, args.length_penalty, first_line)
         best = [options[0][0] if options else "" for options in found]
         if args.json:
             print(json.dumps([o[: args.nbest] for o in found] if args.nbest else best))
         elif args.nbest:
-            for number, options in enumerate(found, 1):
+            for number, options in enumerate(found, first_line):
                 for text, score in options[: args.nbest] or [("", math.nan)]:
                     print(f"{number}\t{score:.4f}\t{text}")
         else:
             sys.stdout.writelines(f"{text}\n" for text in best)
+        sys.stdout.flush()
+        first_line += len(lines)
 
 
 def inputs(args: argparse.Namespace) -> Iterator[list[str]]:
-    """All the lines at once; from a keyboard, each as it is typed."""
+    """All the lines at once; from a keyboard or a pipe, as they arrive."""
     if args.text:
         if len(args.text) > 2 and not any(" " in text for text in args.text):
             say("Each argument is translated by itself. Put a sentence in quotes.")
@@ -71,12 +74,31 @@ def inputs(args: argparse.Namespace) -> Iterator[list[str]]:
     elif sys.stdin.isatty() and not args.json:
         say("Type a sentence and Enter. Ctrl-D (on Windows, Ctrl-Z) ends.")
         yield from ([from_command_line(line)] for line in sys.stdin)
-    else:
+    elif args.json or sys.stdin.buffer.seekable():  # a file is there whole
         yield read(sys.stdin.buffer, "standard input", args.encoding)
+    else:
+        yield from arriving(sys.stdin.buffer, args.encoding)
 
 
-def read(file: BinaryIO, name: str, encoding: str | None) -> list[str]:
-    raw = file.read(MAX_INPUT + 1)
+def arriving(pipe: Any, encoding: str | None) -> Iterator[list[str]]:
+    """The whole lines that a pipe holds now, again and again. Bulk input stays bulk."""
+    name, waiting, count = "standard input", b"", 0
+    while len(waiting) <= MAX_INPUT and (more := pipe.read1(1 << 20)):
+        waiting += more
+        if b"\0" in waiting:  # in UTF-16, the byte of a line end need not end a line
+            break
+        whole, line_end, rest = waiting.rpartition(b"\n")
+        if line_end:
+            yield (lines := read_lines(whole + line_end, name, encoding))
+            waiting, count = rest, count + len(lines)
+            name = f"standard input after line {count:,}"
+    yield read(pipe, name, encoding, waiting)
+
+
+def read(
+    file: BinaryIO, name: str, encoding: str | None, start: bytes = b""
+) -> list[str]:
+    raw = start + file.read(MAX_INPUT + 1)
     if len(raw) > MAX_INPUT:
         raise InputError(f"{name} is over {MAX_INPUT:,} bytes. Translate it in parts.")
     return read_lines(raw, name, encoding)

@@ -7,6 +7,10 @@ if TYPE_CHECKING:
     from sacrebleu.metrics.bleu import BLEU
 
 NAMES = {"bleu": "BLEU", "chrf": "chrF", "exact_match": "exact match"}
+SHORT = (
+    "Most references have fewer than four words, so they have no 4-grams and BLEU "
+    "means little. Read chrF and exact match."
+)
 
 # sacrebleu's tokeniser for each script that its default, 13a, does not suit.
 # Japanese goes before Chinese, whose characters it shares.

@@ -251,6 +251,8 @@ def train_words(sentences: list[str], size: int, tokenized: bool) -> WordTokeniz
 def train_subwords(sentences: list[str], size: int) -> SubwordTokenizer:
     from sentencepiece import SentencePieceTrainer
 
+    if size > 10**9:
+        raise InputError(f"vocabulary={size} is too large. 10000 is a usual size.")
     model = io.BytesIO()
     try:
         SentencePieceTrainer.train(
@@ -294,7 +296,7 @@ def tokenizer_from_bytes(raw: bytes) -> Tokenizer:
             return WordTokenizer(*json.loads(body))
         if intact and kind == b"char":
             return CharTokenizer(list(body.decode()))
-    raise ValueError("the saved tokeniser is damaged")
+    raise InputError("The saved tokeniser is damaged. Copy the run again.")
 
 
 def checksum(raw: bytes) -> bytes:

@@ -106,9 +106,9 @@ def measure(args: argparse.Namespace) -> Result:
             "may hold another back, above all on a small budget."
         )
     notes += [
-        f"BLEU is {entries[0].figures['signature']}. p is its paired bootstrap against "
-        "the row above, between the first seeds. It allows for the choice of test "
-        "sentences, and not for the luck of a seed.",
+        f"BLEU is {entries[0].figures['signature']}. p compares it with the row above, "
+        "between the first seeds, by approximate randomisation. It allows for the "
+        "choice of test sentences, and not for the luck of a seed.",
         *comparison.cautions(entries),
         *side_by_side(rows, corpus.test),
         f"Runs: {home}",

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import unicodedata
 import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -29,10 +30,17 @@ def new_figure(width: float, height: float) -> Figure:
 
 def as_typed(text: str) -> dict[str, Any]:
     """How to draw the user's text: never as maths, and in fonts that have it."""
-    from matplotlib import font_manager, rcParams
+    from matplotlib import __version_info__, font_manager, rcParams
+
+    directions = set(map(unicodedata.bidirectional, text))
+    if directions & {"R", "AL"} and __version_info__ < (3, 11):
+        say(
+            "This matplotlib draws Arabic and Hebrew in the wrong direction. Install "
+            "matplotlib 3.11 or later, or write a .html file."
+        )
 
     def characters(font: str) -> set[str]:
-        with contextlib.suppress(OSError, RuntimeError):  # a font may be broken or gone
+        with contextlib.suppress(Exception):  # a font may be broken or gone
             return set(map(chr, font_manager.get_font(font).get_charmap()))
         return set()
 
@@ -41,7 +49,7 @@ def as_typed(text: str) -> dict[str, Any]:
     if missing:  # matplotlib's list lacks whatever was installed after its first use
         listed = {font.fname for font in manager.ttflist}
         for path in set(font_manager.findSystemFonts()) - listed:
-            with contextlib.suppress(OSError, RuntimeError):
+            with contextlib.suppress(Exception):
                 manager.addfont(path)
     for font in sorted(manager.ttflist, key=lambda font: font.name):
         usable = missing and font.style == "normal" and font.weight in (400, "normal")
@@ -93,7 +101,7 @@ def learning_curve(
     axes[0].set(xlabel="step", ylabel="loss per token", ylim=(0, None))
     axes[0].legend(frameon=False)
     if panels == 2:
-        axes[1].plot(*series(f"val_{measure}"), "o-", color="C1")
+        axes[1].plot(*series(f"val_{measure}"), "o-", color="C1", clip_on=False)
         label = f"validation {NAMES[measure]} (greedy)"
         axes[1].set(xlabel="step", ylabel=label, ylim=(0, None))
     for panel in axes:

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from ..console import printable
+
 Cell: TypeAlias = str | int | float | list[float] | None  # a list has one for each seed
 
 
@@ -25,7 +27,9 @@ class Table:
             formats = [formats] * len(self.columns)
         lines = [list(self.columns)]
         for row in self.rows:
-            lines.append([written(*both) for both in zip(row, formats, strict=True)])
+            lines.append(
+                [printable(written(*x)) for x in zip(row, formats, strict=True)]
+            )
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         lines.insert(1, ["-" * width for width in widths])
         padded = (" | ".join(map(str.ljust, line, widths)) for line in lines)
@@ -43,4 +47,5 @@ def written(cell: Cell, form: str) -> str:
 
 def wrapped(text: str) -> str:
     """A paragraph is filled. Text with lines of its own keeps them."""
+    text = printable(text)
     return text if "\n" in text else textwrap.fill(text, 88, break_on_hyphens=False)

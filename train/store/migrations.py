@@ -1,26 +1,32 @@
 """Runs of format 1, as today's code needs them. Each file states its own format."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from ..errors import InputError
-from . import storage
+
+Arrays: TypeAlias = dict[str, np.ndarray]
 
 # What format 1 always did, where there is now a setting.
 NEWER_SETTINGS = {"decay_on": "all", "freeze": "", "best_by": "bleu"}
 
 
-def upgrade_plan(plan: dict[str, Any]) -> dict[str, Any]:
-    recipe = plan["recipe"] and {"weight_decay": 0.0} | NEWER_SETTINGS | plan["recipe"]
-    if recipe and not recipe["weight_decay"]:
-        recipe["decay_on"] = "matrices"  # no difference, so it compares with new runs
-    return {"languages": None, "functions": {}} | plan | {"recipe": recipe}
+def upgrade(record: dict[str, Any]) -> dict[str, Any]:
+    """The record of any of a run's files. It still says that its format is 1."""
+    if "plan" not in record:
+        return record | {"unsaved": []}
+    plan: Any = {"languages": None, "functions": {}, "code": {}, "device": "cpu"}
+    plan |= record["plan"]
+    if plan["recipe"]:
+        plan["recipe"] = {"weight_decay": 0.0} | NEWER_SETTINGS | plan["recipe"]
+        if not plan["recipe"]["weight_decay"]:  # so that it compares with new runs
+            plan["recipe"]["decay_on"] = "matrices"
+    return record | {"plan": plan}
 
 
-def split_optimizer(arrays: storage.Arrays, learned: storage.Arrays) -> storage.Arrays:
+def split_optimizer(flat: Arrays, learned: Arrays) -> Arrays:
     """Format 1 joined the learned parameters into one vector. Cut its state apart."""
-    flat = storage.section("optimizer", arrays)
     [steps] = flat.pop("steps")
     ends = np.cumsum([weights.size for weights in learned.values()])
     state = {f"{name}/steps": np.array(steps) for name in learned}
@@ -34,4 +40,4 @@ def split_optimizer(arrays: storage.Arrays, learned: storage.Arrays) -> storage.
         for (name, weights), end in zip(learned.items(), ends, strict=True):
             part = vector[end - weights.size : end].reshape(weights.shape)
             state[f"{name}/{kind}.{number}"] = part.astype(weights.dtype)
-    return arrays | storage.prefixed("optimizer", state)
+    return state

@@ -1,7 +1,6 @@
 """A run's plan: everything that decides what it will learn."""
 
 import json
-import math
 import platform
 from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
@@ -13,7 +12,7 @@ import tinyattn
 
 from ..data import Corpus
 from ..errors import InputError
-from . import migrations, storage
+from . import schema, storage
 
 
 class Budget(NamedTuple):
@@ -30,10 +29,10 @@ class Budget(NamedTuple):
 
 
 def choose_budget(**amounts: float | None) -> Budget | None:
-    given = [Budget(unit, n) for unit, n in amounts.items() if n is not None]
+    given = [Budget(k, np.array(n).item()) for k, n in amounts.items() if n is not None]
     if len(given) > 1:
         raise InputError("Give only one of --minutes, --epochs and --steps.")
-    if given and not 0 < given[0].amount < math.inf:
+    if given and not (schema.amount(given[0].amount) and given[0].amount > 0):
         raise InputError(f"--{given[0].unit} must be a number above 0.")
     return given[0] if given else None
 
@@ -67,6 +66,8 @@ class Plan:
     init: str | None = None
     versions: dict[str, str] = field(default_factory=versions)
     functions: dict[str, str] = field(default_factory=dict)  # the user's, in words
+    code: dict[str, str] = field(default_factory=dict)  # an own model's file and hash
+    device: str = "cpu"  # the last one used; it decides only the default of workers
 
     def with_fingerprint(self, corpus: Corpus) -> "Plan":
         hashes, langs = corpus.hashes(), list(corpus.langs)
@@ -79,19 +80,12 @@ class Plan:
     @staticmethod
     def read(folder: Path) -> "Plan":
         path = folder / storage.PLAN
-        text = path.read_text("utf-8", errors="replace")
-        return Plan.from_record(storage.checked(text, path), path)
+        return Plan.from_record(storage.checked(path.read_bytes(), path))
 
     @staticmethod
-    def from_record(record: dict[str, Any], path: Path) -> "Plan":
-        try:
-            saved = record["plan"]
-            if record["format"] == 1:
-                saved = migrations.upgrade_plan(saved)
-            saved = saved | {"budget": Budget(*saved["budget"])}
-            return Plan(**{f.name: saved[f.name] for f in fields(Plan)})
-        except (KeyError, TypeError):
-            raise InputError(f"{path} is damaged: its plan is incomplete.") from None
+    def from_record(record: dict[str, Any]) -> "Plan":
+        saved = record["plan"] | {"budget": Budget(*record["plan"]["budget"])}
+        return Plan(**{f.name: saved[f.name] for f in fields(Plan)})
 
     def require_same(self, saved: "Plan") -> None:
         """Refuse a resumed run that would no longer be the run that it was."""

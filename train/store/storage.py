@@ -3,7 +3,7 @@
 import contextlib
 import json
 import os
-import sqlite3
+import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,7 +11,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from ..console import say
 from ..errors import InputError
+from . import migrations, schema
 
 FORMAT = 2  # docs/runs.md describes it, and migrations.py reads older ones
 MODEL, RESUME = "model.safetensors", "resume.safetensors"
@@ -67,27 +69,36 @@ def read(path: Path) -> tuple[Arrays, dict[str, Any]]:
         ) from None
 
 
-def checked(text: str, path: Path) -> dict[str, Any]:
-    """The record in that JSON, if it is ours and we know its format."""
+def checked(text: str | bytes, path: Path) -> dict[str, Any]:
+    """The record in that JSON, in today's format, once it is known to be whole."""
     try:
         record: dict[str, Any] = json.loads(text)
         newer = record["format"] > FORMAT
-    except (ValueError, TypeError, KeyError, AttributeError):
+        if record["format"] == 1:
+            record = migrations.upgrade(record)
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         raise InputError(
             f"{path} is damaged or not from tinyattn. Name another run."
         ) from None
     if newer:
         raise InputError(f"{path} is from a newer tinyattn. Upgrade to open it.")
+    form = {PLAN: schema.RUN, RESUME: schema.RESUME}.get(path.name, schema.MODEL)
+    if name := schema.misfit(record, form):
+        raise damaged(path, f"{name} is missing or wrong")
     return record
+
+
+def damaged(path: Path, evidence: object) -> InputError:
+    return InputError(f"{path} is damaged: {evidence}. Copy it again, or train again.")
 
 
 def read_log(path: Path) -> list[dict[str, Any]]:
     try:
         lines = path.read_text("utf-8").splitlines() if path.exists() else []
         log = [json.loads(line) for line in lines]
-        if all(row.keys() >= {"step", "target_tokens", "seconds"} for row in log):
+        if not schema.misfit(log, [schema.log_row]):
             return log
-    except (ValueError, AttributeError):
+    except ValueError:
         pass
     raise InputError(f"{path} is damaged. Delete it to go on without the run's curve.")
 
@@ -108,23 +119,33 @@ class Busy(InputError):
 
 @contextlib.contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Make the folder and hold it.
-
-    SQLite's lock works on every system, and dies with its process even after a kill.
-    """
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock = sqlite3.connect(folder / ".lock", timeout=0)
-    except (OSError, sqlite3.Error) as error:
-        raise InputError(f"Cannot write in {folder} ({error}). Change --out.") from None
-    with contextlib.closing(lock):
+    """Make the folder and hold it. The lock ends with its process, however it ends."""
+    with contextlib.ExitStack() as held:
         try:
-            lock.execute("PRAGMA journal_mode = OFF")
-            lock.execute("BEGIN EXCLUSIVE")
-        except sqlite3.Error as error:
-            if "locked" not in str(error):
-                raise InputError(f"Cannot write in {folder}. Change --out.") from None
-            raise Busy(
-                f"Another process is training {folder}. Wait, or change --out."
+            folder.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=folder) as new:
+                # Nobody else knows this file, so only the file system can refuse.
+                has_locks = lock(Path(new, ".lock"), None)
+        except OSError as error:
+            raise InputError(
+                f"Cannot write in {folder} ({error.strerror}). Change --out."
             ) from None
+        if not has_locks:
+            say(
+                f"Warning: {folder} cannot be locked. Let no other process train in it."
+            )
+        elif not lock(folder / ".lock", held):
+            raise Busy(f"Another process is training {folder}. Wait, or change --out.")
         yield
+
+
+def lock(path: Path, held: contextlib.ExitStack | None) -> bool:
+    """Whether the file could be locked. It stays locked while `held` is open."""
+    from filelock import FileLock
+
+    with contextlib.ExitStack() as briefly:
+        try:
+            (held or briefly).enter_context(FileLock(path, timeout=0))
+        except (OSError, NotImplementedError):  # its Timeout is an OSError too
+            return False
+    return True

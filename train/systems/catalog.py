@@ -1,5 +1,6 @@
 """The one place where a model's name becomes a class, and its kind is chosen."""
 
+import contextlib
 import importlib.util
 import inspect
 import sys
@@ -8,9 +9,12 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+from ..console import say
+from ..data.corpus import digest
 from ..errors import InputError
+from ..store.plan import Plan
 from ..trainer.checks import VOCABULARY
-from ..trainer.settings import Build, construct
+from ..trainer.settings import Build, construct, parse, settings_of
 from .run import Run
 
 # To add a kind of system, write a subclass of Run in a new file here, and list it.
@@ -79,8 +83,23 @@ def import_class(spec: str) -> Any:
     return getattr(module, name)
 
 
-def recorded_model(name: str, given: Build | None) -> Build:
+def code_of(build: Build) -> dict[str, str]:
+    """Where an own model is written, to tell it from others with the same name."""
+    if build not in MODELS.values():
+        with contextlib.suppress(OSError, TypeError):  # a notebook's has no file
+            path = Path(inspect.getfile(getattr(build, "func", build))).resolve()
+            return {"file": str(path), "hash": digest(path.read_bytes().hex())}
+    return {}
+
+
+def is_recorded(plan: Plan, build: Build) -> bool:
+    """Whether it is in the run's file, or in a copy of that."""
+    return bool(code_of(build).items() & plan.code.items())
+
+
+def recorded_model(plan: Plan, given: Build | None) -> Build:
     """The code of a saved run. Only its user may say which file to execute."""
+    name = plan.model
     if given is None and name in MODELS:
         return MODELS[name]
     if given is None:
@@ -91,4 +110,17 @@ def recorded_model(name: str, given: Build | None) -> Build:
         )
     if name_of(given) != name and (isinstance(given, type) or name != "own:lambda"):
         raise InputError(f"This run is of the model {name}, not of {name_of(given)}.")
+    if plan.code and code_of(given) and not is_recorded(plan, given):
+        say(
+            f"Warning: this run's model was in {plan.code.get('file')}, and the one "
+            "given is from another file. If they differ, the results will be wrong."
+        )
     return given
+
+
+def saved_kind(build: Build, plan: Plan) -> type[Run]:
+    """`kind_of`, for settings that come from a file and so may be anything."""
+    parse(plan.settings, settings_of(build))
+    kind = kind_of(build, plan.settings)
+    parse(plan.recipe, kind.recipe)
+    return kind

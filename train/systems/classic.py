@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 from ..data import Corpus, join_words, normalize, split_words
+from ..data.memory import Memory
 from ..errors import InputError
 from ..store import storage
 from ..store.plan import Plan
@@ -35,11 +36,12 @@ class ClassicRun(Run):
         if (job.folder / storage.MODEL).exists():
             arrays, record = storage.read(job.folder / storage.MODEL)
             run = cls.restore(job.build, job.plan, job.folder, arrays, "cpu")
-            run.summary = record["summary"]
+            run.summary, run.memory = record.get("summary", {}), Memory.of(corpus)
             return run
         job.plan.write(job.folder)
         started = time.monotonic()
         run = cls(job.build(**job.plan.settings), job.plan, job.folder)
+        run.memory = Memory.of(corpus)
         words = run.learn(corpus)
         run.summary = {
             "parameters": run.count_parameters(),

@@ -5,21 +5,25 @@ from typing import Any
 
 import numpy as np
 
+from tinyattn import fused
 from tinyattn.models import LanguageModel, sampling, search
 from tinyattn.models.classic.ngram import NGram
 from tinyattn.models.symbols import BOS
 
-from ..console import quoted
+from ..console import quoted, say
 from ..data import Corpus, Data, Langs, Pair, load_text
 from ..data.batches import as_examples
 from ..errors import InputError
 from ..pictures.attention import AttentionMap, of_text
 from .neural import NeuralRun
 
+MOST_TOKENS = 10_000
+
 
 class LanguageRun(NeuralRun):
     models = {"lm": LanguageModel}
     base = LanguageModel
+    translates = False
 
     @classmethod
     def read_corpus(cls, data: Data, langs: Langs, encoding: str | None) -> Corpus:
@@ -57,7 +61,7 @@ class LanguageRun(NeuralRun):
         if beam is not None or length_penalty is not None:
             raise InputError("A language model is scored with no search, so no beam.")
         count = len(as_examples(pairs, self.tokenizer))
-        return {"perplexity": self.perplexity(pairs), "sentences": count}
+        return self.measure_perplexity(pairs) | {"sentences": count}
 
     def test(self) -> dict[str, Any]:
         """Beside the model, a baseline with a fixed window, on the very same tokens."""
@@ -87,12 +91,21 @@ class LanguageRun(NeuralRun):
         temperature: float = 1.0,
         top_k: int | None = None,
         seed: int | None = None,
+        max_tokens: int = 100,
     ) -> str:
         """The prompt, and what the model draws after it up to the end of a line."""
         if not 0 <= temperature < math.inf or (top_k is not None and top_k < 1):
             raise InputError("The temperature must be 0 or more, and top-k 1 or more.")
         ids, random = self.ids(prompt), np.random.default_rng(seed)
-        written = sampling.sample(self.model, ids, random, temperature, top_k)
+        if not 1 <= max_tokens <= MOST_TOKENS:
+            raise InputError(f"--max-tokens must be from 1 to {MOST_TOKENS:,}.")
+        self.warn_if_unlike([prompt] if prompt else [])
+        with fused.enabled(self.uses_twins()):
+            written = sampling.sample(
+                self.model, ids, random, temperature, top_k, max_tokens
+            )
+        if len(written) == max_tokens:
+            say(f"The line was cut at {max_tokens:,} tokens; --max-tokens allows more.")
         return self.tokenizer.decode(
             ids + written, self.tokenizer.unknown_words(prompt)
         )

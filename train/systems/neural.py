@@ -12,13 +12,14 @@ from tinyattn import backend, fused
 from tinyattn.mode import mode
 from tinyattn.models import Translator, search
 
+from ..console import say
 from ..data import MAX_TOKENS, Corpus, Pair, Tokenizer, split_words
 from ..data.batches import Batch, arrays, as_examples, make_batches, target_tokens
 from ..data.tokenizers import WordTokenizer, tokenizer_from_bytes
 from ..errors import InputError
 from ..store import storage
 from ..store.plan import Plan
-from ..trainer import training, weights
+from ..trainer import checks, training, weights
 from ..trainer.job import Job
 from ..trainer.machine import cores, working
 from ..trainer.recipe import Recipe
@@ -32,13 +33,24 @@ class NeuralRun(Run):
     recipe = settings_of(Recipe)
     model: Translator
     tokenizer: Tokenizer
+    twins: bool | None = None  # whether to use them; None until that is found out
 
     def __init__(
-        self, model: Translator, tokenizer: Tokenizer, plan: Plan, path: Path
+        self,
+        build: Build,
+        model: Translator,
+        tokenizer: Tokenizer,
+        plan: Plan,
+        path: Path,
     ) -> None:
         super().__init__(model, plan, path)
-        self.tokenizer = tokenizer
-        self.twins = False  # the trainer switches them on, once it has compared them
+        self.build, self.tokenizer = build, tokenizer
+
+    def uses_twins(self) -> bool:
+        """The fused twins are used only if they agree with the plain code."""
+        if self.twins is None:
+            self.twins = checks.twins_agree(checks.tiny(self.build, self.plan.settings))
+        return self.twins
 
     @classmethod
     def check(cls, job: Job) -> None:
@@ -56,7 +68,7 @@ class NeuralRun(Run):
         tokenizer = tokenizer_from_bytes(saved["tokenizer"].tobytes())
         model = weights.new_model(build, len(tokenizer), plan)
         model.load_state_dict(storage.section("weights", saved))
-        return cls(model.to(device).eval(), tokenizer, plan, path)
+        return cls(build, model.to(device).eval(), tokenizer, plan, path)
 
     def count_parameters(self) -> int:
         return weights.count_parameters(self.model)
@@ -86,9 +98,10 @@ class NeuralRun(Run):
         """f of each batch, side by side on the cores, with no dropout and no graph."""
 
         def work(batch: Batch) -> R:
-            with ta.no_grad(), fused.enabled(self.twins):
+            with ta.no_grad(), fused.enabled(twins):
                 return f(batch)
 
+        twins = self.uses_twins()  # found out once, before the threads start
         on_cpu = self.model.parameters()[0].device == "cpu"
         shared = on_cpu and not mode.hooks  # `watch` and `replace` hold in this thread
         count = max(1, min(cores(), len(batches), 8)) if shared else 1
@@ -105,6 +118,16 @@ class NeuralRun(Run):
         examples = as_examples(pairs, self.tokenizer)
         losses = self.map_batches(make_batches(examples, 1024), loss)
         return math.exp(min(sum(losses) / max(target_tokens(examples), 1), 700))
+
+    def measure_perplexity(self, pairs: list[Pair]) -> dict[str, float]:
+        """Of the pairs that are short enough; with none, there is no figure."""
+        short = len(as_examples(pairs, self.tokenizer))
+        if short < len(pairs):
+            say(
+                f"Left out of the perplexity, for having over {MAX_TOKENS} tokens: "
+                f"{len(pairs) - short:,} of {len(pairs):,}."
+            )
+        return {"perplexity": self.perplexity(pairs)} if short else {}
 
     def val_scores(self, pairs: list[Pair]) -> dict[str, float]:
         """What a validation measures besides the perplexity."""

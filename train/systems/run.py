@@ -1,12 +1,14 @@
 """A trained system, ready to translate: what `fit` returns and `load` opens."""
 
+import contextlib
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, ClassVar
 
-from ..console import quoted, say
+from ..console import listing, quoted, say
 from ..data import (
     MAX_TOKENS,
     Corpus,
@@ -25,6 +27,8 @@ from ..data import (
 )
 from ..data.corpus import is_named
 from ..data.formats.columns import MAX_CHARACTERS
+from ..data.memory import Memory
+from ..data.named import NAMES
 from ..errors import InputError
 from ..pictures.attention import AttentionMap
 from ..store import folders, storage
@@ -33,6 +37,16 @@ from ..trainer.job import Job
 from ..trainer.settings import Build, Setting
 
 MAX_BEAM = 100
+TOO_LONG = (
+    f"is over the limit of {MAX_TOKENS} tokens or {MAX_CHARACTERS:,} characters, so it "
+    "is left blank. Put one sentence on each line."
+)
+CUT = "the translation was cut at the limit of twice the source's tokens, plus 10."
+SEVERAL = "several sentences, of which some may be lost. Put one on each line."
+
+
+class Cut(str):
+    """A translation that the search had to end before the model did."""
 
 
 class Run:
@@ -41,6 +55,7 @@ class Run:
     models: ClassVar[dict[str, type[Any]]] = {}  # the kind's built-in models, by name
     base: ClassVar[type[Any] | None] = None  # what a user's own model must subclass
     recipe: ClassVar[dict[str, Setting]] = {}  # the settings of its training
+    translates = True
     takes_beam = True
     gives_nbest = False
     tokenizer: Tokenizer | None = None
@@ -49,6 +64,8 @@ class Run:
         self.model, self.plan, self.path = model, plan, path
         self.file = path / storage.MODEL  # `load` may have opened a copy of it
         self.summary: dict[str, Any] = {}  # `fit` fills it with what `--json` prints
+        self.memory: Memory | None = None  # of its training text
+        self.warned: set[str] = set()
 
     @cached_property
     def corpus(self) -> Corpus:
@@ -85,21 +102,67 @@ class Run:
         """For each sentence, the beam's translations and scores, the best first."""
         if isinstance(sentences, str):
             raise InputError("Pass a list of sentences, even for one: [sentence].")
-        check_beam(beam)
-        texts = [normalize(sentence) for sentence in sentences]
-        todo = []
-        for i, text in enumerate(texts):
+        return self.nbest_of_lines(sentences, beam, length_penalty, first_line=1)
+
+    def nbest_of_lines(
+        self,
+        lines: Sequence[str],
+        beam: int | None,
+        penalty: float | None,
+        first_line: int,
+    ) -> list[list[tuple[str, float]]]:
+        """`nbest`, with a warning for each thing that may spoil a translation."""
+        texts = [normalize(line) for line in lines]
+        found = self.find(texts, beam, penalty)
+        self.warn_if_unlike([text for text in texts if text])
+        warnings: dict[str, list[str]] = defaultdict(list)
+        for number, (text, options) in enumerate(
+            zip(texts, found, strict=True), first_line
+        ):
             if self.too_long(text):
-                say(
-                    f"Line {i + 1} is over the limit of {MAX_TOKENS} tokens or "
-                    f"{MAX_CHARACTERS:,} characters, so it is left blank. Put one "
-                    "sentence on each line."
-                )
-            elif text:
-                todo.append(i)
+                say(f"Line {number} {TOO_LONG}")
+            elif options and isinstance(options[0][0], Cut):
+                warnings[CUT].append(str(number))
+            elif self.memory and self.memory.is_several(text):
+                warnings[SEVERAL].append(str(number))
+        for warning, numbers in warnings.items():
+            say(f"Line {listing(numbers)}: {warning}")
+        return [[(str(text), score) for text, score in options] for options in found]
+
+    def find(
+        self, texts: list[str], beam: int | None, length_penalty: float | None = None
+    ) -> list[list[tuple[str, float]]]:
+        """`search`, where a blank or overlong text gets no translation."""
+        check_beam(beam)
+        todo = [i for i, text in enumerate(texts) if text and not self.too_long(text)]
         found = self.search([texts[i] for i in todo], beam, length_penalty)
         by_line = dict(zip(todo, found, strict=True))
         return [by_line.get(i, []) for i in range(len(texts))]
+
+    def outputs(
+        self, pairs: list[Pair], beam: int | None, length_penalty: float | None = None
+    ) -> list[str]:
+        found = self.find([source for source, _ in pairs], beam, length_penalty)
+        return [options[0][0] if options else "" for options in found]
+
+    def warn_if_unlike(self, texts: list[str]) -> None:
+        """Each difference from the training text is said once."""
+        if not (self.memory and texts):
+            return
+        found = [
+            f"this run's training text was {trained}, and the given text {given}."
+            for trained, given in self.memory.differences(texts, self.plan.tokenized)
+        ]
+        source, target = self.plan.languages or ("source", "target")
+        if self.translates and self.memory.is_like_targets(texts):
+            found.append(
+                f"this run translates {source} to {target}, but the given sources look "
+                "like its targets. Are the two sides the wrong way round?"
+            )
+        for warning in found:
+            if warning not in self.warned:
+                say(f"Warning: {warning}")
+        self.warned.update(found)
 
     def too_long(self, text: str) -> bool:
         return len(text) > MAX_CHARACTERS or self.length(text) > MAX_TOKENS
@@ -125,6 +188,16 @@ class Run:
             pairs = getattr(self.corpus, split)
         else:
             pairs = self.read_pairs(as_data(data), split, langs, encoding)
+        downloaded = set(self.plan.data) & set(NAMES) - {"toy"}
+        if not self.memory and (data is None or not downloaded):
+            with contextlib.suppress(InputError):  # format 1 did not save it
+                self.memory = Memory.of(self.corpus)
+        self.warn_if_unlike([source or target for source, target in pairs])
+        if self.memory and (seen := self.memory.count_seen(pairs)):
+            say(
+                f"Warning: {seen:,} of the {len(pairs):,} test sources are also in "
+                "train, so the scores are higher than new sentences would get."
+            )
         return self.measure(pairs, beam, length_penalty)
 
     def read_pairs(
@@ -141,8 +214,14 @@ class Run:
     def measure(
         self, pairs: list[Pair], beam: int | None, length_penalty: float | None = None
     ) -> dict[str, Any]:
-        outputs = self.translate([source for source, _ in pairs], beam, length_penalty)
+        outputs = self.outputs(pairs, beam, length_penalty)
         references = [target for _, target in pairs]
+        if long := sum(self.too_long(source) for source, _ in pairs):
+            say(f"Sources that are too long, and so count as wrong: {long:,}.")
+        if cut := sum(isinstance(output, Cut) for output in outputs):
+            say(f"For {cut:,} of the {len(pairs):,} sentences, {CUT}")
+        if scores.main_measure(references) != "bleu":
+            say(scores.SHORT)
         result = scores.score(outputs, references, self.plan.tokenized)
         return result | {"sentences": len(pairs)}
 
@@ -160,7 +239,7 @@ class Run:
     def demonstration(self) -> str:
         """What `tinyattn train` shows of the system at work."""
         samples = self.samples()
-        both = zip(samples, self.translate(samples), strict=True)
+        both = zip(samples, self.outputs([(s, "") for s in samples], None), strict=True)
         shown = "".join(f"\n\n  {sentence}\n  {output}" for sentence, output in both)
         return shown and f"\nIts own translations, mistakes and all:{shown}"
 
@@ -170,7 +249,8 @@ class Run:
     def save(self, **record: Any) -> None:
         """Write model.safetensors, which alone is enough to translate."""
         record = {"plan": asdict(self.plan), **record}
-        storage.save(self.path / storage.MODEL, self.arrays(), record)
+        text = storage.prefixed("text", vars(self.memory) if self.memory else {})
+        storage.save(self.path / storage.MODEL, self.arrays() | text, record)
 
     # Each kind of system has its own of these.
 
@@ -233,6 +313,7 @@ class Run:
         temperature: float = 1.0,
         top_k: int | None = None,
         seed: int | None = None,
+        max_tokens: int = 100,
     ) -> str:
         raise InputError("Only a language model generates. Train one: --model lm.")
 

@@ -26,7 +26,7 @@ from ..errors import InputError
 from ..pictures.attention import AttentionMap, of_translation
 from ..trainer import checks
 from .neural import NeuralRun
-from .run import check_beam
+from .run import Cut, check_beam
 
 BEAM = 5
 SEARCH_TOKENS = 4000  # source tokens × beam, searched at a time
@@ -73,8 +73,13 @@ class TranslatorRun(NeuralRun):
         found = dict(
             zip(searched, chain(*self.map_batches(batches, search_batch)), strict=True)
         )
+
+        def written(text: str, source: list[int], ids: list[int]) -> str:
+            output = self.detokenize(text, ids)
+            return Cut(output) if len(ids) == search.length_limit(source) else output
+
         return [
-            [(self.detokenize(text, ids), score) for ids, score in found[tuple(source)]]
+            [(written(text, source, ids), score) for ids, score in found[tuple(source)]]
             for text, source in zip(texts, sources, strict=True)
         ]
 
@@ -93,9 +98,7 @@ class TranslatorRun(NeuralRun):
         return self.tokenizer.decode(ids, copies)
 
     def val_scores(self, pairs: list[Pair]) -> dict[str, float]:
-        if not pairs:
-            return {}
-        outputs = self.translate([source for source, _ in pairs], beam=1)
+        outputs = self.outputs(pairs, beam=1)
         references = [target for _, target in pairs]
         return {
             "bleu": scores.bleu(outputs, references, self.plan.tokenized),
@@ -106,7 +109,7 @@ class TranslatorRun(NeuralRun):
         self, pairs: list[Pair], beam: int | None, length_penalty: float | None = None
     ) -> dict[str, Any]:
         result = super().measure(pairs, beam, length_penalty)
-        return result | {"perplexity": self.perplexity(pairs)}
+        return result | self.measure_perplexity(pairs)
 
     def attention(
         self, sentence: str, translation: str | None = None, beam: int | None = None

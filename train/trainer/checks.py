@@ -7,7 +7,8 @@ import numpy as np
 
 import tinyattn as ta
 from tinyattn import Tensor, fused, noise, optim
-from tinyattn.debug.gradcheck import Report
+from tinyattn.debug.gradcheck import Report, in_float64
+from tinyattn.mode import mode
 from tinyattn.models import beam_search, search
 from tinyattn.models.hard import HardChoice
 from tinyattn.models.symbols import BOS, PAD
@@ -60,7 +61,7 @@ def tiny(build: Build, settings: dict[str, Any]) -> Translator:
     return model
 
 
-def check_first(model: Translator) -> None:
+def check_first(model: Translator, device: str = "cpu") -> None:
     """Such faults would waste the whole run, and a miniature is soon checked."""
     if report := check_gradients(model):
         worst = max(row.error for row in report.rows)
@@ -70,6 +71,11 @@ def check_first(model: Translator) -> None:
         )
     else:
         say(f"{report}\nTraining goes on, but with gradients that do not check out.")
+    if device != "cpu":
+        say(
+            "This check, and that of the twins, ran on the CPU. To check the GPU: "
+            "tinyattn gradcheck --fused --device cuda"
+        )
     with model.evaluating():
         for fault in filter(None, [sees_the_future(model), steps_differ(model)]):
             say(f"Warning: {fault} It may train well, but it will translate badly.")
@@ -132,20 +138,19 @@ def twins_agree(model: Translator) -> bool:
 
     If it is not, somebody has edited the plain code, and that edit must count.
     """
-    parameters = [p for p in model.parameters() if p.requires_grad]
-    for p in parameters:
-        p.data = p.data.astype(np.float64)
+    parameters: list[Tensor] = [p for p in model.parameters() if p.requires_grad]
     results = []
-    for twins in (False, True):
-        with fused.enabled(twins), noise.seeded(0):
-            loss = model.loss(SOURCE, TARGET, label_smoothing=0.1)
-            gradients = ta.grad(loss, parameters)
-            weights = Tensor(np.linspace(-1, 1, 9))
-            adam = optim.Adam([weights], lr=0.1)
-            for _ in range(2):
-                weights.grad = weights * weights
-                adam.step()
-        results.append([x.numpy() for x in [loss, weights, *gradients]])
+    with in_float64(parameters), mode.set(grad=True):
+        for twins in (False, True):
+            with fused.enabled(twins), noise.seeded(0):
+                loss = model.loss(SOURCE, TARGET, label_smoothing=0.1)
+                gradients = ta.grad(loss, parameters)
+                weights = Tensor(np.linspace(-1, 1, 9))
+                adam = optim.Adam([weights], lr=0.1)
+                for _ in range(2):
+                    weights.grad = weights * weights
+                    adam.step()
+            results.append([x.numpy() for x in [loss, weights, *gradients]])
     pairs = zip(*results, strict=True)
     return all(np.allclose(a, b, rtol=1e-8, atol=1e-10) for a, b in pairs)
 

@@ -12,7 +12,9 @@ import numpy as np
 
 from tinyattn import backend
 
+from ..console import say
 from ..errors import InputError
+from . import machine
 
 T = TypeVar("T")
 
@@ -21,7 +23,11 @@ SIZE_VARIABLES = ("OMPI_COMM_WORLD_SIZE", "PMI_SIZE")
 
 
 def launched_ranks() -> int:
-    return max(int(os.environ.get(name, 1)) for name in SIZE_VARIABLES)
+    """At least so many. Slurm's `srun --mpi=pmix` tells the size under its own name."""
+    sizes = [int(os.environ.get(name, 1)) for name in SIZE_VARIABLES]
+    if rank := os.environ.get("PMIX_RANK"):
+        sizes += [int(rank) + 1, int(os.environ.get("SLURM_STEP_NUM_TASKS", 1))]
+    return max(sizes)
 
 
 class Cluster:
@@ -29,18 +35,32 @@ class Cluster:
 
     def __init__(self) -> None:
         self.world: Any = None
-        self.rank, self.size, self.on_this_machine = 0, 1, 1
+        self.rank, self.size = 0, 1
+        self.neighbours = [machine.allowed_cores()]  # of each rank on this machine
         if launched_ranks() == 1:
             return
         try:
             from mpi4py import MPI
         except (ImportError, RuntimeError):
-            raise InputError('mpiexec needs mpi4py: pip install ".[mpi]".') from None
+            raise InputError('An MPI job needs mpi4py: pip install ".[mpi]".') from None
         self.world = MPI.COMM_WORLD
         self.rank, self.size = self.world.rank, self.world.size
-        if self.size != launched_ranks():
-            raise InputError("mpi4py uses another MPI than this mpiexec. Use its own.")
-        self.on_this_machine = self.world.Split_type(MPI.COMM_TYPE_SHARED).size
+        if self.size < launched_ranks():
+            raise InputError(
+                "mpi4py uses another MPI than this job's. Use its mpiexec."
+            )
+        here = self.world.Split_type(MPI.COMM_TYPE_SHARED)
+        self.neighbours = here.allgather(machine.allowed_cores())
+
+    def cores(self) -> int:
+        """This rank's share. A launcher may have given each rank cores of its own."""
+        mine, used = machine.allowed_cores(), set().union(*self.neighbours)
+        unused = (os.cpu_count() or 1) - len(used)
+        if self.size > 1 and self.rank == 0 and len(mine) == 1 and unused > 0:
+            say("Each rank is bound to one core. To use all: mpiexec --bind-to none")
+        sharing = sum(bool(mine & theirs) for theirs in self.neighbours)
+        quota = min(machine.quota(), len(used)) // len(self.neighbours)
+        return max(1, int(min(len(mine) // sharing, quota)))
 
     def sum(self, arrays: list[backend.Array]) -> list[backend.Array]:
         """Each array's sum over all ranks, sent as one message through the host."""

@@ -2,11 +2,9 @@
 
 import json
 import math
-import signal
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from numbers import Real
 from pathlib import Path
@@ -19,12 +17,14 @@ from tinyattn.models import Translator
 from ..console import progress_bar, quoted, say
 from ..data import MAX_TOKENS, Pair, scores
 from ..data.batches import Batch, Example, make_batches, target_tokens
+from ..data.memory import Memory
 from ..errors import InputError
 from ..store import migrations, storage
 from ..store.plan import Plan
 from . import optimizer_state
 from .job import Job, Progress
 from .sharding import DIVERGENCE_THRESHOLD, Stepper
+from .signals import deferred_stop
 
 SAVE_SECONDS = 30
 LOG_STEPS = 20
@@ -51,7 +51,8 @@ class Trainee(Protocol):
     model: Translator
     plan: Plan
     path: Path
-    twins: bool
+    twins: bool | None
+    memory: Memory | None
     summary: dict[str, Any]
 
     def length(self, text: str) -> int: ...
@@ -128,11 +129,12 @@ class Loop:
         return stopping
 
     def resuming(self) -> str:
-        own = self.plan.model.startswith("own:")
-        if self.plan.functions or self.plan.model == "own:lambda":
+        own, file = self.plan.model.startswith("own:"), self.plan.code.get("file")
+        if self.plan.functions or self.plan.model == "own:lambda" or (own and not file):
             return f"the same fit(), with out={str(self.run.path)!r}, resume=True"
         command = f"tinyattn train --out {quoted(self.run.path)} --resume"
-        command += f" --model FILE.py:{self.plan.model[4:]}" if own else ""
+        command += f" --model {quoted(f'{file}:{self.plan.model[4:]}')}" if own else ""
+        command += " --plain" if self.plan.plain else ""
         return command + (" --device cuda" if self.job.device != "cpu" else "")
 
     def step(self, batch: Batch, spent: float) -> None:
@@ -194,6 +196,10 @@ class Loop:
 
     def keep_if_best(self, label: str) -> dict[str, float]:
         """Score the model on val, and save it if none has been better."""
+        if not self.val:
+            say(f"{label}; every val pair has over {MAX_TOKENS} tokens, so no score")
+            self.run.save(step=self.done.steps, score=None)
+            return {}
         perplexity = self.run.perplexity(self.val)
         if not math.log(perplexity) < DIVERGENCE_THRESHOLD:  # by the very last update
             raise self.stepper.diverged(self.done.steps, "the loss on val is huge")
@@ -202,7 +208,7 @@ class Loop:
         label += f"; val perplexity {perplexity:.2f}"
         label += f", {scores.NAMES[self.measure]} {score:.1f}" if found else ""
         if score >= self.best or len(self.val) < FEW_PAIRS:
-            self.run.save(step=self.done.steps, score=score)
+            self.run.save(step=self.done.steps, score=float(score))
             self.best = score
         say(label)
         return {f"val_{k}": x for k, x in ({"perplexity": perplexity} | found).items()}
@@ -230,22 +236,25 @@ class Loop:
             learned = {
                 k: p.data for k, p in model.named_parameters() if p.requires_grad
             }
-            arrays = migrations.split_optimizer(arrays, learned)
+            flat = storage.section("optimizer", arrays)
+            arrays |= storage.prefixed(
+                "optimizer", migrations.split_optimizer(flat, learned)
+            )
         optimizer_state.restore(self.stepper.optimizer, model, arrays)
-        count = record["snapshots"]
+        count = min(record["snapshots"], self.recipe.average)
         self.snapshots = [
             storage.section(f"snapshot {i}", arrays) for i in range(count)
         ]
         if self.cluster.rank > 0:
             return
-        if unsaved := ", ".join(record.get("unsaved", [])):
+        if unsaved := ", ".join(record["unsaved"]):
             say(
                 f"Warning: your optimiser's {unsaved} was not saved, so it is lost. "
                 "To keep it, write state_dict() and load_state_dict(state)."
             )
         # The best score is kept with the best model, so the two cannot disagree.
         if (self.run.path / storage.MODEL).exists():
-            score = storage.read(self.run.path / storage.MODEL)[1]["score"]
+            score = storage.read(self.run.path / storage.MODEL)[1].get("score")
             self.best = -math.inf if score is None else score
         else:
             self.run.save(step=self.done.steps, score=None)
@@ -256,25 +265,3 @@ def average(snapshots: list[storage.Arrays]) -> storage.Arrays:
     return {
         name: np.mean([s[name] for s in snapshots], axis=0) for name in snapshots[0]
     }
-
-
-@contextmanager
-def deferred_stop() -> Iterator[threading.Event]:
-    """Ctrl-C and SIGTERM set the event, so the step can end. A second one stops."""
-    stop = threading.Event()
-
-    def handle(number: int, frame: Any) -> None:
-        if stop.is_set():
-            raise KeyboardInterrupt
-        stop.set()
-
-    in_main = threading.current_thread() is threading.main_thread()
-    numbers = [signal.SIGINT, signal.SIGTERM] if in_main else []
-    before = {number: signal.signal(number, handle) for number in numbers}
-    try:
-        yield stop
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler or signal.SIG_DFL)
-    if stop.is_set():
-        raise KeyboardInterrupt

@@ -23,16 +23,24 @@ CGROUP = Path("/sys/fs/cgroup")
 
 
 def cores() -> int:
-    """The cores that this process may use, given its affinity and container quota."""
-    affinity = getattr(os, "sched_getaffinity", None)
-    count = len(affinity(0)) if affinity else os.cpu_count() or 1
+    """How many this process can use."""
+    return int(min(len(allowed_cores()), quota()))
+
+
+def allowed_cores() -> set[int]:
+    affinity = getattr(os, "sched_getaffinity", None)  # only Linux has it
+    return set(affinity(0) if affinity else range(os.cpu_count() or 1))
+
+
+def quota() -> float:
+    """A container may get the time of only so many cores."""
     for files in [["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]]:
         with contextlib.suppress(OSError, ValueError):  # no file, or "max": no quota
             words = " ".join((CGROUP / f).read_text("ascii") for f in files).split()
-            quota, period = map(int, words)
-            if quota > 0:
-                count = min(count, math.ceil(quota / period))
-    return count
+            allowed, period = map(int, words)
+            if allowed > 0:
+                return math.ceil(allowed / period)
+    return math.inf
 
 
 def default_workers(model: Module, batch_tokens: int, available: int) -> int:
@@ -76,7 +84,6 @@ def working(count: int) -> Iterator[Workers]:
     """
     from threadpoolctl import threadpool_limits
 
-    keep_freed_memory()
     workers = Workers(count)
     with workers.pool, threadpool_limits(1), rare_collections():
         yield workers
@@ -94,7 +101,10 @@ def rare_collections() -> Iterator[None]:
 
 
 def keep_freed_memory() -> None:
-    """Left alone, glibc hands each step's arrays back and faults them in again."""
+    """Left alone, glibc hands each step's arrays back and faults them in again.
+
+    This cannot be undone, so only a command does it: the process is then our own.
+    """
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, top_pad, mmap_threshold = -1, -2, -3
         mallopt = ctypes.CDLL(None).mallopt

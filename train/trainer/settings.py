@@ -154,11 +154,13 @@ def parse_value(name: str, text: str, setting: Setting) -> Any:
             return text
         least = min(setting.default, int(kind is int and name not in MAY_BE_ZERO))
         expected = f"a {'whole ' * (kind is int)}number, {least:g} or more"
-        if least <= kind(text) < math.inf:
+        if least <= kind(text) < (2**63 if kind is int else math.inf):
             return kind(text)
+        if kind is int and int(text) > 0:
+            expected = "far smaller"
     except (KeyError, ValueError):
         pass
-    raise InputError(f"{name}={text} cannot work: it must be {expected}.")
+    raise InputError(f"{name}={text:.30} cannot work: it must be {expected}.")
 
 
 def describe(settings: dict[str, Setting]) -> str:

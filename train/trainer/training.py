@@ -7,11 +7,13 @@ from typing import Any, TypeVar
 
 from tinyattn import backend, optim
 from tinyattn.models import Bahdanau, Translator
+from tinyattn.models.search import length_limit
 from tinyattn.models.symbols import UNK
 
 from ..console import say
 from ..data import MAX_TOKENS, Corpus, Tokenizer, tokenizer_from_bytes, train_tokenizer
 from ..data.batches import Example, as_examples, make_batches, target_tokens
+from ..data.memory import Memory
 from ..errors import InputError
 from ..pictures import plots
 from ..store import storage
@@ -37,9 +39,7 @@ def check_job(job: Job) -> None:
         raise InputError("Every parameter is frozen, so there is nothing to train.")
 
 
-def train(
-    job: Job, corpus: Corpus, make_run: Callable[[Translator, Tokenizer, Plan, Path], R]
-) -> R:
+def train(job: Job, corpus: Corpus, make_run: Callable[..., R]) -> R:
     """Train a new run, or go on with the one in the folder."""
     cluster, first = job.cluster, job.cluster.rank == 0
     tell = say if first else lambda message: None
@@ -48,7 +48,8 @@ def train(
     examples = usable_examples(corpus, tokenizer, tell)
     optimizer = own_optimizer(job, model)
     plan = completed_plan(job, model, examples, optimizer)
-    run = make_run(model, tokenizer, plan, job.folder)
+    run = make_run(job.build, model, tokenizer, plan, job.folder)
+    run.memory = Memory.of(corpus)
 
     miniature = checks.tiny(job.build, plan.settings)
     if set(miniature.parameters()) & set(model.parameters()):
@@ -56,7 +57,7 @@ def train(
     if first:
         plan.write(job.folder)
         if not saved:
-            checks.check_first(miniature)
+            checks.check_first(miniature, job.device)
     run.twins = not plan.plain and checks.twins_agree(miniature)
     if not (plan.plain or run.twins):
         tell("The plain code and its fused twins differ, so the plain code trains.")
@@ -75,7 +76,14 @@ def train(
         )
         loop = Loop(job, run, stepper, examples, corpus.val)
         if saved:
-            loop.restore(*saved)
+            try:
+                loop.restore(*saved)
+            except (LookupError, ValueError) as error:
+                if isinstance(error, InputError):
+                    raise
+                raise storage.damaged(
+                    job.folder / storage.RESUME, repr(error)
+                ) from None
             tell(f"Going on from step {loop.done.steps:,}.")
             if loop.spent() >= 1:
                 tell("The budget is spent. A larger one would extend the run.")
@@ -97,10 +105,7 @@ def train(
 
 def last_save(folder: Path) -> tuple[storage.Arrays, dict[str, Any]] | None:
     path = folder / storage.RESUME
-    saved = storage.read(path) if path.exists() else None
-    if saved and "progress" not in saved[1]:
-        raise InputError(f"{path} is damaged. Use --init.")
-    return saved
+    return storage.read(path) if path.exists() else None
 
 
 def starting_point(
@@ -112,7 +117,7 @@ def starting_point(
         saved, record = storage.read(Path(plan.init))
         from_parent = record["plan"]["model"] != plan.model
     if saved:
-        tokenizer = tokenizer_from_bytes(saved["tokenizer"].tobytes())
+        tokenizer = tokenizer_from_bytes(bytes(saved.get("tokenizer", b"")))
     else:
         kind, size = plan.recipe["tokenizer"], plan.recipe["vocabulary"]
         tokenizer = train_tokenizer(corpus, kind, size)
@@ -135,6 +140,13 @@ def usable_examples(
         raise InputError(f"Every pair has over {MAX_TOKENS} tokens. Split them up.")
     if dropped := len(corpus.train) - len(train):
         tell(f"Pairs dropped for having over {MAX_TOKENS} tokens: {dropped:,}.")
+    if long := sum(
+        len(target) > length_limit(source) for source, target in train if source
+    ):
+        tell(
+            f"Targets that search cannot finish: {long:,}. It stops at twice the "
+            "source's tokens, plus 10."
+        )
     if unknown := sum(target.count(UNK) for _, target in train):
         share = unknown / target_tokens(train)
         tell(f"The vocabulary lacks {share:.1%} of the target tokens.")
@@ -169,7 +181,7 @@ def completed_plan(
     """What the user left at 0 depends on the corpus and the machine."""
     plan, cluster = job.plan, job.cluster
     batch_tokens = plan.batch_tokens or usual_batch_tokens(len(train))
-    cores = machine.cores() // cluster.on_this_machine if job.device == "cpu" else 1
+    cores = cluster.cores() if job.device == "cpu" else 1
     tokens = min(batch_tokens, target_tokens(train)) // cluster.size
     workers = cluster.from_first(machine.default_workers(model, tokens, cores))
     if plan.budget.amount:

@@ -1,6 +1,7 @@
 """The model that training starts with: built, partly frozen, and given its weights."""
 
 from fnmatch import fnmatchcase
+from typing import Any
 
 from tinyattn import nn, noise
 from tinyattn.models import Translator
@@ -9,15 +10,32 @@ from ..console import listing, say
 from ..errors import InputError
 from ..store.plan import Plan
 from ..store.storage import Arrays
-from .settings import Build, construct
+from .settings import Build, construct, settings_of
+
+MOST_PARAMETERS = 10**9
 
 
 def new_model(build: Build, vocab_size: int, plan: Plan) -> Translator:
     """Its weights depend on the seed alone."""
+    refuse_huge(build, plan.settings)
     with noise.seeded(plan.seed):
         model: Translator = construct(build, vocab_size, **plan.settings)
     freeze(model, plan.recipe.get("freeze", ""))
     return model
+
+
+def refuse_huge(build: Build, settings: dict[str, Any]) -> None:
+    """Building it would fill the memory bit by bit. This counts only a part of it."""
+    known = settings_of(build)
+    sizes = {k: n for k, n in settings.items() if k in known and not known[k].is_free}
+    width, layers = sizes.get("width", 1), sizes.get("layers", 1)
+    inner = sizes.get("hidden", width)
+    layer = inner * (3 * inner + width + sizes.get("ffn", 0)) + 50_000  # Python's share
+    if layers * layer > MOST_PARAMETERS:
+        raise InputError(
+            f"The model is larger than the limit of {MOST_PARAMETERS:,} parameters. "
+            "Lower its layers, width, hidden or ffn."
+        )
 
 
 def freeze(model: nn.Module, patterns: str) -> None:

@@ -1,3 +1,4 @@
+import itertools
 import json
 import shutil
 import statistics
@@ -7,7 +8,6 @@ from unittest import mock
 
 import pytest
 import sacrebleu
-from sacrebleu.significance import PairedTest
 
 from support.runs import (
     PAIRS,
@@ -23,6 +23,7 @@ from tinyattn.train import comparison, fit
 from tinyattn.train.cli import compare
 from tinyattn.train.comparison import Entry
 from tinyattn.train.data import load_corpus
+from tinyattn.train.data.significance import seeds_p_value
 from tinyattn.train.pictures import plots
 from tinyattn.train.store.plan import Budget
 
@@ -84,14 +85,57 @@ def test_seeds_share_a_row_with_their_mean_and_spread(runs, here, capsys):
     assert f"{(a + b) / 2:.1f} ± {statistics.stdev([a, b]):.1f}" in table
 
 
-def test_p_is_what_sacrebleu_gives_against_the_first(runs, here, capsys):
+def test_p_is_the_share_of_all_swaps_that_leave_such_a_gap(runs, here, capsys):
     sources, references = zip(*load_corpus(runs["a"].plan.data).val, strict=True)
-    systems = [(name, runs[name].translate(sources)) for name in ("smt", "a", "b")]
-    test = PairedTest(systems, {"BLEU": sacrebleu.BLEU()}, [references], "bs")
-    expected = test()[1]["BLEU"]
-    rows = compared(capsys, "smt", "a", "b", "--split", "val")["rows"]
-    found = [(run["bleu"], run["p_value"]) for row in rows for run in row["runs"]]
-    assert found == [(result.score, result.p_value) for result in expected]
+    both = [
+        *zip(*(runs[name].translate(sources) for name in ("smt", "a")), strict=True)
+    ]
+
+    def gap(swaps):
+        swapped = [pair[::way] for pair, way in zip(both, swaps, strict=True)]
+        a, b = (
+            sacrebleu.corpus_bleu(x, [references]).score
+            for x in zip(*swapped, strict=True)
+        )
+        return abs(a - b)
+
+    gaps = [gap(swaps) for swaps in itertools.product([1, -1], repeat=len(both))]
+    expected = statistics.fmean(found >= gaps[0] for found in gaps)
+    rows = compared(capsys, "smt", "a", "--split", "val")["rows"]
+    assert rows[1]["runs"][0]["p_value"] == pytest.approx(expected, abs=0.01)
+
+
+OWN = """
+from tinyattn.models import Luong
+
+class Net(Luong):
+    def decode(self, *args):
+        features, *rest = super().decode(*args)
+        return ({sign}features, *rest)
+"""
+
+
+def test_each_run_gets_its_own_class_where_two_share_a_name(here, capsys):
+    flags, expected = [], []
+    for name, sign in [("plus", ""), ("minus", "-")]:
+        Path(f"{name}.py").write_text(OWN.format(sign=sign), "utf-8")
+        run = train(Path(name), f"{name}.py:Net", steps=15, evaluate=True)
+        flags += ["--model", f"{name}.py:Net"]
+        expected.append(run.summary["chrf"])
+    rows = compared(capsys, "plus", "minus", *flags)["rows"]
+    assert [row["runs"][0]["chrf"] for row in rows] == expected
+    err = command(capsys, "evaluate", "plus", "--model", "minus.py:Net")[1]
+    assert "plus.py" in err and "another file" in err
+
+
+def test_a_run_in_epochs_that_stopped_early_is_unfinished(here):
+    def stop(progress):
+        if progress.step == 3:
+            progress.stop()
+
+    train(Path("early"), epochs=2, callback=stop)
+    train(Path("whole"), epochs=0.6)
+    assert [entry.finished for entry in entries("early", "whole")] == [False, True]
 
 
 def test_a_run_given_twice_is_no_second_seed_and_no_difference(here, capsys):
@@ -191,25 +235,6 @@ def test_the_plot_has_each_curve_and_each_name_as_typed(runs, tmp_path, capsys):
     assert level.get_ydata()[0] == runs["smt"].summary["bleu"]
 
 
-@pytest.mark.parametrize(
-    ("t", "n", "p"), [(4.303, 2, 0.05), (2.776, 3, 0.05), (4.604, 3, 0.01), (0, 3, 1)]
-)
-def test_the_seeds_p_value_is_that_of_the_tables_of_students_t(t, n, p):
-    """Two samples of n with equal variance have 2n - 2 degrees of freedom."""
-    a = [float(i) for i in range(n)]
-    gap = t * (2 * statistics.variance(a) / n) ** 0.5
-    found = comparison.seeds_p_value(a, [x + gap for x in a])
-    assert found == pytest.approx(p, abs=1e-4)
-
-
-def test_the_seeds_p_value_allows_for_unequal_spreads_and_for_none():
-    # Only one side varies, so there is one degree of freedom, and t = 1 gives a half.
-    assert comparison.seeds_p_value([5, 5, 5], [5, 7]) == pytest.approx(0.5, abs=1e-4)
-    assert comparison.seeds_p_value([5, 5], [6, 6]) == 0
-    assert comparison.seeds_p_value([5, 5], [5, 5]) == 1
-    assert comparison.seeds_p_value([5], [6, 7]) is None
-
-
 def test_rows_of_seeds_are_compared_with_their_spread(runs, here, capsys):
     train(
         Path("short2"), data=runs["a"].plan.data, settings={"lr": 0.05}, steps=2, seed=1
@@ -217,9 +242,9 @@ def test_rows_of_seeds_are_compared_with_their_spread(runs, here, capsys):
     names = "a", "b", "short", "short2", "smt"
     first, second, third = compared(capsys, *names)["rows"]
     scores = [[run["bleu"] for run in row["runs"]] for row in (first, second)]
-    assert second["seeds_p_value"] == comparison.seeds_p_value(*scores)
+    assert second["seeds_p_value"] == seeds_p_value(*scores)
     assert first["seeds_p_value"] is third["seeds_p_value"] is None
     for p, verdict in [(0.01, "beyond"), (0.2, "within")]:
-        with mock.patch.object(comparison, "seeds_p_value", return_value=p):
+        with mock.patch.object(compare, "seeds_p_value", return_value=p):
             said = " ".join(command(capsys, "compare", *names[:4])[0].split())
         assert f"is {verdict} the spread of their seeds" in said

@@ -219,9 +219,14 @@ def test_a_run_that_dies_at_any_write_ends_the_same(tmp_path, frequent):
         assert_same_run(tmp_path / "whole", out)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_saves_and_says_how_to_go_on(tmp_path, capsys, number):
-    out, handler = tmp_path / "my run", signal.getsignal(number)
+SIGNALS = [x for x in signal.Signals if x.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+
+
+@pytest.mark.parametrize("number", SIGNALS)
+def test_a_signal_saves_and_says_how_to_go_on(tmp_path, capsys, request, number):
+    out, handler = tmp_path / "my run", signal.default_int_handler
+    before = signal.signal(number, handler)  # under nohup, SIGHUP would be ignored
+    request.addfinalizer(lambda: signal.signal(number, before))
     words = ["--data", write_pairs(tmp_path / "a.tsv"), *as_flags(tiny("bahdanau"))]
     with signal_at(2, number), no_frills():
         _, err = command(capsys, "train", "--out", out, *words, status=130)
@@ -301,3 +306,9 @@ def test_a_run_killed_at_twenty_random_moments_ends_the_same(tmp_path):
 
 def progress(out):
     return steps_saved(out) if (out / storage.RESUME).exists() else 0
+
+
+def test_plain_holds_for_one_command_and_a_loaded_run_uses_twins(tmp_path):
+    assert not train(tmp_path / "run", steps=1, plain=True).uses_twins()
+    assert load(tmp_path / "run").uses_twins()
+    assert resume(tmp_path / "run", steps=2).uses_twins()

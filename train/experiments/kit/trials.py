@@ -118,6 +118,7 @@ def train(trial: Trial, examples: list[Example]) -> Trial:
     batches = chain.from_iterable(
         make_batches(examples, tokens, random) for _ in count()
     )
+    machine.keep_freed_memory()  # this may be a new process
     with machine.working(1) as workers:
         stepper = Stepper(trial.model, recipe, workers, trial.seed, trial.twins)
         for step, batch in enumerate(islice(batches, steps), 1):

@@ -1,0 +1,91 @@
+"""What a run remembers of its training text, to notice text that is unlike it.
+
+It holds counts and hashes, and no sentence.
+"""
+
+import hashlib
+import re
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .corpus import Corpus, looks_tokenized
+from .formats.columns import Pair
+
+BUCKETS = 4096  # for the trigrams of characters
+SAMPLE = 2000  # sentences are enough to tell languages apart
+MARGIN = 0.5  # of log p for each trigram, by which the other side must fit better
+# The end of a sentence inside a line; but not that of "Mr." or of "e.g."
+BREAK = re.compile(r"(\b[^\W\dA-Z]{2,}|\w{5,}|\w )[.!?] +[^\W\d]|[。！？]\w")
+
+
+@dataclass(frozen=True)
+class Memory:
+    hashes: np.ndarray  # of every training source
+    log_p: np.ndarray  # (2, BUCKETS): of each trigram, in the sources and the targets
+    habits: np.ndarray  # the share of sources with a capital, and with a BREAK
+
+    @staticmethod
+    def of(corpus: Corpus) -> "Memory":
+        sides = [sample(side) for side in zip(*corpus.train, strict=True)]
+        counts = [
+            np.bincount(trigrams(side), minlength=BUCKETS) + 0.1 for side in sides
+        ]
+        log_p = np.log([n / n.sum() for n in counts]).astype(np.float32)
+        texts = sample([source or target for source, target in corpus.train])
+        habits = [(text != text.lower(), bool(BREAK.search(text))) for text in texts]
+        return Memory(np.unique(hashes(corpus.train)), log_p, np.mean(habits, axis=0))
+
+    @staticmethod
+    def from_arrays(arrays: dict[str, np.ndarray]) -> "Memory | None":
+        """A run of format 1 has none."""
+        memory = Memory(**arrays) if arrays else None
+        if memory and (memory.log_p.shape, memory.habits.shape) != ((2, BUCKETS), (2,)):
+            raise ValueError("what it remembers of its text is damaged")
+        return memory
+
+    def count_seen(self, pairs: list[Pair]) -> int:
+        return int(np.isin(hashes(pairs), self.hashes).sum())
+
+    def is_like_targets(self, sources: list[str]) -> bool:
+        """Whether they are spelled much more like the targets than like the sources."""
+        found = trigrams(sample(sources))
+        as_source, as_target = self.log_p[:, found].sum(axis=1)
+        return bool(as_target - as_source > MARGIN * len(found) + 10)
+
+    def differences(
+        self, texts: list[str], tokenized: bool
+    ) -> Iterator[tuple[str, str]]:
+        """How the training text was written, and how these are, where that differs."""
+        capitals = sum(text != text.lower() for text in texts)
+        if self.habits[0] < 0.01 and capitals:
+            yield "in lower case", "has capitals"
+        if self.habits[0] > 0.9 and not capitals and len(texts) >= 5:
+            yield "with capitals", "is in lower case"
+        stops = [text for text in texts if text.endswith((".", "。"))]
+        if stops and looks_tokenized(stops) != tokenized:
+            spaced = "tokenised, with spaces around punctuation"
+            yield (spaced, "is not") if tokenized else ("not tokenised", f"is {spaced}")
+
+    def is_several(self, text: str) -> bool:
+        """Whether it holds several sentences, which training seldom showed."""
+        return bool(self.habits[1] < 0.1 and BREAK.search(text))
+
+
+def sample(texts: Sequence[str]) -> Sequence[str]:
+    return texts[:: 1 + len(texts) // SAMPLE]
+
+
+def trigrams(texts: Sequence[str]) -> np.ndarray:
+    text = f" {' '.join(text[:200] for text in texts)} ".casefold()
+    found = (zlib.crc32(text[i : i + 3].encode()) for i in range(len(text) - 2))
+    return np.fromiter(found, np.int64) % BUCKETS
+
+
+def hashes(pairs: list[Pair]) -> np.ndarray:
+    """Of each source, whatever its case and spacing; for `lm`, of each line."""
+    texts = ("".join((source or target).casefold().split()) for source, target in pairs)
+    digests = (hashlib.blake2b(text.encode(), digest_size=8).digest() for text in texts)
+    return np.frombuffer(b"".join(digests), "<i8")
