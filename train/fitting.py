@@ -23,7 +23,7 @@ from .systems.catalog import (
     kind_of,
     name_of,
     recorded_model,
-    saved_kind,
+    with_parsed_settings,
 )
 from .systems.run import Run
 from .trainer import machine
@@ -104,7 +104,7 @@ def fit(
     # Mistakes are refused before the data is read, or else before a folder is made.
     build = recorded_model(plan, named)
     if earlier or init:
-        check_saved(earlier or plan, build, folder if earlier else init)
+        plan = with_parsed_settings(plan, build, folder if earlier else init)
     if plan.device != device and workers is None:
         plan = replace(plan, workers=0)  # so they are chosen again
     plan = replace(plan, plain=bool(plain), device=device, code=code_of(build))
@@ -153,15 +153,6 @@ def within(flag: str, n: int | None, least: int, most: int) -> int | None:
     ):
         raise InputError(f"{flag} is {n!r}; it must be from {least} to {most:,}.")
     return None if n is None else int(n)  # NumPy's numbers too
-
-
-def check_saved(plan: Plan, build: Build, where: Any) -> None:
-    try:
-        saved_kind(build, plan)
-    except InputError as error:
-        raise InputError(
-            f"The run in {where} is damaged or does not fit. {error}"
-        ) from None
 
 
 def recorded(data: Data) -> list[str]:

@@ -7,7 +7,7 @@ from .errors import InputError
 from .store import storage
 from .store.plan import Plan
 from .store.storage import Location
-from .systems.catalog import find_model, recorded_model, saved_kind
+from .systems.catalog import find_model, kind_of, recorded_model, with_parsed_settings
 from .systems.run import Run
 from .trainer.settings import Build
 
@@ -22,8 +22,9 @@ def load(path: Location, device: str = "cpu", model: str | Build | None = None) 
     arrays, record = storage.read(file)
     plan = Plan.from_record(record)
     build = recorded_model(plan, None if model is None else find_model(model)[1])
+    plan = with_parsed_settings(plan, build, path)
     try:
-        kind = saved_kind(build, plan)
+        kind = kind_of(build, plan.settings)
         run = kind.restore(build, plan, file.parent, arrays, device)
         run.memory = Memory.from_arrays(storage.section("text", arrays))
     except (LookupError, TypeError, ValueError) as error:

@@ -4,6 +4,7 @@ import contextlib
 import importlib.util
 import inspect
 import sys
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
@@ -118,9 +119,13 @@ def recorded_model(plan: Plan, given: Build | None) -> Build:
     return given
 
 
-def saved_kind(build: Build, plan: Plan) -> type[Run]:
-    """`kind_of`, for settings that come from a file and so may be anything."""
-    parse(plan.settings, settings_of(build))
-    kind = kind_of(build, plan.settings)
-    parse(plan.recipe, kind.recipe)
-    return kind
+def with_parsed_settings(plan: Plan, build: Build, where: object) -> Plan:
+    """Settings that come from a file may be anything, so they are judged again."""
+    try:
+        settings = parse(plan.settings, settings_of(build))
+        recipe = parse(plan.recipe, kind_of(build, settings).recipe)
+    except InputError as error:
+        raise InputError(
+            f"The run in {where} is damaged, or does not fit this model. {error}"
+        ) from None
+    return replace(plan, settings=settings, recipe=recipe)

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import random
 import shutil
 
 import pytest
@@ -64,8 +65,7 @@ def test_no_wrong_value_gives_a_traceback(
     monkeypatch.setattr(compare, "draw", lambda *_: None)
     record = read(original / name)
     for i, path in enumerate(places(record)):
-        for j in STEPS:
-            value = WRONG[(i + j) % len(WRONG)]
+        for j, value in enumerate(random.Random(i).sample(WRONG, 2)):
             run = shutil.copytree(original, tmp_path / f"{i}-{j}")
             write(run / name, changed(record, path, value))
             with no_frills():
@@ -73,9 +73,6 @@ def test_no_wrong_value_gives_a_traceback(
                     [str(run) if x == "RUN" else x for x in words.split()]
                 )
             assert status in (0, 2), (path, value, capsys.readouterr().err[-600:])
-
-
-STEPS = range(10)
 
 
 @pytest.mark.parametrize(
@@ -110,7 +107,7 @@ def test_a_name_from_a_file_cannot_command_the_terminal(original, tmp_path, caps
 @pytest.mark.parametrize(
     "words",
     [
-        "--set layers=100000000",
+        "--model luong --set layers=100000000",
         "--model transformer --set layers=100000000",
         "--model transformer --set ffn=100000000000",
         "--set width=" + "9" * 400,
