@@ -26,6 +26,7 @@ from .extras.creation import (
     zeros,
     zeros_like,
 )
+from .extras.derivatives import hessian, jacobian, jvp
 from .extras.elementwise import abs as abs
 from .extras.elementwise import (
     allclose,
@@ -102,7 +103,10 @@ __all__ = [
     "gelu",
     "grad",
     "gradcheck",
+    "hessian",
     "isnan",
+    "jacobian",
+    "jvp",
     "linalg",
     "linspace",
     "log",

@@ -211,3 +211,15 @@ def test_running_out_of_memory_names_the_fix():
             cupy.empty(2**27, np.uint8)
     finally:
         pool.set_limit(0)
+
+
+def test_derivatives_of_higher_order_stay_on_the_device():
+    def results(device):
+        x = Tensor([0.5, -1.0, 2.0]).to(device)
+        assert ta.gradcheck(ta.tanh, x, order=2, directions=1)
+        slope = ta.jvp(ta.softmax, x, [1, 2, 3])[1]
+        return slope, ta.hessian(lambda x: ta.tanh(x).sum(), x)
+
+    for found, expected in zip(results("cuda"), results("cpu"), strict=True):
+        assert found.device == "cuda"
+        np.testing.assert_allclose(found.numpy(), expected.numpy(), atol=1e-6)
