@@ -2,10 +2,17 @@ import pytest
 from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
+from tinyattn import backend
+
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=25
 )
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    if backend.MATMUL_WARNS_FALSELY:
+        config.addinivalue_line("filterwarnings", "ignore:.* in matmul:RuntimeWarning")
 
 
 @pytest.fixture(autouse=True, scope="session")

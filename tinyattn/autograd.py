@@ -40,7 +40,10 @@ def record(
 
     op = sys._getframe(1).f_code.co_name  # an op is named after its function
     if isinstance(value, Tensor):
-        raise TypeError(f"`{op}` must compute its value from raw arrays: use x.data.")
+        raise TypeError(
+            f"`{op}` must compute its value from raw arrays: use x.data. If you set "
+            "`.data` yourself, set it to an array."
+        )
     return record_many([value], [x for x, _ in edges], rule, op)[0]
 
 
@@ -53,6 +56,8 @@ def record_many(
     holds the inputs and the rule, and each output points to it: that is the graph.
     """
     op = op or sys._getframe(1).f_code.co_name
+    if isinstance(inputs, Tensor) or hasattr(values, "shape"):
+        raise TypeError(f"`{op}` must give record_many lists: [value], [x].")
     outputs = [Tensor.wrap(value) for value in values]
     if mode.grad and any(x.requires_grad for x in inputs):
         node = Node(op, inputs, outputs, rule)
@@ -128,7 +133,7 @@ def backward(y: Tensor, dy: Operand, retain_graph: bool, create_graph: bool) -> 
     gradients = grad(y, leaves, dy, create_graph=create_graph)
     with mode.set(grad=create_graph):
         for x, dx in zip(leaves, gradients, strict=True):
-            x.grad = dx if x.grad is None else x.grad + dx
+            x.grad = dx + (0 if x.grad is None else x.grad)  # no two share an array
     if not (retain_graph or create_graph):
         for node in nodes:
             node.free()
@@ -172,12 +177,16 @@ class Node:
     """One use of an op: what went in, what came out, and the way back."""
 
     def __init__(
-        self, op: str, inputs: Sequence[Tensor], outputs: list[Tensor], rule: Rule
+        self,
+        op: str,
+        inputs: Sequence[Tensor],
+        outputs: list[Tensor],
+        rule: Rule | None,
     ) -> None:
         self.op = op
         self.time = next(_clock)
         self.inputs = inputs
-        self.rule: Rule | None = rule
+        self.rule = rule
         self.read = [x.data for x in inputs]
         self.made = [y.data for y in outputs]
         # Outputs point to their node, so it points back weakly: with no cycle, a
@@ -198,14 +207,14 @@ class Node:
     def backward(self, dys: list[Tensor], ys: list[Tensor]) -> Sequence[Gradient]:
         if self.rule is None:
             raise RuntimeError(
-                "An earlier backward() freed this graph. Compute the result again, "
-                "or pass retain_graph=True to the first backward()."
+                "An earlier backward() freed this graph, or the result is a copy. "
+                "Compute it again, or pass retain_graph=True to the first backward()."
             )
         for x, data in zip(self.inputs, self.read, strict=True):
             if x.data is not data:
                 raise RuntimeError(
                     f"A parameter that `{self.op}` read has changed since. Call "
-                    "backward() before the optimiser's step, or compute the loss again."
+                    "backward() before you update it, or compute the loss again."
                 )
         dxs = self.rule(dys, ys)
         if not isinstance(dxs, (list, tuple)) or len(dxs) != len(self.inputs):

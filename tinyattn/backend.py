@@ -2,7 +2,9 @@
 
 import functools
 import math
+import platform
 import sys
+import warnings
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,6 +12,12 @@ import numpy as np
 from .debug import cuda
 
 Array: TypeAlias = Any  # a numpy.ndarray or a cupy.ndarray
+
+
+# On Apple's M4, NumPy warns of a division by zero in matrix products that are right.
+MATMUL_WARNS_FALSELY = sys.platform == "darwin" and platform.machine() == "arm64"
+if MATMUL_WARNS_FALSELY:
+    warnings.filterwarnings("ignore", ".* in matmul", RuntimeWarning, r"tinyattn\.")
 
 
 class DeviceError(RuntimeError):
@@ -43,6 +51,26 @@ def move(array: Array, device: str) -> Array:
     if device_of(array) == device:
         return array
     return array.get() if device == "cpu" else module_for(device).asarray(array)
+
+
+def widened(array: Array) -> Array:
+    """float16 as float32. In float16, 2048 + 1 is 2048 and 300² is infinite."""
+    return array.astype(np.float32) if array.dtype == np.float16 else array
+
+
+def where(condition: Array, a: Array, b: Array) -> Array:
+    """xp.where, for a and b of one dtype.
+
+    NumPy's is slow on a condition that has no pattern, such as relu's. Where b is 0, it
+    is several times faster to multiply the bits of a, as integers, by 1 or 0.
+    """
+    if device_of(a) == "cpu" and b.dtype == np.float32 and is_zero(b):
+        return np.asarray(a.view(np.int32) * condition).view(np.float32)
+    return module_of(a).where(condition, a, b)
+
+
+def is_zero(x: Array) -> bool:
+    return x.ndim == 0 and not any(x.tobytes())
 
 
 def add_at(total: Array, index: tuple[Any, ...], values: Array) -> None:

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from . import backend, fused
-from .backend import Array
+from .backend import Array, widened
 from .tensor import Tensor
 
 __all__ = [
@@ -35,6 +35,8 @@ class Optimizer:
     def __init__(
         self, parameters: Iterable[Tensor], lr: float, memories: int = 0
     ) -> None:
+        if isinstance(parameters, Tensor):  # a loop over it would give its rows
+            raise ValueError("Pass a list, such as [weight] or model.parameters().")
         self.parameters = list(dict.fromkeys(parameters))  # a tied weight steps once
         is_leaf = [isinstance(p, Tensor) and not p.node for p in self.parameters]
         if not is_leaf or not all(is_leaf):  # only a leaf is given a `.grad`
@@ -43,10 +45,11 @@ class Optimizer:
             )
         if not lr >= 0:
             raise ValueError(f"The learning rate is {lr}; it must be 0 or more.")
-        self.lr = lr
+        self.lr = float(lr)
         self.steps = [0] * len(self.parameters)
         self.memory = [
-            [p.xp.zeros_like(p.data) for _ in range(memories)] for p in self.parameters
+            [widened(p.xp.zeros_like(p.data)) for _ in range(memories)]
+            for p in self.parameters
         ]
 
     def update(self, w: Array, g: Array, memory: list[Array], step: int) -> Array:
@@ -58,7 +61,8 @@ class Optimizer:
             if p.grad is not None:
                 self.steps[i] += 1
                 memory = [backend.move(m, p.device) for m in self.memory[i]]
-                new = self.update(p.data, p.grad.data, memory, self.steps[i])
+                w, g = widened(p.data), widened(p.grad.data)
+                new = self.update(w, g, memory, self.steps[i])
                 # A new array, so that a graph can tell that its weights are gone.
                 p.data, self.memory[i] = p.xp.asarray(new, p.dtype), memory
 
@@ -79,7 +83,9 @@ class Optimizer:
             raise ValueError("This state is from another optimiser or another model.")
         self.steps = state["steps"].tolist()
         for i, memory in enumerate(self.memory):
-            memory[:] = [np.array(state[self.key(i, j)]) for j in range(len(memory))]
+            memory[:] = [
+                widened(np.array(state[self.key(i, j)])) for j in range(len(memory))
+            ]
 
     def key(self, i: int, j: int) -> str:
         """It names the class, so that Adadelta cannot load Adam's state by mistake."""
@@ -93,7 +99,7 @@ class SGD(Optimizer):
         self, parameters: Iterable[Tensor], lr: float = 0.1, momentum: float = 0.0
     ) -> None:
         super().__init__(parameters, lr, memories=1)
-        self.momentum = momentum
+        self.momentum = float(momentum)
 
     def update(self, w: Array, g: Array, memory: list[Array], step: int) -> Array:
         (velocity,) = memory
@@ -114,7 +120,7 @@ class Adam(Optimizer):
         super().__init__(parameters, lr, memories=2)
         if not all(0 <= beta < 1 for beta in betas):
             raise ValueError(f"betas are {betas}; each must be at least 0 and below 1.")
-        self.betas, self.eps = betas, eps
+        self.betas, self.eps = (float(betas[0]), float(betas[1])), float(eps)
 
     def update(self, w: Array, g: Array, memory: list[Array], step: int) -> Array:
         m, v = memory
@@ -152,7 +158,7 @@ class Adadelta(Optimizer):
         eps: float = 1e-6,
     ) -> None:
         super().__init__(parameters, lr, memories=2)
-        self.rho, self.eps = rho, eps
+        self.rho, self.eps = float(rho), float(eps)
 
     def update(self, w: Array, g: Array, memory: list[Array], step: int) -> Array:
         gradients, steps = memory  # running means of their squares
@@ -162,17 +168,20 @@ class Adadelta(Optimizer):
         return w - self.lr * delta
 
 
-def clip_grad_norm(parameters: Iterable[Tensor], limit: float) -> float:
+def clip_grad_norm(parameters: Iterable[Tensor] | Tensor, limit: float) -> float:
     """Scale the gradients, as one long vector, down to `limit`. Returns its norm."""
+    limit = float(limit)
     if not limit > 0:
         raise ValueError(f"The limit is {limit}; it must be above 0 (inf for none).")
+    parameters = [parameters] if isinstance(parameters, Tensor) else parameters
     gradients = {p: p.grad for p in parameters if p.grad is not None}
     parts = [g.data.reshape(-1) for g in gradients.values()] or [np.zeros(1)]
-    vector = backend.module_of(parts[0]).concatenate(parts)
+    vector = widened(backend.module_of(parts[0]).concatenate(parts))
     norm = math.sqrt(float(vector @ vector))
     if limit < norm < math.inf:
         for p, g in gradients.items():
-            p.grad = Tensor.wrap(g.data * float(limit / norm))
+            scaled = widened(g.data) * (limit / norm)
+            p.grad = Tensor.wrap(scaled).astype(g.dtype)
     return norm
 
 

@@ -23,6 +23,7 @@ class Tensor:
 
     Python floats become float32, and so do integers that require a gradient. Arrays
     keep their dtype. `.data` is the raw array, unguarded, for the authors of ops.
+    Only a variable, such as a parameter, can be given new values: see ops/update.py.
     """
 
     data: Array
@@ -30,8 +31,7 @@ class Tensor:
     grad: Tensor | None = None  # filled in by `backward`
     node: autograd.Node | None = None  # the op that made it; None for a leaf
     retains_grad: bool = False
-
-    __array_ufunc__ = None  # makes `ndarray + tensor` call our __radd__
+    is_parameter: bool = False
 
     def __init__(
         self, data: Operand, requires_grad: bool = False, dtype: Any = None
@@ -103,6 +103,13 @@ class Tensor:
                 "such as `stack`, or call `.numpy()` for the values alone."
             )
         return np.asarray(self.numpy(), dtype)
+
+    def __array_ufunc__(self, *arguments: Any, **options: Any) -> Any:
+        return ops.update.from_numpy(*arguments, **options)  # as in `array + tensor`
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy of a result has its values but not its graph, and refuses backward."""
+        return vars(self) | {"node": self.node and autograd.Node("copy", (), [], None)}
 
     def item(self) -> Any:
         return self.data.item()
@@ -182,6 +189,26 @@ class Tensor:
     def __abs__(self) -> Tensor:
         return ops.absolute(self)
 
+    # `x += other` makes a new tensor, unless x is a variable.
+
+    def __iadd__(self, other: Operand) -> Tensor:
+        return ops.update.assign(self, self.__add__, other)
+
+    def __isub__(self, other: Operand) -> Tensor:
+        return ops.update.assign(self, self.__sub__, other)
+
+    def __imul__(self, other: Operand) -> Tensor:
+        return ops.update.assign(self, self.__mul__, other)
+
+    def __itruediv__(self, other: Operand) -> Tensor:
+        return ops.update.assign(self, self.__truediv__, other)
+
+    def __ipow__(self, other: Operand) -> Tensor:
+        return ops.update.assign(self, self.__pow__, other)
+
+    def __imatmul__(self, other: Operand) -> Tensor:
+        return ops.update.assign(self, self.__matmul__, other)
+
     # Comparisons and logic give boolean constants.
 
     def __lt__(self, other: Operand) -> Tensor:
@@ -238,8 +265,7 @@ class Tensor:
         return ops.reshape(self, shape[0] if len(shape) == 1 else shape)
 
     def transpose(self, *axes: Any) -> Tensor:
-        axes = axes[0] if len(axes) == 1 and not isinstance(axes[0], int) else axes
-        return ops.transpose(self, axes or tuple(reversed(range(self.ndim))))
+        return ops.transpose(self, axes[0] if len(axes) == 1 else axes)
 
     def swapaxes(self, first: int, second: int) -> Tensor:
         return ops.swapaxes(self, first, second)

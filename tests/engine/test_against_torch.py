@@ -129,6 +129,7 @@ def test_multi_head_attention_matches():
     inputs += copy(ours.output, theirs.out_proj)
     inputs += [(weight, theirs.in_proj_weight), (bias, theirs.in_proj_bias)]
     for i, layer in enumerate([ours.query, ours.key, ours.value]):
+        del layer.weight, layer.bias
         layer.weight, layer.bias = ta.split(weight, 3)[i], ta.split(bias, 3)[i]
     expected = theirs(*ts, torch.tensor(~MASK), average_attn_weights=False)
     assert_agree(ours(*xs, MASK[:, None]), expected, inputs)

@@ -293,11 +293,15 @@ NOT_OPS |= {"__float__", "__int__", "__bool__", "__format__", "__len__", "__hash
 CASES = OPS | {f"Tensor.{name}": case for name, case in METHODS.items()}
 
 
+UPDATES = {f"__i{name}__" for name in ("add", "sub", "mul", "truediv", "pow", "matmul")}
+UPDATES |= {"__array_ufunc__", "__getstate__"}  # all in test_updates.py
+
+
 def test_every_public_op_and_method_has_a_case():
     members = vars(Tensor).items()
     methods = {name for name, m in members if callable(m) or isinstance(m, property)}
     assert set(OPS) == functions_of(ops)
-    assert set(METHODS) == methods - NOT_OPS - {"__annotate_func__"}
+    assert set(METHODS) == methods - NOT_OPS - UPDATES - {"__annotate_func__"}
 
 
 def gradients_of(f):

@@ -59,7 +59,13 @@ def test_another_optimisers_state_is_refused():
 
 def test_what_could_never_learn_is_refused():
     w = nn.Parameter([1, 2])
-    for wrong in ([], w, [w * 0.1], nn.Linear(1, 1).named_parameters()):
+    for wrong in (
+        [],
+        w,
+        nn.Parameter([1], False),
+        [w * 0.1],
+        nn.Linear(1, 1).named_parameters(),
+    ):
         with pytest.raises(ValueError, match=r"model\.parameters\(\)"):
             optim.SGD(wrong)
     with pytest.raises(ValueError, match="learning rate"):

@@ -69,6 +69,9 @@ def test_the_released_program_prints_what_it_printed(tmp_path, monkeypatch):
     assert done.returncode == 0, done.stderr.decode()
     expected = (FOLDER / "printed.txt").read_bytes().splitlines()
     for found, line in zip(done.stdout.splitlines(), expected, strict=True):
+        # `state_dict` has since gained the second name of the tied output layer.
+        if b'"output.weight"' not in line:
+            found = found.replace(b', "output.weight"', b"")
         assert_close(json.loads(found), json.loads(line), json.loads(line)[0])
 
 

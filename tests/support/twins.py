@@ -6,7 +6,7 @@ from tinyattn.nn import local, loss, scores
 
 def output_loss(x, weight, ids, smoothing):
     layer = nn.Linear(1, 1, bias=False)
-    layer.weight = weight
+    vars(layer).update(weight=weight)
     return loss.output_loss(layer, x, ids, smoothing)
 
 

@@ -4,6 +4,8 @@ Each step takes `wx`, which is W x + b for all of its gates side by side. That p
 does not depend on the state, so a layer computes it for a whole sentence at once.
 """
 
+import operator
+
 from .. import fused
 from ..nest import Nest
 from ..ops import sigmoid, split, tanh
@@ -18,7 +20,7 @@ class Cell(Module):
     gates: int
 
     def __init__(self, input_size: int, hidden_size: int) -> None:
-        rows = self.gates * hidden_size
+        rows = self.gates * operator.index(hidden_size)
         self.weight_ih = uniform(rows, input_size, fan_in=hidden_size)  # W
         self.weight_hh = uniform(rows, hidden_size, fan_in=hidden_size)  # U
         self.bias_ih = uniform(rows, fan_in=hidden_size)
@@ -31,8 +33,8 @@ class Cell(Module):
         return linear(x, self.weight_ih, self.bias_ih)
 
     def start(self, x: Tensor) -> Nest:
-        """The zero state for a batch like x."""
-        shape = (len(x), self.weight_hh.shape[1])
+        """The zero state for one input like x, which is (B, D) or only (D,)."""
+        shape = (*x.shape[:-1], self.weight_hh.shape[1])
         return Tensor.wrap(x.xp.zeros(shape, self.weight_hh.dtype))
 
     def step(self, wx: Tensor, state: Nest) -> Nest:

@@ -4,6 +4,7 @@ import numpy as np
 
 from .. import fused, noise
 from ..ops import sqrt
+from ..ops.convert import in_float32
 from ..tensor import Operand, Tensor
 from .module import Module, Parameter, uniform
 
@@ -76,12 +77,13 @@ class Dropout(Module):
     def __init__(self, p: float = 0.5) -> None:
         if not 0 <= p < 1:
             raise ValueError(f"dropout is {p}; it must be at least 0 and below 1.")
-        self.p = p
+        self.p = float(p)
 
     def forward(self, x: Tensor) -> Tensor:
         return dropout(x, self.p) if self.training and self.p else x
 
 
+@in_float32
 @fused.twin(fused.layer_norm)
 def layer_norm(x: Tensor, weight: Tensor, bias: Tensor, eps: float) -> Tensor:
     """y = γ (x - μ) / σ + β, with μ and σ of each vector alone (Ba et al. 2016)."""
@@ -94,7 +96,7 @@ class LayerNorm(Module):
     def __init__(self, width: int, eps: float = 1e-5) -> None:
         self.weight = Parameter([1.0] * width)
         self.bias = Parameter([0.0] * width)
-        self.eps = eps
+        self.eps = float(eps)
 
     def forward(self, x: Tensor) -> Tensor:
         if x.shape[-1:] != self.weight.shape:  # a width of 1 would broadcast

@@ -7,11 +7,13 @@ import numpy as np
 
 from .. import fused
 from ..ops import log_softmax, where
+from ..ops.convert import in_float32
 from ..tensor import Operand, Tensor
 from .layers import Linear, checked_ids
 from .module import Module
 
 
+@in_float32
 def cross_entropy(
     logits: Tensor,
     targets: Operand,
@@ -37,8 +39,8 @@ def cross_entropy(
 
     log_p = log_softmax(logits)
     losses = -log_p[(*np.indices(ids.shape), ids)]
-    if label_smoothing:
-        losses = (1 - label_smoothing) * losses - label_smoothing * log_p.mean(-1)
+    if share := float(label_smoothing):
+        losses = (1 - share) * losses - share * log_p.mean(-1)
     losses = where(real, losses, 0)
 
     if reduction == "none":

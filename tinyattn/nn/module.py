@@ -1,8 +1,9 @@
 """`Module`: an object that can list the parameters inside it."""
 
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -16,14 +17,44 @@ M = TypeVar("M", bound="Module")
 class Parameter(Tensor):
     """A tensor that a module saves and, if it requires a gradient, learns."""
 
+    is_parameter = True
+
     def __init__(self, data: Operand, requires_grad: bool = True) -> None:
         super().__init__(data, requires_grad)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "data" and isinstance(value, Tensor):  # p.data = p.data - p.grad
+            value = value.data
+        super().__setattr__(name, value)
 
 
 def uniform(*shape: int, fan_in: int) -> Parameter:
     """Weights from U(-1/√n, 1/√n), so that a sum of n inputs stays of their size."""
     values = noise.generator().uniform(-1, 1, shape) / fan_in**0.5
     return Parameter(values.astype(np.float32))
+
+
+def contents(root: Any, repeats: bool = False) -> Iterator[tuple[str, Any]]:
+    """Everything inside, by dotted name. What is shared comes once, or repeats."""
+    seen: set[int] = set()
+    stack: list[tuple[str, Any, set[int]]] = [("", root, set())]
+    while stack:
+        name, value, owners = stack.pop()
+        if id(value) in (owners if repeats else seen):  # it may point to its owner
+            continue
+        seen.add(id(value))
+        yield name.lstrip("."), value
+        inside = vars(value) if isinstance(value, Module) else value
+        if isinstance(inside, list | tuple):
+            inside = dict(enumerate(inside))
+        if isinstance(inside, dict):
+            owners = owners | {id(value)}
+            stack += [(f"{name}.{k}", inside[k], owners) for k in reversed(inside)]
+
+
+class Unmatched(NamedTuple):
+    missing_keys: list[str]
+    unexpected_keys: list[str]
 
 
 class Module:
@@ -38,28 +69,29 @@ class Module:
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.forward(*args, **kwargs)
 
-    def _walk(self) -> Iterator[tuple[str, Any]]:
-        """Everything inside, with its dotted name; what is shared comes only once."""
-        seen = set()
-        stack: list[tuple[str, Any]] = [("", self)]
-        while stack:
-            name, value = stack.pop()
-            if id(value) in seen:
-                continue
-            seen.add(id(value))
-            yield name.lstrip("."), value
-            if isinstance(value, Module):
-                value = vars(value)
-            elif isinstance(value, list | tuple):
-                value = dict(enumerate(value))
-            if isinstance(value, dict):
-                stack += [(f"{name}.{key}", value[key]) for key in reversed(value)]
+    def __setattr__(self, name: str, value: Any) -> None:
+        """A plain tensor in a parameter's place would be neither learned nor saved."""
+        if isinstance(vars(self).get(name), Parameter | list | tuple | dict):
+            new = dict(contents({name: value}, repeats=True))
+            for key, old in contents({name: vars(self)[name]}):
+                if isinstance(old, Parameter) and not isinstance(
+                    new.get(key), Parameter | Module | None
+                ):
+                    raise TypeError(
+                        f"`{key}` is a parameter, so assign an nn.Parameter or None. "
+                        "Or write `p -= step` inside `with ta.no_grad():`."
+                    )
+        super().__setattr__(name, value)
 
     def modules(self) -> list["Module"]:
-        return [value for _, value in self._walk() if isinstance(value, Module)]
+        return [value for _, value in contents(self) if isinstance(value, Module)]
 
-    def named_parameters(self) -> list[tuple[str, Parameter]]:
-        return [(name, p) for name, p in self._walk() if isinstance(p, Parameter)]
+    def named_parameters(
+        self, *, remove_duplicate: bool = True
+    ) -> list[tuple[str, Parameter]]:
+        """A tied weight comes once, by its first name, unless you ask for all."""
+        found = contents(self, repeats=not remove_duplicate)
+        return [(name, p) for name, p in found if isinstance(p, Parameter)]
 
     def parameters(self) -> list[Parameter]:
         return [p for _, p in self.named_parameters()]
@@ -95,19 +127,46 @@ class Module:
         return self
 
     def state_dict(self) -> dict[str, np.ndarray]:
-        """Host copies of the parameters. A tied weight goes by its first name."""
-        return {name: p.numpy() for name, p in self.named_parameters()}
+        """Host copies of the parameters. The names of a tied weight share one copy."""
+        named = self.named_parameters(remove_duplicate=False)
+        copies = {p: p.numpy() for p in {p for _, p in named}}
+        return {name: copies[p] for name, p in named}
 
-    def load_state_dict(self, state: Mapping[str, Operand]) -> None:
-        """Take over all the weights, or none if any of them does not fit."""
-        mine = dict(self.named_parameters())
-        for name in sorted(mine.keys() | state.keys()):
-            needed = mine[name].shape if name in mine else "nothing"
-            given = tuple(np.shape(state[name])) if name in state else "nothing"
-            if needed != given:
-                raise ValueError(
-                    f"For {name}, the model needs {needed} but was given {given}. "
-                    "Build the model with the settings that it was saved with."
-                )
+    def load_state_dict(
+        self, state: Mapping[str, Operand], strict: bool = True
+    ) -> Unmatched:
+        """Take over all the weights, or none if any of them does not fit.
+
+        One name of a tied weight is enough. Without `strict`, names may be missing or
+        unknown, and they are returned.
+        """
+        mine = dict(self.named_parameters(remove_duplicate=False))
+        new: dict[Parameter, Tensor] = {}
         for name, p in mine.items():
-            p.data = Tensor(state[name], dtype=p.dtype).to(p.device).data
+            if name in state:
+                value = Tensor(state[name], dtype=p.dtype).to(p.device)
+                if value.shape != p.shape:
+                    raise misfit(name, p.shape, value.shape)
+                first = new.setdefault(p, value)
+                if first is not value and (first != value).data.any():
+                    warnings.warn(
+                        f"{name} is tied to an earlier weight, so its own, different "
+                        "values are not loaded.",
+                        stacklevel=2,
+                    )
+        missing = [name for name, p in mine.items() if p not in new]
+        unexpected = [name for name in state if name not in mine]
+        if strict and missing:
+            raise misfit(missing[0], mine[missing[0]].shape, "nothing")
+        if strict and unexpected:
+            raise misfit(unexpected[0], "nothing", np.shape(state[unexpected[0]]))
+        for p, value in new.items():
+            p.data = value.data
+        return Unmatched(missing, unexpected)
+
+
+def misfit(name: str, needed: object, given: object) -> ValueError:
+    return ValueError(
+        f"For {name}, the model needs {needed} but was given {given}. "
+        "Build the model with the settings that it was saved with."
+    )

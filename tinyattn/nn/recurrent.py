@@ -15,7 +15,7 @@ from .module import Module
 
 def scan(cell: Cell, x: Tensor, state: Nest, mask: np.ndarray) -> tuple[Tensor, Nest]:
     """Run a cell over x (B, S, D). At padding, the state is carried on unchanged."""
-    state = cell.start(x) if state is None else state
+    state = cell.start(x.detach()[:, 0]) if state is None else state
     outputs = []
     for wx, real in zip(unstack(cell.project(x), axis=1), mask.T, strict=True):
         new = cell.step(wx, state)

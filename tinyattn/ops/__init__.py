@@ -1,5 +1,6 @@
 """The primitive ops. Each shows its forward and its gradient rule together."""
 
+from . import update
 from .arithmetic import add, divide, matmul, multiply, power
 from .convert import astype, compare, constant, floats, operands, to
 from .elementwise import absolute, cos, exp, log, relu, sigmoid, sin, sqrt, tanh

@@ -4,7 +4,7 @@ import math
 
 from ..autograd import record
 from ..tensor import Operand, Tensor
-from .convert import floats, operands
+from .convert import floats, in_float32, operands
 from .elementwise import log
 from .indexing import where
 
@@ -21,6 +21,7 @@ def multiply(a: Operand, b: Operand) -> Tensor:
     return record(a.data * b.data, (a, lambda dy, y: dy * b), (b, lambda dy, y: dy * a))
 
 
+@in_float32
 def divide(a: Operand, b: Operand) -> Tensor:
     """y = a / b, so da = dy / b and db = -(y / b) dy."""
     a, b = floats(a, b)

@@ -1,12 +1,16 @@
 """Dtypes and devices: how an op's operands are made to agree."""
 
-from typing import Any
+import functools
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from .. import backend
 from ..autograd import record
 from ..tensor import Operand, Tensor
+
+F = TypeVar("F", bound=Callable[..., Tensor])
 
 
 def astype(x: Tensor, dtype: Any) -> Tensor:
@@ -54,6 +58,31 @@ def floats(*values: Operand) -> list[Tensor]:
     """`operands` for an op whose result is not whole: integers become float32."""
     tensors = operands(*values)
     return [x if x.dtype.kind == "f" else x.astype(np.float32) for x in tensors]
+
+
+def in_float32(op: F) -> F:
+    """Marks a function that sums many numbers, for which float16 is too coarse.
+
+    Tensors of float16 go in as float32, and the result is rounded once, at the end.
+    """
+
+    def is_half(value: Any) -> bool:
+        return isinstance(value, Tensor) and value.dtype.char == "e"
+
+    def widen(value: Any) -> Any:
+        return astype(value, np.float32) if is_half(value) else value
+
+    @functools.wraps(op)
+    def widened(*args: Any, **kwargs: Any) -> Tensor:
+        values = [*args, *kwargs.values()]
+        if not any(map(is_half, values)):
+            return op(*args, **kwargs)
+        y = op(*map(widen, args), **{key: widen(v) for key, v in kwargs.items()})
+        return astype(
+            y, np.result_type(*(v.dtype for v in values if is_float_array(v)))
+        )
+
+    return cast(F, widened)
 
 
 def is_float_array(value: Operand) -> bool:

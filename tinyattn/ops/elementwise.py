@@ -3,6 +3,7 @@
 from ..autograd import record
 from ..tensor import Tensor
 from .convert import floats
+from .indexing import where
 
 
 def exp(x: Tensor) -> Tensor:
@@ -52,9 +53,12 @@ def sigmoid(x: Tensor) -> Tensor:
 
 
 def relu(x: Tensor) -> Tensor:
-    """y = max(x, 0), so dx = dy where x > 0, and 0 elsewhere."""
+    """y = max(x, 0), so dx = dy where x > 0, and 0 elsewhere.
+
+    The rule chooses. It does not multiply by 0, for dy may be infinite: 0 × ∞ is NaN.
+    """
     (x,) = floats(x)
-    return record(x.xp.maximum(x.data, 0), (x, lambda dy, y: dy * (x > 0)))
+    return record(x.xp.maximum(x.data, 0), (x, lambda dy, y: where(x > 0, dy, 0)))
 
 
 def absolute(x: Tensor) -> Tensor:

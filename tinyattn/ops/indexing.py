@@ -7,7 +7,7 @@ import numpy as np
 from .. import backend
 from ..autograd import record
 from ..tensor import Operand, Tensor
-from .convert import common_device, operands
+from .convert import common_device, in_float32, operands
 
 
 def getitem(x: Tensor, index: Any) -> Tensor:
@@ -26,6 +26,7 @@ def index_part(part: Any, x: Tensor) -> Any:
     return part.to(x.device).data if isinstance(part, Tensor) else part
 
 
+@in_float32
 def scatter(like: Tensor, index: tuple[Any, ...], x: Tensor) -> Tensor:
     """Zeros, with x added in at the index. It undoes `getitem`, so dx = dy[index]."""
     total = like.xp.zeros(like.shape, like.dtype)
@@ -39,7 +40,7 @@ def where(condition: Operand, a: Operand, b: Operand) -> Tensor:
     condition = Tensor(condition, dtype=bool).to(device)
     a, b = (x.to(device) for x in operands(a, b))
     return record(
-        a.xp.where(condition.data, a.data, b.data),
+        backend.where(condition.data, a.data, b.data),
         (a, lambda dy, y: where(condition, dy, 0)),
         (b, lambda dy, y: where(condition, 0, dy)),
     )
@@ -49,13 +50,13 @@ def maximum(a: Operand, b: Operand) -> Tensor:
     """The larger of each pair takes the gradient; a tie shares it."""
     a, b = operands(a, b)
 
-    def share(mine: Tensor, other: Tensor) -> Tensor:
-        return ((mine > other).astype(a.dtype) + (mine >= other)) / 2
+    def share(dy: Tensor, mine: Tensor, other: Tensor) -> Tensor:
+        return where(mine > other, dy, 0) + where(mine == other, dy / 2, 0)
 
     return record(
         a.xp.maximum(a.data, b.data),
-        (a, lambda dy, y: dy * share(a, b)),
-        (b, lambda dy, y: dy * share(b, a)),
+        (a, lambda dy, y: share(dy, a, b)),
+        (b, lambda dy, y: share(dy, b, a)),
     )
 
 

@@ -4,32 +4,36 @@ import math
 
 from ..autograd import record
 from ..tensor import Axis, Operand, Shape, Tensor
-from .convert import common_device, floats
+from .convert import common_device, floats, in_float32
 from .elementwise import exp
 from .indexing import where
 
 
+@in_float32
 def sum(x: Tensor, axis: Axis = None, keepdims: bool = False) -> Tensor:
     """Every term counts once, so each gets dy."""
     return record(
-        x.data.sum(axis, keepdims=keepdims),
+        x.data.sum(axis, keepdims=bool(keepdims)),
         (x, lambda dy, y: dy.reshape(kept(x, axis)).broadcast_to(x.shape)),
     )
 
 
+@in_float32
 def mean(x: Tensor, axis: Axis = None, keepdims: bool = False) -> Tensor:
     count = math.prod(n for n, m in zip(x.shape, kept(x, axis), strict=True) if n != m)
     return sum(x, axis, keepdims) / count
 
 
+@in_float32
 def max(x: Tensor, axis: Axis = None, keepdims: bool = False) -> Tensor:
     """The largest element takes the gradient; ties share it."""
 
     def rule(dy: Tensor, y: Tensor) -> Tensor:
         winners = x == y.reshape(kept(x, axis))
-        return dy.reshape(kept(x, axis)) / sum(winners, axis, keepdims=True) * winners
+        ties = sum(winners, axis, keepdims=True)
+        return where(winners, dy.reshape(kept(x, axis)) / ties, 0)
 
-    return record(x.data.max(axis, keepdims=keepdims), (x, rule))
+    return record(x.data.max(axis, keepdims=bool(keepdims)), (x, rule))
 
 
 def kept(x: Tensor, axis: Axis) -> Shape:
@@ -40,6 +44,7 @@ def kept(x: Tensor, axis: Axis) -> Shape:
     )
 
 
+@in_float32
 def softmax(x: Tensor, axis: int = -1, mask: Operand = None) -> Tensor:
     """y = eˣ / Σ eˣ, so dx = y (dy - Σ y dy).
 
@@ -52,6 +57,7 @@ def softmax(x: Tensor, axis: int = -1, mask: Operand = None) -> Tensor:
     return record(value, (x, lambda dy, y: y * (dy - sum(y * dy, axis, True))))
 
 
+@in_float32
 def log_softmax(x: Tensor, axis: int = -1, mask: Operand = None) -> Tensor:
     """y = x - log Σ eˣ, so dx = dy - eʸ Σ dy. Where the mask is False, y is -∞."""
     x = masked(x, mask)

@@ -14,7 +14,10 @@ def reshape(x: Tensor, shape: Shape) -> Tensor:
     return record(x.data.reshape(shape), (x, lambda dy, y: reshape(dy, x.shape)))
 
 
-def transpose(x: Tensor, axes: Sequence[int]) -> Tensor:
+def transpose(x: Tensor, axes: Sequence[int] | None = None) -> Tensor:
+    """The axes in that order, or else reversed."""
+    given = [] if axes is None else np.ravel(axes).tolist()
+    axes = given or range(x.ndim)[::-1]
     value = x.data.transpose(axes)
     undo = np.argsort([axis % x.ndim for axis in axes]).tolist()
     return record(value, (x, lambda dy, y: transpose(dy, undo)))
@@ -41,7 +44,8 @@ def concatenate(tensors: Sequence[Tensor], axis: int = 0) -> Tensor:
 
 def split(x: Tensor, sections: int | Sequence[int], axis: int = 0) -> list[Tensor]:
     """Cut into that many equal parts, or at those rising positions."""
-    if not isinstance(sections, int | np.integer):
+    sections = np.asarray(sections).tolist()
+    if not isinstance(sections, int):
         starts = [range(x.shape[axis])[cut:].start for cut in sections]
         if starts != sorted(starts):
             raise ValueError(f"Cannot split at {list(sections)}: positions must rise.")

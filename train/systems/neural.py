@@ -75,7 +75,7 @@ class NeuralRun(Run):
 
     def arrays(self) -> storage.Arrays:
         tokenizer = np.frombuffer(self.tokenizer.to_bytes(), np.uint8)
-        state = storage.prefixed("weights", self.model.state_dict())
+        state = storage.prefixed("weights", weights.stored(self.model))
         return state | {"tokenizer": tokenizer}
 
     def length(self, text: str) -> int:

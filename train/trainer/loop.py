@@ -21,7 +21,7 @@ from ..data.memory import Memory
 from ..errors import InputError
 from ..store import migrations, storage
 from ..store.plan import Plan
-from . import optimizer_state
+from . import optimizer_state, weights
 from .job import Job, Progress
 from .sharding import DIVERGENCE_THRESHOLD, Stepper
 from .signals import deferred_stop
@@ -188,7 +188,7 @@ class Loop:
 
         model, count = self.run.model, self.recipe.average
         if count > 1:
-            self.snapshots = [*self.snapshots, model.state_dict()][-count:]
+            self.snapshots = [*self.snapshots, weights.stored(model)][-count:]
         if last and len(self.snapshots) > 1:
             model.load_state_dict(average(self.snapshots))
             self.keep_if_best(f"mean of the last {len(self.snapshots)} checkpoints")

@@ -59,9 +59,16 @@ def count_parameters(model: nn.Module) -> int:
     return sum(p.size for p in model.parameters() if p.requires_grad)
 
 
+def stored(model: nn.Module) -> Arrays:
+    """The weights as a run's files hold them: a tied one once, by its first name."""
+    names = dict(model.named_parameters(remove_duplicate=False))
+    repeated = names.keys() - dict(model.named_parameters()).keys()
+    return {name: w for name, w in model.state_dict().items() if name not in repeated}
+
+
 def load_what_fits(model: nn.Module, weights: Arrays) -> None:
     """Start a subclass from its parent's weights, and say what was left out."""
-    state = model.state_dict()
+    state = stored(model)
     fits = {
         k: w for k, w in weights.items() if k in state and w.shape == state[k].shape
     }

@@ -62,3 +62,37 @@ def test_evaluating_stops_dropout_and_the_graph_then_puts_each_mode_back():
     assert (first == second).numpy().all()
     assert (gru.dropout.training, model.layers[1].training) == (True, False)
     assert (gru(x)[0] != first).numpy().any()
+
+
+def test_a_tied_weight_is_saved_under_every_name_and_loads_from_any():
+    model = tied()
+    model.again = model.layers[1]
+    names = ["layers.0.weight", "layers.1.weight", "again.weight"]
+    assert list(model.state_dict()) == names
+    for value, name in enumerate(names):
+        model.load_state_dict({name: np.full((3, 2), value)})
+        assert (model.again.weight.numpy() == value).all()
+    with pytest.warns(UserWarning, match="is tied"):
+        model.load_state_dict(model.state_dict() | {names[0]: np.full((3, 2), 7)})
+    assert (model.again.weight.numpy() == 7).all()
+
+
+def test_a_part_loads_on_request_but_never_a_wrong_shape():
+    layer = nn.Linear(1, 1)
+    weight = layer.weight.item()
+    left = layer.load_state_dict({"bias": np.array([9]), "x": 1}, strict=False)
+    assert (left.missing_keys, left.unexpected_keys) == (["weight"], ["x"])
+    assert (layer.weight.item(), layer.bias.item()) == (weight, 9)
+    with pytest.raises(ValueError, match="the model needs"):
+        layer.load_state_dict({"bias": np.zeros(2)}, strict=False)
+
+
+@pytest.mark.parametrize("spoil", [lambda p: p * 2, Tensor.detach, Tensor.numpy])
+def test_only_a_parameter_or_none_may_take_a_parameters_place(spoil):
+    layer, holder = nn.Linear(1, 1), Holder([nn.Parameter([1]), nn.Parameter([2])])
+    with pytest.raises(TypeError, match="`weight` is a parameter"):
+        layer.weight = spoil(layer.weight)
+    with pytest.raises(TypeError, match="`layers.0` is a parameter"):
+        holder.layers = [spoil(p) for p in holder.layers]
+    layer.weight, layer.bias = nn.Parameter(spoil(layer.weight)), None
+    assert layer.parameters() == [layer.weight] and len(holder.parameters()) == 2

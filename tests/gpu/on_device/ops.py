@@ -182,6 +182,15 @@ def test_optimisers_take_the_same_steps(kind, twins):
     assert_agree(trained("cuda"), trained("cpu"))
 
 
+def test_a_step_by_hand_is_taken_on_the_device():
+    w = Tensor(Tensor([1.0, 2.0]).to("cuda"), requires_grad=True)
+    (w.data * w).sum().backward()
+    with ta.no_grad():
+        w -= 0.25 * w.grad
+    w.data -= 0.25 * w.grad.data
+    assert (w.device, w.numpy().tolist()) == ("cuda", [0.5, 1])
+
+
 def test_mixing_devices_is_an_error_that_names_the_fix():
     with pytest.raises(ta.DeviceError, match=r'\.to\("cuda"\)'):
         Tensor([1.0]).to("cuda") + Tensor([1.0])

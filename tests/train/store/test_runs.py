@@ -35,6 +35,13 @@ def run(tmp_path_factory):
     return train(tmp_path_factory.mktemp("runs") / "run", steps=3)
 
 
+def test_a_tied_weight_is_stored_once_by_its_first_name(run):
+    assert "output.weight" in run.model.state_dict()
+    for file in (storage.MODEL, storage.RESUME):
+        names = " ".join(storage.read(run.path / file)[0])
+        assert "embedding.weight" in names and "/output.weight" not in names
+
+
 def test_the_model_file_alone_translates_as_the_run_did(run, tmp_path):
     alone = load(shutil.copy(run.path / storage.MODEL, tmp_path / "copy.safetensors"))
     assert alone.nbest([PAIRS[0][0]]) == [

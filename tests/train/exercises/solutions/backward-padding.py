@@ -23,6 +23,6 @@ from tinyattn import nn
 def read_leftwards(x, mask, W, U, b):
     rnn = nn.RNN(x.shape[-1], len(b))
     [cell] = rnn.cells
-    cell.weight_ih, cell.weight_hh, cell.bias_ih, cell.bias_hh = W, U, b, 0 * b
+    vars(cell).update(weight_ih=W, weight_hh=U, bias_ih=b, bias_hh=0 * b)
     return rnn(x[:, ::-1], mask=mask[:, ::-1])[0][:, ::-1]
 """

@@ -11,6 +11,6 @@ BORROWED = """
 from tinyattn.nn.scores import General
 def general_score(queries, memory, W):
     score = General(1)
-    score.W.weight = W
+    vars(score.W).update(weight=W)
     return score(queries, score.keys(memory))
 """

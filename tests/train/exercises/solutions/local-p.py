@@ -25,6 +25,7 @@ BORROWED = """
 from tinyattn import nn
 def position(h, W, v, lengths):
     layer = nn.LuongAttention(len(v), span="local-p")
+    del layer.W_p.weight, layer.v_p  # to make room for plain tensors
     layer.W_p.weight, layer.v_p = W, v
     return layer.position(h, lengths, 0)
 def local_weights(scores, p, lengths, window):

@@ -20,6 +20,7 @@ def inputs(random, B, S, Q, D, A):
 
 def library(query, memory, W, U, v):
     score = scores.Additive(1, 1, 1)
+    del score.W.weight, score.U.weight, score.v  # to make room for plain tensors
     score.W.weight, score.U.weight, score.v = W, U, v
     return score(query[:, None], score.keys(memory))[:, 0]
 

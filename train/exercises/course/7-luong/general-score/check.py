@@ -21,7 +21,7 @@ def inputs(random, B, T, S, Q, D):
 
 def library(queries, memory, W):
     score = scores.General(1)
-    score.W.weight = W
+    vars(score.W).update(weight=W)
     return score(queries, score.keys(memory))
 
 

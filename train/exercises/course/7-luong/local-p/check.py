@@ -60,6 +60,7 @@ def position(work, random, B=3, H=2):
     h, W, v = random.tensor(B, H), random.tensor(H, H), random.tensor(H)
     lengths = random.choice(range(2, 9), B, replace=False)
     layer = nn.LuongAttention(H, span="local-p")
+    del layer.W_p.weight, layer.v_p  # to make room for plain tensors
     layer.W_p.weight, layer.v_p = W, v
     want = layer.position(h, lengths, 0)
     mistakes = {

@@ -25,7 +25,7 @@ def projections(layer):
 def library(x, memory, Wq, Wk, Wv, Wo, heads, mask=None):
     layer = nn.MultiHeadAttention(len(Wq), heads)
     for linear, W in zip(projections(layer), [Wq, Wk, Wv, Wo], strict=True):
-        linear.weight, linear.bias = W, None
+        vars(linear).update(weight=W, bias=None)
     return layer(x, memory, memory, mask)[0]
 
 
