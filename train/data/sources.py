@@ -61,8 +61,9 @@ def read_folder(
     groups = {split: [f for f in files if split_of(f) == split] for split in SPLITS}
     others = [file for file in files if split_of(file) is None]
     notes = []
-    has_pairs = map(names.paired_suffixes, (others, groups["val"] + groups["test"]))
-    if not groups["train"] and all(has_pairs) and not legacy.is_on():
+    held_out = names.paired_suffixes(groups["val"] + groups["test"])
+    alike = set(held_out).intersection(names.paired_suffixes(others))
+    if not groups["train"] and len(alike) > 1 and not legacy.is_on():
         groups["train"], others = others, []
         notes.append(f"{name}: took the files not named val or test for train.")
     if len(files) == 1 or not (groups["train"] or (groups["val"] and groups["test"])):

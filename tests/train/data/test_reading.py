@@ -73,6 +73,9 @@ FORMS = {
     "index.csv": spreadsheet(
         [("", "mine", "yours"), *((i, *p) for i, p in enumerate(PAIRS))]
     ),
+    "moved.csv": spreadsheet(
+        [("a", "b", ""), *((*p, 1.0 * i) for i, p in enumerate(PAIRS))]
+    ),
     "unnamed.csv": spreadsheet([("", 0, 1), *((i, *p) for i, p in enumerate(PAIRS))]),
     "unnamed.tsv": joined([(0, 1), *PAIRS]),
     "errors.csv": spreadsheet(

@@ -120,6 +120,11 @@ def test_id_is_indonesian_only_where_it_holds_text(save, record, pairs):
     assert load_pairs([path], ["en", "id"])[0] == pairs
 
 
+def test_id_beside_another_label_is_the_column_of_that_name(save):
+    path = save("a.csv", "id,text,note\n1,one,a b\n2,two,c d\n")
+    assert load_pairs([path], ["id", "text"])[0] == [("1", "one"), ("2", "two")]
+
+
 def test_columns_of_codes_give_the_language_of_each_row(save):
     header = "src_lang", "tgt_lang", "src", "tgt"
     rows = [("twi_Latn", "ewe_Latn", "a b", "c d"), ("twi_Latn", "ewe_Latn", "e", "f")]

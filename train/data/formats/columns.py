@@ -269,11 +269,13 @@ def default(table: Table, columns: list[Column]) -> list[Column]:
     return [source, target]
 
 
-def best_answer(columns: list[Column], name: str) -> Column | None:
+def best_answer(columns: list[Column], name: str, other: str) -> Column | None:
     """Text goes before a key with the same label, and a label before a language."""
     matches = [column for column in columns if column.answers_to(name)]
     if not legacy.is_on():
-        if name.casefold() == "id" and sum(c.is_text for c in columns) > 1:
+        # Beside a label that is no language, as in --langs id text, id is a label too.
+        as_label = any(c.label == other and not c.is_certain for c in columns)
+        if name == "id" and not as_label and sum(c.is_text for c in columns) > 1:
             matches = [column for column in matches if column.is_text]
         matches.sort(
             key=lambda c: (not c.is_text, c.label.casefold() != name.casefold())
@@ -283,7 +285,7 @@ def best_answer(columns: list[Column], name: str) -> Column | None:
 
 def asked(table: Table, columns: list[Column], langs: Sequence[str]) -> list[Column]:
     """The columns that --langs names, by label, language or number."""
-    found = [best_answer(columns, name) for name in langs]
+    found = [best_answer(columns, *names) for names in (langs, langs[::-1])]
     if found[0] and found[0] is found[1] and not found[0].is_certain:
         found[1] = None  # the language was only a guess
     chosen: list[Column] = []

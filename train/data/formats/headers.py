@@ -62,11 +62,19 @@ def may_be_header(cells: list[str], below: list[list[str]]) -> bool:
         return True
     if legacy.is_on():
         return False
-    # pandas leaves the cell above its index empty.
-    index = [row[0] for row in below]
-    above_index = not cells[0] and len(index) > 1 and all(map(str.isdigit, index))
-    is_tag = [bool(FLORES_LABEL.fullmatch(cell)) for cell in cells]
-    return above_index or sum(is_tag) > 1
+    above_index = any(
+        not top and is_index(rest, is_first=i == 0)
+        for i, (top, *rest) in enumerate(zip(cells, *below, strict=False))
+    )
+    return above_index or sum(bool(FLORES_LABEL.fullmatch(c)) for c in cells) > 1
+
+
+def is_index(cells: list[str], is_first: bool) -> bool:
+    """pandas leaves the cell above its index empty, and counts the rows from 0."""
+    numbers = [cell.removesuffix(".0") for cell in cells if cell[:1].isdigit()]
+    return len(numbers) > max(1, len(cells) / 2) and (
+        is_first or numbers[:2] == ["0", "1"]
+    )
 
 
 def is_numbering(cells: list[str], below: list[list[str]]) -> bool:
