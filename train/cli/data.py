@@ -3,11 +3,11 @@
 import argparse
 import json
 import statistics
-import sys
 from collections.abc import Sequence
 from typing import Any
 
 from ..command import SOURCES, add_shared
+from ..console import printable, say
 from ..data import Pair, load_text, split_words
 from ..data.corpus import from_parts, reading_notes
 from ..data.formats.columns import Part
@@ -46,7 +46,7 @@ def main(args: argparse.Namespace) -> None:
             report |= {"hashes": hashes, "tokenized": corpus.tokenized}
         text = json.dumps(report | {"notes": notes}) if args.json else describe(report)
     for note in notes:
-        print(note, file=sys.stderr)
+        say(note)
     print(text)
 
 
@@ -98,6 +98,7 @@ def describe(report: dict[str, Any]) -> str:
     sides = ("", "length") if is_text else ("source", "target")
     for side, n in zip(sides, report["words"], strict=True):
         rows.append((side, f"median {n['median']} words, longest {n['max']}"))
-    table = "\n".join(f"{key:<11}{value}" for key, value in rows if key and value)
+    lines = (f"{key:<11}{value}" for key, value in rows if key and value)
+    table = "\n".join(printable(line).replace("\n", "\\n") for line in lines)
     examples = (f"{s}\n{t}".strip() for s, t in report["examples"])
     return "\n\n".join([table, *examples])

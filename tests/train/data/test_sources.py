@@ -154,6 +154,17 @@ def test_test_sources_that_are_in_train_are_counted(save, tmp_path, capsys):
     assert "2 of 3 test sources are also" in runs.command(capsys, "data", tmp_path)[1]
 
 
+def test_names_from_a_file_cannot_control_the_terminal(save, capsys):
+    code = "\x1b]0;title\x07\n"
+    members = {f"a{code}.tsv": joined(PAIRS)}
+    for flags in [], ["--json"], ["--pairs"]:
+        out, err = runs.command(capsys, "data", save("a.zip", zipped(members)), *flags)
+        assert "title" in err and not set(out + err) & {"\x1b", "\x07"}
+    assert (
+        "\n.tsv" not in runs.command(capsys, "data", save("a.zip", zipped(members)))[0]
+    )
+
+
 def with_ids(pairs):
     keys = ("".join("abcdefghij"[int(d)] for d in str(n)) for n in range(len(pairs)))
     rows = [(f"news/{key}", *pair) for key, pair in zip(keys, pairs, strict=True)]

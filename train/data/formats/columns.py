@@ -167,13 +167,15 @@ def set_aside_metadata(columns: list[Column]) -> None:
     for column in columns:
         # "input" may well be dates. But "source" often says where a pair was found.
         is_origin = column.label.casefold() == "source" and not has_target
+        before = columns[: column.index]
+        after_words = any(c.named == "source" and not c.has_sentences for c in before)
         if column.is_certain:
             continue
         if kinds.are_codes(column.label, column.sample):
             column.holds = kinds.CODES
         elif column.named and not is_origin:
             continue
-        elif kinds.are_keys(column.label, column.sample, beside_words):
+        elif kinds.are_keys(column.label, column.sample, beside_words or after_words):
             column.holds = kinds.IDS
         elif beside_sentences and kinds.are_categories(column.sample):
             column.holds = kinds.CATEGORIES
@@ -237,10 +239,11 @@ def candidates(table: Table, columns: list[Column]) -> list[Column]:
     # Two columns are both taken as they are: numbers to words is a fair task too.
     texts = [column for column in columns if column.is_text or len(columns) == 2]
     if len(texts) < 2:
-        raise InputError(
+        problem = (
             f"{table.name} has fewer than two columns of sentences. Each line needs "
             "a sentence and its translation; or give two aligned files."
         )
+        raise InputError("\n".join([*table.notes, problem]))
     return sorted(texts, key=lambda c: (not c.is_certain, not c.named))
 
 
@@ -275,7 +278,8 @@ def best_answer(columns: list[Column], name: str, other: str) -> Column | None:
     if not legacy.is_on():
         # Beside a label that is no language, as in --langs id text, id is a label too.
         as_label = any(c.label == other and not c.is_certain for c in columns)
-        if name == "id" and not as_label and sum(c.is_text for c in columns) > 1:
+        texts = [c for c in columns if c.is_text and not c.holds]
+        if name == "id" and not as_label and len(texts) > 1:
             matches = [column for column in matches if column.is_text]
         matches.sort(
             key=lambda c: (not c.is_text, c.label.casefold() != name.casefold())
