@@ -78,6 +78,18 @@ def test_many_pairs_of_files_are_one_corpus(save, tmp_path, source, target, form
     assert "4 files as one" in str(corpus.notes) and "alone" in str(corpus.notes)
 
 
+def test_an_iwslt_folder_gives_its_three_splits(save, tmp_path):
+    save("train.en", "More English, with no translation.")
+    for side, texts in ("en", ENGLISH), ("fr", FRENCH):
+        save(f"train.tags.fr-en.{side}", "\n".join(["<url>a</url>", *texts[:2]]))
+        for name, text in zip(
+            ("dev2010", "tst2010", "tst2011"), texts[2:], strict=True
+        ):
+            save(f"IWSLT14.TED.{name}.fr-en.{side}.xml", sgm([text]))
+    corpus = load_corpus(tmp_path)
+    assert corpus.train + corpus.val + corpus.test == PAIRS[:4]
+
+
 def test_a_row_of_many_files_is_told_by_its_file(save, tmp_path):
     for name, text in {"a.en": EN, "a.fr": FR, "b.en": "a\nb", "b.fr": "\ny"}.items():
         save(name, text)
