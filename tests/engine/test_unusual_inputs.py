@@ -115,7 +115,7 @@ def test_numpys_numbers_do_what_pythons_do(f, twins):
         np.testing.assert_equal(results(*types), results(int, float))
 
 
-@pytest.mark.parametrize("twins", [False])
+@pytest.mark.parametrize("twins", [False, True])
 @pytest.mark.parametrize(
     "make",
     [

@@ -31,6 +31,7 @@ KEEP = np.array([[True, False, True]] * 3)
 # An op that is not here is given one or two tensors of shape (3, 3).
 CALLS = {
     "astype": lambda op, a, b: op(op(a, np.longdouble), float),
+    "binary_cross_entropy": lambda op, a, b: op(a / 2, b / 2),
     "broadcast_to": lambda op, a, b: op(a, (2, 3, 3)),
     "concatenate": lambda op, a, b: op([a, b]),
     "getitem": lambda op, a, b: op(a, [0, 0, 2]),

@@ -84,7 +84,7 @@ def find(model: Module, name: str) -> tuple[Module, list[str]]:
             'Give a module and a name, such as run.model and "encoder"; '
             f"not {type(model).__name__} and {type(name).__name__}."
         )
-    modules = {path: x for path, x in model._walk() if isinstance(x, Module)}
+    modules = dict(model.named_modules())
     if name in modules:
         return modules[name], [m for m in MAIN_METHODS if is_method(modules[name], m)]
     owner, _, method = name.rpartition(".")

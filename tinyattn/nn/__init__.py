@@ -18,30 +18,80 @@ from .cells import GRUCell, LSTMCell, RNNCell
 from .layers import Dropout, Embedding, LayerNorm, Linear
 from .local import LuongAttention
 from .loss import cross_entropy
-from .module import Module, Parameter
+from .module import Buffer, Module, Parameter
 from .recurrent import GRU, LSTM, RNN, Bidirectional
 from .scores import Score
 
+# isort: split
+# PyTorch's other names, which the course's models do not need.
+from ..extras.containers import ModuleList, Sequential
+from ..extras.layers import (
+    GELU,
+    Flatten,
+    Identity,
+    LeakyReLU,
+    ReLU,
+    Sigmoid,
+    SiLU,
+    Softmax,
+    Tanh,
+)
+from ..extras.losses import (
+    BCELoss,
+    BCEWithLogitsLoss,
+    CrossEntropyLoss,
+    KLDivLoss,
+    L1Loss,
+    MSELoss,
+    NLLLoss,
+    mse_loss,
+)
+from ..extras.norms import BatchNorm1d, RMSNorm
+from . import init
+
 __all__ = [
+    "GELU",
     "GRU",
     "LSTM",
     "RNN",
     "AdditiveAttention",
     "Attention",
+    "BCELoss",
+    "BCEWithLogitsLoss",
+    "BatchNorm1d",
     "Bidirectional",
+    "Buffer",
+    "CrossEntropyLoss",
     "Dropout",
     "Embedding",
+    "Flatten",
     "GRUCell",
+    "Identity",
+    "KLDivLoss",
+    "L1Loss",
     "LSTMCell",
     "LayerNorm",
+    "LeakyReLU",
     "Linear",
     "LuongAttention",
+    "MSELoss",
     "Module",
+    "ModuleList",
     "MultiHeadAttention",
+    "NLLLoss",
     "Parameter",
+    "RMSNorm",
     "RNNCell",
+    "ReLU",
     "Score",
+    "Sequential",
+    "SiLU",
+    "Sigmoid",
+    "Softmax",
+    "Tanh",
     "attend",
     "cross_entropy",
+    "init",
+    "mse_loss",
     "scaled_dot_product_attention",
 ]

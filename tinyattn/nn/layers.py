@@ -3,7 +3,7 @@
 import numpy as np
 
 from .. import fused, noise
-from ..ops import sqrt
+from ..ops import sqrt, where
 from ..ops.convert import in_float32
 from ..tensor import Operand, Tensor
 from .module import Module, Parameter, uniform
@@ -26,16 +26,33 @@ class Linear(Module):
 
 
 class Embedding(Module):
-    """A table with a row for each token, drawn from N(0, std²)."""
+    """A table with a row for each token, drawn from N(0, std²).
+
+    The row `padding_idx` starts at zero, and looking it up gives it no gradient.
+    """
+
+    padding_idx: int | None = None
 
     def __init__(
-        self, num_embeddings: int, embedding_dim: int, std: float = 1.0
+        self,
+        num_embeddings: int,
+        embedding_dim: int,
+        std: float = 1.0,
+        *,
+        padding_idx: int | None = None,
     ) -> None:
         table = noise.generator().normal(0, std, (num_embeddings, embedding_dim))
+        if padding_idx is not None:
+            table[padding_idx] = 0
+            self.padding_idx = int(padding_idx) % len(table)
         self.weight = Parameter(table.astype(np.float32))
 
     def forward(self, ids: Operand) -> Tensor:
-        return self.weight[checked_ids(ids, len(self.weight))]
+        ids = checked_ids(ids, len(self.weight))
+        rows = self.weight[ids]
+        if self.padding_idx is None:
+            return rows
+        return where(ids[..., None] == self.padding_idx, rows.detach(), rows)
 
 
 def checked_ids(ids: Operand, count: int) -> np.ndarray:

@@ -1,7 +1,9 @@
 """`Module`: an object that can list the parameters inside it."""
 
+import reprlib
+import textwrap
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
 
@@ -14,18 +16,22 @@ from ..tensor import Operand, Tensor
 M = TypeVar("M", bound="Module")
 
 
-class Parameter(Tensor):
-    """A tensor that a module saves and, if it requires a gradient, learns."""
+class Buffer(Tensor):
+    """A tensor that a module saves, and that `-=` and its like update."""
 
     is_parameter = True
-
-    def __init__(self, data: Operand, requires_grad: bool = True) -> None:
-        super().__init__(data, requires_grad)
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "data" and isinstance(value, Tensor):  # p.data = p.data - p.grad
             value = value.data
         super().__setattr__(name, value)
+
+
+class Parameter(Buffer):
+    """A tensor that a module saves and, if it requires a gradient, learns."""
+
+    def __init__(self, data: Operand, requires_grad: bool = True) -> None:
+        super().__init__(data, requires_grad)
 
 
 def uniform(*shape: int, fan_in: int) -> Parameter:
@@ -34,8 +40,13 @@ def uniform(*shape: int, fan_in: int) -> Parameter:
     return Parameter(values.astype(np.float32))
 
 
-def contents(root: Any, repeats: bool = False) -> Iterator[tuple[str, Any]]:
-    """Everything inside, by dotted name. What is shared comes once, or repeats."""
+def contents(
+    root: Any, repeats: bool = False, deep: bool = True
+) -> Iterator[tuple[str, Any]]:
+    """Everything inside, by dotted name. What is shared comes once, or repeats.
+
+    Unless `deep`, it looks into lists, tuples and dicts, but not into modules.
+    """
     seen: set[int] = set()
     stack: list[tuple[str, Any, set[int]]] = [("", root, set())]
     while stack:
@@ -44,7 +55,7 @@ def contents(root: Any, repeats: bool = False) -> Iterator[tuple[str, Any]]:
             continue
         seen.add(id(value))
         yield name.lstrip("."), value
-        inside = vars(value) if isinstance(value, Module) else value
+        inside = vars(value) if deep and isinstance(value, Module) else value
         if isinstance(inside, list | tuple):
             inside = dict(enumerate(inside))
         if isinstance(inside, dict):
@@ -71,20 +82,28 @@ class Module:
 
     def __setattr__(self, name: str, value: Any) -> None:
         """A plain tensor in a parameter's place would be neither learned nor saved."""
-        if isinstance(vars(self).get(name), Parameter | list | tuple | dict):
+        if isinstance(vars(self).get(name), Buffer | list | tuple | dict):
             new = dict(contents({name: value}, repeats=True))
             for key, old in contents({name: vars(self)[name]}):
-                if isinstance(old, Parameter) and not isinstance(
-                    new.get(key), Parameter | Module | None
+                if isinstance(old, Buffer) and not isinstance(
+                    new.get(key), Buffer | Module | None
                 ):
+                    kind = "Parameter" if isinstance(old, Parameter) else "Buffer"
                     raise TypeError(
-                        f"`{key}` is a parameter, so assign an nn.Parameter or None. "
+                        f"`{key}` is a {kind.lower()}, so assign an nn.{kind} or None. "
                         "Or write `p -= step` inside `with ta.no_grad():`."
                     )
         super().__setattr__(name, value)
 
+    def named_modules(self) -> list[tuple[str, "Module"]]:
+        return [(name, m) for name, m in contents(self) if isinstance(m, Module)]
+
     def modules(self) -> list["Module"]:
-        return [value for _, value in contents(self) if isinstance(value, Module)]
+        return [module for _, module in self.named_modules()]
+
+    def named_children(self) -> list[tuple[str, "Module"]]:
+        inside = contents(vars(self), repeats=True, deep=False)
+        return [(name, m) for name, m in inside if isinstance(m, Module)]
 
     def named_parameters(
         self, *, remove_duplicate: bool = True
@@ -95,6 +114,49 @@ class Module:
 
     def parameters(self) -> list[Parameter]:
         return [p for _, p in self.named_parameters()]
+
+    def _saved(self) -> dict[str, Buffer]:
+        """The parameters and buffers, each under all of its names."""
+        found = contents(self, repeats=True)
+        return {name: x for name, x in found if isinstance(x, Buffer)}
+
+    def requires_grad_(self: M, requires_grad: bool = True) -> M:
+        for p in self.parameters():
+            p.requires_grad = bool(requires_grad) and p.dtype.kind == "f"
+        return self
+
+    def apply(self: M, fn: Callable[["Module"], object]) -> M:
+        """Call fn on each module inside, and on a module after its children."""
+        seen = set()
+
+        def visit(module: Module) -> None:
+            seen.add(id(module))
+            for _, child in module.named_children():
+                if id(child) not in seen:
+                    visit(child)
+            fn(module)
+
+        visit(self)
+        return self
+
+    def extra_repr(self) -> str:
+        """Its own settings, and the shapes of its own parameters."""
+        own = contents(vars(self), repeats=True, deep=False)
+        shapes = [f"{name}={p.shape}" for name, p in own if isinstance(p, Parameter)]
+        settings = [
+            f"{name}={value!r}"
+            for name, value in vars(self).items()
+            if isinstance(value, int | float | str) and name != "training"
+        ]
+        return ", ".join(shapes + settings)
+
+    @reprlib.recursive_repr()  # a module may point to its owner
+    def __repr__(self) -> str:
+        inside = self.extra_repr()
+        if lines := [f"({name}): {child!r}" for name, child in self.named_children()]:
+            body = "\n".join([inside, *lines]).strip()
+            inside = f"\n{textwrap.indent(body, '  ')}\n"
+        return f"{type(self).__name__}({inside})"
 
     def zero_grad(self) -> None:
         for p in self.parameters():
@@ -121,16 +183,16 @@ class Module:
                 module.training = True
 
     def to(self: M, device: str) -> M:
-        for p in self.parameters():
+        for p in self._saved().values():
             p.data = backend.move(p.data, device)
             p.grad = None if p.grad is None else p.grad.to(device)
         return self
 
     def state_dict(self) -> dict[str, np.ndarray]:
-        """Host copies of the parameters. The names of a tied weight share one copy."""
-        named = self.named_parameters(remove_duplicate=False)
-        copies = {p: p.numpy() for p in {p for _, p in named}}
-        return {name: copies[p] for name, p in named}
+        """Host copies of parameters and buffers. A tied weight's names share one."""
+        saved = self._saved()
+        copies = {p: p.numpy() for p in set(saved.values())}
+        return {name: copies[p] for name, p in saved.items()}
 
     def load_state_dict(
         self, state: Mapping[str, Operand], strict: bool = True
@@ -140,8 +202,8 @@ class Module:
         One name of a tied weight is enough. Without `strict`, names may be missing or
         unknown, and they are returned.
         """
-        mine = dict(self.named_parameters(remove_duplicate=False))
-        new: dict[Parameter, Tensor] = {}
+        mine = self._saved()
+        new: dict[Buffer, Tensor] = {}
         for name, p in mine.items():
             if name in state:
                 value = Tensor(state[name], dtype=p.dtype).to(p.device)

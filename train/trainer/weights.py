@@ -5,6 +5,7 @@ from typing import Any
 
 from tinyattn import nn, noise
 from tinyattn.models import Translator
+from tinyattn.nn.module import contents
 
 from ..console import listing, say
 from ..errors import InputError
@@ -61,8 +62,7 @@ def count_parameters(model: nn.Module) -> int:
 
 def stored(model: nn.Module) -> Arrays:
     """The weights as a run's files hold them: a tied one once, by its first name."""
-    names = dict(model.named_parameters(remove_duplicate=False))
-    repeated = names.keys() - dict(model.named_parameters()).keys()
+    repeated = dict(contents(model, repeats=True)).keys() - dict(contents(model)).keys()
     return {name: w for name, w in model.state_dict().items() if name not in repeated}
 
 

@@ -33,7 +33,7 @@ def loss_of(model):
 
 def parts_of(model):
     """All that the loss can call. A one-layer stack has no use for its dropout."""
-    parts = {name: x for name, x in model._walk() if isinstance(x, nn.Module)}
+    parts = dict(model.named_modules())
     return [name for name, x in parts.items() if not isinstance(x, nn.Dropout)]
 
 

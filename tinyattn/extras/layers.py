@@ -1,0 +1,94 @@
+"""Activations and reshaping as layers, so that they can stand in a `Sequential`.
+
+`inplace` is accepted because PyTorch programs pass it. The input is never changed.
+"""
+
+import math
+from typing import Any
+
+from .. import ops
+from ..nn.module import Module
+from ..tensor import Tensor
+from .elementwise import gelu
+
+
+class Identity(Module):
+    """Stands in for any layer, so it takes any arguments and ignores them."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        pass
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x
+
+
+class Flatten(Module):
+    """Join the axes from `start_dim` to `end_dim`, both included, into one."""
+
+    def __init__(self, start_dim: int = 1, end_dim: int = -1) -> None:
+        self.start_dim, self.end_dim = int(start_dim), int(end_dim)
+
+    def forward(self, x: Tensor) -> Tensor:
+        shape = x.shape or (1,)
+        first, last = (a + len(shape) * (a < 0) for a in (self.start_dim, self.end_dim))
+        if not 0 <= first <= last < len(shape):
+            raise ValueError(f"{self} does not fit the axes of shape {x.shape}.")
+        joined = math.prod(shape[first : last + 1])
+        return x.reshape((*shape[:first], joined, *shape[last + 1 :]))
+
+
+class ReLU(Module):
+    def __init__(self, inplace: bool = False) -> None:
+        pass
+
+    def forward(self, x: Tensor) -> Tensor:
+        return ops.relu(x)
+
+
+class LeakyReLU(Module):
+    """A relu with a small slope below 0, so that no unit is ever without a gradient."""
+
+    def __init__(self, negative_slope: float = 0.01, inplace: bool = False) -> None:
+        self.negative_slope = float(negative_slope)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return ops.where(x > 0, x, x * self.negative_slope)
+
+
+class Tanh(Module):
+    def forward(self, x: Tensor) -> Tensor:
+        return ops.tanh(x)
+
+
+class Sigmoid(Module):
+    def forward(self, x: Tensor) -> Tensor:
+        return ops.sigmoid(x)
+
+
+class GELU(Module):
+    def __init__(self, approximate: str = "none") -> None:
+        self.approximate = approximate
+
+    def forward(self, x: Tensor) -> Tensor:
+        return gelu(x, self.approximate)
+
+
+class SiLU(Module):
+    """y = x σ(x), which is also called swish."""
+
+    def __init__(self, inplace: bool = False) -> None:
+        pass
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x * ops.sigmoid(x)
+
+
+class Softmax(Module):
+    """Without `dim`, PyTorch takes axis 0 of one or three axes, and else axis 1."""
+
+    def __init__(self, dim: int | None = None) -> None:
+        self.dim = dim
+
+    def forward(self, x: Tensor) -> Tensor:
+        guess = 0 if x.ndim in (0, 1, 3) else 1
+        return ops.softmax(x, guess if self.dim is None else self.dim)

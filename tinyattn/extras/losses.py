@@ -1,0 +1,220 @@
+"""PyTorch's losses. Each is a formula for one element, and then a mean or a sum."""
+
+import warnings
+
+import numpy as np
+
+from .. import ops
+from ..autograd import record
+from ..nn.layers import checked_ids
+from ..nn.module import Buffer, Module
+from ..ops.convert import in_float32
+from ..tensor import Operand, Tensor
+from .elementwise import log1p, logaddexp
+
+
+def reduced(losses: Tensor, reduction: str) -> Tensor:
+    if reduction not in ("mean", "sum", "none"):
+        raise ValueError(f"reduction is {reduction!r}; choose mean, sum or none.")
+    if reduction == "none":
+        return losses
+    return losses.mean() if reduction == "mean" else losses.sum()
+
+
+def paired(input: Operand, target: Operand, broadcast: bool = False) -> list[Tensor]:
+    """(B, 1) against (B,) would compare every output with every target."""
+    x, t = ops.floats(input, target)
+    if x.shape != t.shape:
+        message = (
+            f"The input has shape {x.shape} but the target has {t.shape}. Reshape one "
+            "of them, so that each output meets its own target."
+        )
+        if not broadcast:
+            raise ValueError(message)
+        warnings.warn(message, stacklevel=2)
+    return [x, t]
+
+
+def as_buffer(weight: Operand) -> Buffer | None:
+    return None if weight is None else Buffer(weight)
+
+
+class Loss(Module):
+    def __init__(self, *, reduction: str = "mean") -> None:
+        self.reduction = reduction
+
+
+@in_float32
+def mse_loss(input: Tensor, target: Operand, *, reduction: str = "mean") -> Tensor:
+    """(x - t)², the mean squared error."""
+    x, t = paired(input, target, broadcast=True)
+    return reduced((x - t) ** 2, reduction)
+
+
+class MSELoss(Loss):
+    def forward(self, input: Tensor, target: Operand) -> Tensor:
+        return mse_loss(input, target, reduction=self.reduction)
+
+
+class L1Loss(Loss):
+    """|x - t|, the mean absolute error."""
+
+    def forward(self, input: Tensor, target: Operand) -> Tensor:
+        x, t = paired(input, target, broadcast=True)
+        return reduced(abs(x - t), self.reduction)
+
+
+class KLDivLoss(Loss):
+    """t (log t - x), for log-probabilities x. It is 0 where t is 0.
+
+    The reduction "batchmean" gives the divergence of an average row. "mean" divides
+    that by the number of classes as well.
+    """
+
+    def __init__(self, *, reduction: str = "mean", log_target: bool = False) -> None:
+        self.reduction, self.log_target = reduction, log_target
+
+    @in_float32
+    def forward(self, input: Tensor, target: Operand) -> Tensor:
+        x, given = paired(input, target, broadcast=True)
+        t = ops.exp(given) if self.log_target else given
+        log_t = given if self.log_target else ops.log(ops.where(t == 0, 1, t))
+        losses = t * (ops.where(t == 0, 0, log_t) - ops.where(t == 0, 0, x))
+        if self.reduction == "batchmean":
+            return losses.sum() / (len(x) if x.ndim else 1)
+        return reduced(losses, self.reduction)
+
+
+class BCELoss(Loss):
+    """-t log p - (1 - t) log(1 - p), for probabilities p."""
+
+    def __init__(self, weight: Operand = None, *, reduction: str = "mean") -> None:
+        self.weight, self.reduction = as_buffer(weight), reduction
+
+    @in_float32
+    def forward(self, input: Tensor, target: Operand) -> Tensor:
+        p, t = paired(input, target)
+        if ((p < 0) | (p > 1) | (t < 0) | (t > 1)).data.any():
+            raise ValueError(
+                "BCELoss takes probabilities and targets from 0 to 1. For logits, use "
+                "BCEWithLogitsLoss."
+            )
+        losses = binary_cross_entropy(p, t)
+        losses = losses if self.weight is None else losses * self.weight
+        return reduced(losses, self.reduction)
+
+
+def binary_cross_entropy(p: Tensor, t: Tensor) -> Tensor:
+    """As in PyTorch, a logarithm is at least -100, so that the loss is finite.
+
+    A derived gradient would be 0 there, just where the model is most wrong. So this has
+    a rule of its own: dp = (p - t) / (p (1 - p)) dy.
+    """
+    with np.errstate(divide="ignore"):
+        log_p, log_q = (ops.maximum(log, -100) for log in (ops.log(p), log1p(-p)))
+    return record(
+        (-t * log_p - (1 - t) * log_q).data,
+        (p, lambda dy, y: dy * (p - t) / ops.maximum(p * (1 - p), 1e-12)),
+        (t, lambda dy, y: dy * (log_q - log_p)),
+    )
+
+
+class BCEWithLogitsLoss(Loss):
+    """`BCELoss` of σ(x). It cannot overflow, since -log σ(x) = log(1 + e⁻ˣ)."""
+
+    def __init__(
+        self,
+        weight: Operand = None,
+        *,
+        reduction: str = "mean",
+        pos_weight: Operand = None,
+    ) -> None:
+        self.weight, self.pos_weight = as_buffer(weight), as_buffer(pos_weight)
+        self.reduction = reduction
+
+    def forward(self, input: Tensor, target: Operand) -> Tensor:
+        x, t = paired(input, target)
+        positive = t if self.pos_weight is None else t * self.pos_weight
+        losses = positive * logaddexp(-x, 0) + (1 - t) * logaddexp(x, 0)
+        losses = losses if self.weight is None else losses * self.weight
+        return reduced(losses, self.reduction)
+
+
+class NLLLoss(Loss):
+    """-w[t] x[t], for log-probabilities x. The mean is weighted by w[t].
+
+    As in PyTorch, x is (V,), (B, V) or (B, V, ...): the classes are the second axis.
+    """
+
+    label_smoothing = 0.0
+
+    def __init__(
+        self,
+        weight: Operand = None,
+        *,
+        ignore_index: int = -100,
+        reduction: str = "mean",
+    ) -> None:
+        self.weight = as_buffer(weight)
+        self.ignore_index, self.reduction = int(ignore_index), reduction
+
+    @in_float32
+    def forward(self, input: Tensor, target: Operand) -> Tensor:
+        return self.of_ids(classes_last(input), np.asarray(target))
+
+    def class_weights(self, log_p: Tensor) -> Tensor:
+        count = log_p.shape[-1]
+        if self.weight is None:
+            return ops.constant(np.ones(count), log_p)
+        if self.weight.shape != (count,):
+            raise ValueError(f"weight needs one number for each of {count} classes.")
+        return self.weight.astype(log_p.dtype)
+
+    def of_ids(self, log_p: Tensor, targets: np.ndarray) -> Tensor:
+        if targets.shape != log_p.shape[:-1]:
+            raise ValueError(
+                f"Expected targets of shape {log_p.shape[:-1]}, not {targets.shape}: "
+                "the classes are the input's second axis. For logits (B, T, V), pass "
+                "logits.mT, or use nn.cross_entropy."
+            )
+        real = targets != self.ignore_index
+        ids = checked_ids(np.where(real, targets, 0), log_p.shape[-1])
+        w = self.class_weights(log_p)
+        losses = -w[ids] * log_p[(*np.indices(ids.shape), ids)]
+        if share := self.label_smoothing:
+            losses = (1 - share) * losses - share * (w * log_p).mean(-1)
+        losses = ops.where(real, losses, 0)
+        if self.reduction == "mean":
+            return losses.sum() / ops.where(real, w[ids], 0).sum()
+        return reduced(losses, self.reduction)
+
+
+class CrossEntropyLoss(NLLLoss):
+    """`NLLLoss` of log softmax(x). Targets are ids, or probabilities in x's shape."""
+
+    def __init__(
+        self,
+        weight: Operand = None,
+        *,
+        ignore_index: int = -100,
+        reduction: str = "mean",
+        label_smoothing: float = 0.0,
+    ) -> None:
+        super().__init__(weight, ignore_index=ignore_index, reduction=reduction)
+        if not 0 <= label_smoothing <= 1:
+            raise ValueError(f"label_smoothing is {label_smoothing}; it is 0 to 1.")
+        self.label_smoothing = float(label_smoothing)
+
+    @in_float32
+    def forward(self, input: Tensor, target: Operand) -> Tensor:
+        log_p = ops.log_softmax(classes_last(input))
+        target = target if isinstance(target, Tensor) else Tensor(target)
+        if target.shape != input.shape or target.dtype.kind != "f":
+            return self.of_ids(log_p, target.numpy())
+        share, t = self.label_smoothing, classes_last(target).to(input.device)
+        t = (1 - share) * t + share / t.shape[-1]
+        return reduced(-(self.class_weights(log_p) * t * log_p).sum(-1), self.reduction)
+
+
+def classes_last(x: Tensor) -> Tensor:
+    return x if x.ndim < 3 else x.transpose(0, *range(2, x.ndim), 1)
