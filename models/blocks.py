@@ -11,7 +11,7 @@ from tinyattn.nest import Nest
 from .translator import Maps
 
 Norm: TypeAlias = Literal["post", "pre"]
-PositionKind: TypeAlias = Literal["sinusoidal", "learned", "none"]
+PositionKind: TypeAlias = Literal["sinusoidal", "learned", "none", "rotary", "relative"]
 KeysValues: TypeAlias = tuple[Tensor, Tensor]  # each (B, H, length, D / H)
 
 
@@ -93,8 +93,12 @@ class Block(nn.Module):
             h, maps["cross"] = self.cross_attention.read(h, *source)
             x = self.around_cross.after(x, h)
 
-        h = self.narrow(ta.relu(self.widen(self.around_ffn.before(x))))  # equation 2
+        h = self.feed_forward(self.around_ffn.before(x))
         return self.around_ffn.after(x, h), (keys, values), maps
+
+    def feed_forward(self, x: Tensor) -> Tensor:
+        y: Tensor = self.narrow(ta.relu(self.widen(x)))  # equation 2
+        return y
 
 
 class Stack(nn.Module):

@@ -15,6 +15,7 @@ import numpy as np
 from tinyattn.nest import Nest
 
 from .blocks import Block, Norm, PositionKind, Stack
+from .modern import FeedForward, Normalizer, modernize
 from .translator import Decoded, Ids, Translator
 
 
@@ -30,6 +31,9 @@ class LanguageModel(Translator):
         positions: how a word learns its place
         dropout: share of activations dropped in training
         tied: use the embeddings as the output layer too
+        kv_heads: heads of keys and values, which the heads share; 0 is one for each
+        normalizer: LayerNorm, or RMSNorm
+        feed_forward: the paper's, or a gated one
     """
 
     def __init__(
@@ -43,10 +47,15 @@ class LanguageModel(Translator):
         positions: PositionKind = "sinusoidal",
         dropout: float = 0.2,
         tied: bool = True,
+        *,  # the rest are later than the paper; see modern.py
+        kv_heads: int = 0,
+        normalizer: Normalizer = "layer",
+        feed_forward: FeedForward = "relu",
     ) -> None:
         super().__init__(vocab_size, width, dropout, tied)
         blocks = [Block(width, heads, ffn, norm, dropout, False) for _ in range(layers)]
         self.decoder = Stack(blocks, width, positions, norm, dropout, causal=True)
+        modernize(self.decoder, kv_heads, normalizer, feed_forward)
 
     def encode(self, source: Ids, mask: np.ndarray) -> Nest:
         return None  # an empty cache

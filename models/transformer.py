@@ -17,6 +17,7 @@ import numpy as np
 from tinyattn.nest import Nest
 
 from .blocks import Block, Norm, PositionKind, Stack
+from .modern import FeedForward, Normalizer, modernize
 from .translator import Decoded, Ids, Maps, Translator
 
 
@@ -32,6 +33,9 @@ class Transformer(Translator):
         positions: how a word learns its place
         dropout: share of activations dropped in training
         tied: use the embeddings as the output layer too
+        kv_heads: heads of keys and values, which the heads share; 0 is one for each
+        normalizer: LayerNorm, or RMSNorm
+        feed_forward: the paper's, or a gated one
     """
 
     def __init__(
@@ -45,6 +49,10 @@ class Transformer(Translator):
         positions: PositionKind = "sinusoidal",
         dropout: float = 0.15,
         tied: bool = True,
+        *,  # the rest are later than the paper; see modern.py
+        kv_heads: int = 0,
+        normalizer: Normalizer = "layer",
+        feed_forward: FeedForward = "relu",
     ) -> None:
         super().__init__(vocab_size, width, dropout, tied)
 
@@ -56,6 +64,8 @@ class Transformer(Translator):
             return Stack(blocks, width, positions, norm, dropout, causal=decoder)
 
         self.encoder, self.decoder = stack(decoder=False), stack(decoder=True)
+        modernize(self.encoder, kv_heads, normalizer, feed_forward)
+        modernize(self.decoder, kv_heads, normalizer, feed_forward)
 
     def encode(self, source: Ids, mask: np.ndarray) -> Nest:
         mask = mask[:, None, :]  # (B, 1, S): no query may look at a padded key

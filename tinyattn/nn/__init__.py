@@ -15,11 +15,14 @@ from .attention import (
     scaled_dot_product_attention,
 )
 from .cells import GRUCell, LSTMCell, RNNCell
+from .gated import GatedFeedForward
+from .grouped import GroupedQueryAttention
 from .layers import Dropout, Embedding, LayerNorm, Linear
 from .local import LuongAttention
 from .loss import cross_entropy
 from .module import Buffer, Module, Parameter
 from .recurrent import GRU, LSTM, RNN, Bidirectional
+from .relative import RelativeBias, Rotary, rotate
 from .scores import Score
 
 # isort: split
@@ -69,6 +72,8 @@ __all__ = [
     "Identity",
     "KLDivLoss",
     "L1Loss",
+    "GatedFeedForward",
+    "GroupedQueryAttention",
     "LSTMCell",
     "LayerNorm",
     "LeakyReLU",
@@ -83,6 +88,8 @@ __all__ = [
     "RMSNorm",
     "RNNCell",
     "ReLU",
+    "RelativeBias",
+    "Rotary",
     "Score",
     "Sequential",
     "SiLU",
@@ -93,5 +100,6 @@ __all__ = [
     "cross_entropy",
     "init",
     "mse_loss",
+    "rotate",
     "scaled_dot_product_attention",
 ]

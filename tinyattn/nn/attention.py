@@ -86,7 +86,7 @@ class MultiHeadAttention(Module):
             raise ValueError(
                 f"{heads} heads do not divide the width {width}; choose from {fitting}."
             )
-        self.heads = heads
+        self.heads, self.head_width = heads, width // heads
         self.query = Linear(width, width)
         self.key = Linear(width, width)
         self.value = Linear(width, width)
@@ -125,4 +125,5 @@ class MultiHeadAttention(Module):
         if x.ndim != 3:
             raise ValueError(f"Expected (batch, length, width), not {x.shape}.")
         batch, length, width = x.shape
-        return x.reshape(batch, length, self.heads, width // self.heads).swapaxes(1, 2)
+        heads = width // self.head_width
+        return x.reshape(batch, length, heads, self.head_width).swapaxes(1, 2)

@@ -55,10 +55,7 @@ def measure(args: argparse.Namespace) -> Result:
 def draw(lengths: list[float], bleu: dict[str, list[list[float]]]) -> Figure:
     figure = new_figure(6.4, 4)
     axes = figure.subplots()
-    axes.axvspan(LONGEST, EDGES[-1], color="0.94", lw=0)
-    middle = (LONGEST + EDGES[-1]) / 2
-    beyond = "longer than any\ntraining sentence"
-    axes.text(middle, 100, beyond, color=charts.GREY, ha="center", va="top")
+    charts.beyond_training(axes, LONGEST, EDGES[-1])
     for name, marker, colour, paper in [
         ("attention", "o", charts.BLUE, "Bahdanau"),
         ("fixed vector", "s", charts.ORANGE, "Cho"),
@@ -67,8 +64,6 @@ def draw(lengths: list[float], bleu: dict[str, list[list[float]]]) -> Figure:
         charts.curve(
             axes, lengths, bleu[name], marker=marker, color=colour, label=label
         )
-    axes.set(xlim=(0, EDGES[-1]), ylim=(0, 103))
-    axes.set(xlabel="words in the source sentence", ylabel="BLEU")
     axes.set_title("Translation quality by sentence length (synthetic corpus)")
     axes.legend(frameon=False, loc="lower left")
     return figure

@@ -12,7 +12,7 @@ import tinyattn
 
 from ..data import Corpus
 from ..errors import InputError
-from . import schema, storage
+from . import migrations, schema, storage
 
 
 class Budget(NamedTuple):
@@ -113,7 +113,8 @@ class Plan:
 
     def fixed(self) -> dict[str, Any]:
         """What cannot change once training has begun."""
-        settings = {f"model.{name}": value for name, value in self.settings.items()}
+        complete = migrations.NEWER_MODEL_SETTINGS | self.settings
+        settings = {f"model.{name}": value for name, value in complete.items()}
         own = {f"your {name}": about for name, about in self.functions.items()}
         flags = {"seed": self.seed, "batch-tokens": self.batch_tokens}
         return settings | self.recipe | own | flags | {"init": self.init}

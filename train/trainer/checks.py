@@ -23,6 +23,12 @@ SOURCE = pad([[4, 5, 6, 7, 8], [9, 4]])
 TARGET = pad([[10, 4], [11, 6, 6]])
 INPUT = np.array([[BOS, 10, 4, 7], [BOS, 11, 6, 8]])  # for the decoder alone
 
+MODERN = {
+    "positions": "rotary",
+    "kv_heads": 1,
+    "normalizer": "rms",
+    "feed_forward": "swiglu",
+}
 # What `tinyattn gradcheck` tries besides each model's defaults.
 VARIANTS: dict[str, list[dict[str, Any]]] = {
     "sutskever": [{"reverse": False, "tied": False}],
@@ -40,8 +46,10 @@ VARIANTS: dict[str, list[dict[str, Any]]] = {
     "transformer": [
         {"norm": "post", "positions": "learned", "layers": 1},
         {"positions": "none", "layers": 1},
+        {"positions": "relative", "feed_forward": "geglu", "layers": 1},
+        {"layers": 1, **MODERN},
     ],
-    "lm": [{"norm": "post", "positions": "learned"}],
+    "lm": [{"norm": "post", "positions": "learned"}, {"positions": "relative"}, MODERN],
 }
 
 
@@ -52,6 +60,7 @@ def tiny(build: Build, settings: dict[str, Any]) -> Translator:
     heads = min(counts.get("heads", 2), 2)
     sizes = {"width": 4 * heads, "hidden": 6, "ffn": 6, "heads": heads}
     sizes["layers"] = min(counts.get("layers", 1), 2)
+    sizes["kv_heads"] = min(counts.get("kv_heads", 0), 1)
     small = {name: size for name, size in sizes.items() if name in counts}
     with noise.seeded(0):
         try:

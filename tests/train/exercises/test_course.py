@@ -107,7 +107,8 @@ def test_typical_wrong_answers_fail_with_the_right_hint(name, hurried):
 
 
 @pytest.mark.parametrize(
-    "name", [name for name, e in EXERCISES.items() if "Go further" not in e.title]
+    "name",
+    [n for n, e in EXERCISES.items() if "Go further" not in e.title] + ["rotary"],
 )
 def test_leaving_the_work_to_the_library_earns_nothing(name):
     marks = list(grader.grade(EXERCISES[name], answers(name)["BORROWED"], seed=0))

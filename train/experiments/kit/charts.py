@@ -55,3 +55,12 @@ def shares(axes: Axes, by_name: Mapping[str, Sequence[float]], label: str) -> No
     axes.set_xticks([0, 25, 50, 75, 100], ["0", "25", "50\nchance", "75", "100"])
     axes.set_xlim(0, 120)
     axes.spines["bottom"].set_bounds(0, 100)
+
+
+def beyond_training(axes: Axes, longest: int, end: int) -> None:
+    """Axes for BLEU by length, shaded where no training sentence was so long."""
+    axes.axvspan(longest, end, color="0.94", lw=0)
+    text = "longer than any\ntraining sentence"
+    axes.text((longest + end) / 2, 100, text, color=GREY, ha="center", va="top")
+    axes.set(xlim=(0, end), ylim=(0, 103))
+    axes.set(xlabel="words in the source sentence", ylabel="BLEU")

@@ -18,3 +18,4 @@ WRONG = [
     ("not end up as neighbours", "ta.stack", "ta.concatenate"),
     ("are not used", "positions[:, None]", "np.arange(len(positions))[:, None]"),
 ]
+BORROWED = "from tinyattn.nn import rotate"

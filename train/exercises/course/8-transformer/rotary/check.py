@@ -10,6 +10,8 @@ from tinyattn.train.exercises import (
     train_briefly,
 )
 
+FORBIDDEN = [nn.relative]
+
 
 def dot(a, b):
     return (a * b).sum(axis=-1)

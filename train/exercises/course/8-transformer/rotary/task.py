@@ -13,7 +13,7 @@ at m and a key at n now depends on m - n, and not on where in the sentence they 
     x (..., T, d), with d even     positions (T,), whole numbers     output as x
 
 The positions need not begin at 0: a decoder with a cache goes on where it stopped. Use
-tensor ops on x, so that gradients flow.
+tensor ops on x, so that gradients flow, but not the library's `nn.rotate`.
 """
 
 import numpy as np
