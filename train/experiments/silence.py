@@ -1,7 +1,7 @@
 """Silence each head of a trained Transformer in turn (Michel et al. 2019).
 
 Then silence more and more of them together, the least missed first. The heads are
-ranked on the val split and BLEU is measured on the test split. Nothing is trained again.
+ranked on the val split, and BLEU is measured on the test split.
 """
 
 import argparse
@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -80,7 +80,8 @@ def trained(args: argparse.Namespace) -> TranslatorRun:
 
 def measure(args: argparse.Namespace) -> Result:
     run = trained(args)
-    model, blocks = run.model, run.model.decoder.blocks
+    model: Any = run.model
+    blocks = model.decoder.blocks
     size = 2 if args.quick else SENTENCES
     val, test = run.corpus.val[:size], run.corpus.test[:size]
     shape = len(blocks), blocks[0].self_attention.heads
@@ -121,7 +122,8 @@ def measure(args: argparse.Namespace) -> Result:
         f"Silencing one head raises the loss by under 1% for {little} of the "
         f"{len(heads)} heads.",
         f"One run, trained on {run.corpus.title} for {run.plan.budget}. The loss is "
-        f"per token, on {len(val)} val pairs. BLEU is greedy, on {len(test)} test pairs.",
+        f"per token, on {len(val)} val pairs. BLEU is greedy, on {len(test)} test "
+        "pairs. Nothing is trained again after heads are silenced.",
     ]
     grid = np.array([*rise.values()]).reshape(-1, shape[1])
     return Result(tables, draw(grid, counts, curves), notes)

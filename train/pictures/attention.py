@@ -55,6 +55,31 @@ class AttentionMap:
         return f"<attention of {words}: {', '.join(self.views)}>"
 
 
+@dataclass(frozen=True, repr=False)
+class GradientMap(AttentionMap):
+    """`weights` is each source token's share of the length of a row's gradients."""
+
+    gradients: np.ndarray | None = None  # (target tokens, source tokens, width)
+
+
+def of_gradients(
+    source: list[str],
+    target: list[str],
+    gradients: np.ndarray,
+    attention: np.ndarray | None,
+) -> GradientMap:
+    lengths = np.linalg.norm(gradients, axis=-1)
+    shares = lengths / np.maximum(lengths.sum(axis=1, keepdims=True), 1e-30)
+    about = "Gradient: how much each word's log p depends on each input"
+    view = View(about, ("output", "input"), target, source, shares[None, None])
+    views = {
+        "gradient": replace(view, unit="share of the gradient", verb="depends most on")
+    }
+    if attention is not None:
+        views["alignment"] = alignment(source, target, attention)
+    return GradientMap(source, target, shares, views, gradients)
+
+
 def of_translation(
     source: list[str],
     target: list[str],

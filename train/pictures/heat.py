@@ -22,6 +22,7 @@ def figure(views: dict[str, View]) -> Figure:
     drawn = plots.heat_map(first.weights[0, 0], first.rows, first.columns)
     axes = drawn.axes[0]
     axes.set(ylabel=first.sides[0], xlabel=first.sides[1])
+    drawn.axes[-1].set_ylabel(first.unit)
     if first.windows is not None:
         mark_windows(axes, first.windows, first.centres)
         drawn.supxlabel(first.about, fontsize=9, wrap=True)
@@ -63,7 +64,12 @@ def grids(views: list[View]) -> Figure:
             label_words(axes, view, style | {"fontsize": size})
     bar: dict[str, Any] = {"shrink": 0.6 / down, "aspect": 30, "pad": 0.02}
     panels = drawn.axes
-    drawn.colorbar(image, ax=panels, label="attention weight", **bar)
+    drawn.colorbar(
+        image,
+        ax=panels,
+        label=", or ".join(dict.fromkeys(view.unit for view in views)),
+        **bar,
+    )
     # Make room for the labels first, and only then the cells square: asked for both at
     # once, matplotlib may push a title off the figure.
     drawn.draw_without_rendering()

@@ -107,7 +107,7 @@ function inWords(chosen, weights, centre) {
   const word = element("bdi", view.rows[chosen]);
   const seen = element("bdi", view.columns[most]);
   const p = centre === undefined ? "" : `; p = ${centre.toFixed(2)}, counting from 0`;
-  return ["“", word, "” attends most to “", seen, `” (${weights[most].toFixed(2)})${p}`];
+  return ["“", word, `” ${view.verb} “`, seen, `” (${weights[most].toFixed(2)})${p}`];
 }
 
 offer(map, VIEWS.map((view) => view.name));

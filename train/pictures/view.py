@@ -16,3 +16,5 @@ class View:
     weights: np.ndarray  # (layers, heads, rows, columns)
     windows: np.ndarray | None = None  # (rows, 2): the first and last column read
     centres: np.ndarray | None = None  # (rows,): local attention's p
+    unit: str = "attention weight"
+    verb: str = "attends most to"  # for the page

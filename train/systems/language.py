@@ -8,13 +8,14 @@ import numpy as np
 from tinyattn import fused
 from tinyattn.models import LanguageModel, sampling, search
 from tinyattn.models.classic.ngram import NGram
-from tinyattn.models.symbols import BOS
+from tinyattn.models.symbols import BOS, EOS
 
 from ..console import quoted, say
 from ..data import Corpus, Data, Langs, Pair, load_text
 from ..data.batches import as_examples
 from ..errors import InputError
 from ..pictures.attention import AttentionMap, of_text
+from .inside import Reading
 from .neural import NeuralRun
 
 MOST_TOKENS = 10_000
@@ -72,17 +73,24 @@ class LanguageRun(NeuralRun):
         baseline = NGram(3).fit(seen).perplexity(unseen)
         return super().test() | {"trigram_perplexity": baseline}
 
+    def reading(
+        self, sentence: str, translation: str | None, beam: int | None
+    ) -> Reading:
+        if translation is not None or beam is not None:
+            raise InputError("A language model has no translation or beam: give text.")
+        ids, words = self.attended_ids(sentence), self.tokenizer.pieces(sentence)
+        start, end = map(self.tokenizer.piece, (BOS, EOS))
+        return Reading([], ids, [start, *words], [*words, end])
+
     def attention(
         self, sentence: str, translation: str | None = None, beam: int | None = None
     ) -> AttentionMap:
         """Where each word of the text looks among those before it."""
-        if translation is not None or beam is not None:
-            raise InputError("A language model has no translation or beam: give text.")
-        _, maps = search.force(self.model, [], self.attended_ids(sentence))
+        text = self.reading(sentence, translation, beam)
+        _, maps = search.force(self.model, [], text.target)
         if "self 1" not in maps:
             return super().attention(sentence)
-        words = [self.tokenizer.piece(BOS), *self.tokenizer.pieces(sentence)]
-        return of_text(words, maps)
+        return of_text(text.columns, maps)
 
     def generate(
         self,

@@ -17,6 +17,7 @@ from ..data import MAX_TOKENS, Corpus, Pair, Tokenizer, split_words
 from ..data.batches import Batch, arrays, as_examples, make_batches, target_tokens
 from ..data.tokenizers import WordTokenizer, tokenizer_from_bytes
 from ..errors import InputError
+from ..pictures.attention import GradientMap, of_gradients
 from ..store import storage
 from ..store.plan import Plan
 from ..trainer import checks, training, weights
@@ -24,6 +25,7 @@ from ..trainer.job import Job
 from ..trainer.machine import cores, working
 from ..trainer.recipe import Recipe
 from ..trainer.settings import Build, settings_of
+from . import inside
 from .run import Run
 
 R = TypeVar("R")
@@ -142,3 +144,41 @@ class NeuralRun(Run):
         if ids := self.ids(sentence):
             return ids
         raise InputError("The sentence is empty. Give some words to attend to.")
+
+    # Looking inside
+
+    def reading(
+        self, sentence: str, translation: str | None, beam: int | None
+    ) -> inside.Reading:
+        """The sentence, with the given translation or else the beam's."""
+        raise NotImplementedError
+
+    def encoder_states(self, sentence: str) -> np.ndarray:
+        """(S, D): a row for each of the sentence's tokens, and for the end token."""
+        return inside.encoder_states(self.model, self.attended_ids(sentence))
+
+    def attention_steps(
+        self, sentence: str, translation: str | None = None, beam: int | None = None
+    ) -> dict[str, inside.Steps]:
+        """For each attention layer, by name, all that it computes at every step."""
+        pair = self.reading(sentence, translation, beam)
+        return inside.attention_steps(self.model, pair)
+
+    def gradients(
+        self,
+        sentence: str,
+        translation: str | None = None,
+        beam: int | None = None,
+        *,
+        word: int | str | None = None,
+    ) -> GradientMap:
+        """How an output word, or each in turn, depends on each source word."""
+        pair = self.reading(sentence, translation, beam)
+        rows = inside.chosen_rows(word, pair.rows)
+        gradients = inside.input_gradients(self.model, pair, rows)
+        try:
+            attention = self.attention(sentence, translation, beam).weights[rows]
+        except InputError:  # this model has none
+            attention = None
+        words = [pair.rows[t] for t in rows]
+        return of_gradients(pair.columns, words, gradients, attention)

@@ -8,6 +8,8 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, ClassVar
 
+import numpy as np
+
 from ..console import listing, quoted, say
 from ..data import (
     MAX_TOKENS,
@@ -30,13 +32,15 @@ from ..data.formats.columns import MAX_CHARACTERS
 from ..data.memory import Memory
 from ..data.named import NAMES
 from ..errors import InputError
-from ..pictures.attention import AttentionMap
+from ..pictures.attention import AttentionMap, GradientMap
 from ..store import folders, storage
 from ..store.plan import Plan
 from ..trainer.job import Job
 from ..trainer.settings import Build, Setting
+from .inside import Steps
 
 MAX_BEAM = 100
+NOT_NEURAL = "Only a neural model has states and gradients. Try explain(sentence)."
 TOO_LONG = (
     f"is over the limit of {MAX_TOKENS} tokens or {MAX_CHARACTERS:,} characters, so it "
     "is left blank. Put one sentence on each line."
@@ -299,6 +303,24 @@ class Run:
         raise InputError(
             f"{self.plan.model} has no attention. Train bahdanau, luong or transformer."
         )
+
+    def encoder_states(self, sentence: str) -> np.ndarray:
+        raise InputError(NOT_NEURAL)
+
+    def attention_steps(
+        self, sentence: str, translation: str | None = None, beam: int | None = None
+    ) -> dict[str, Steps]:
+        raise InputError(NOT_NEURAL)
+
+    def gradients(
+        self,
+        sentence: str,
+        translation: str | None = None,
+        beam: int | None = None,
+        *,
+        word: int | str | None = None,
+    ) -> GradientMap:
+        raise InputError(NOT_NEURAL)
 
     def score(self, sentence: str, translation: str) -> float:
         raise InputError(f"{self.plan.model} cannot score a given translation.")

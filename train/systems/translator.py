@@ -25,6 +25,7 @@ from ..data.tokenizers import LABELS
 from ..errors import InputError
 from ..pictures.attention import AttentionMap, of_translation
 from ..trainer import checks
+from .inside import Reading
 from .neural import NeuralRun
 from .run import Cut, check_beam
 
@@ -111,10 +112,9 @@ class TranslatorRun(NeuralRun):
         result = super().measure(pairs, beam, length_penalty)
         return result | self.measure_perplexity(pairs)
 
-    def attention(
-        self, sentence: str, translation: str | None = None, beam: int | None = None
-    ) -> AttentionMap:
-        """Where the model looks as it writes the beam's translation, or a given one."""
+    def reading(
+        self, sentence: str, translation: str | None, beam: int | None
+    ) -> Reading:
         source = self.attended_ids(sentence)
         if translation is None:  # the very ids that it wrote, unknown ones too
             check_beam(beam)
@@ -124,11 +124,18 @@ class TranslatorRun(NeuralRun):
             target, rows = self.ids(translation), self.tokenizer.pieces(translation)
         else:
             raise InputError("Give a translation or a beam to find one, not both.")
+        end = self.tokenizer.piece(EOS)
+        columns = [*self.tokenizer.pieces(sentence), end]
+        return Reading(source, target, columns, [*rows, end])
+
+    def attention(
+        self, sentence: str, translation: str | None = None, beam: int | None = None
+    ) -> AttentionMap:
+        """Where the model looks as it writes the beam's translation, or a given one."""
+        source, target, columns, rows = self.reading(sentence, translation, beam)
         _, maps = search.force(self.model, source, target)
         if "alignment" not in maps:
             return super().attention(sentence)
-        start, end = map(self.tokenizer.piece, (BOS, EOS))
-        columns = [*self.tokenizer.pieces(sentence), end]
         local = [m for m in self.model.modules() if isinstance(m, nn.LuongAttention)]
         window = local[0].window if local else None
-        return of_translation(columns, [*rows, end], start, maps, window)
+        return of_translation(columns, rows, self.tokenizer.piece(BOS), maps, window)
