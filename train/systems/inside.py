@@ -11,6 +11,7 @@ from tinyattn.mode import mode
 from tinyattn.models import Translator, pad, search
 from tinyattn.models.translator import reversal
 from tinyattn.nest import leaves
+from tinyattn.nn.module import contents
 
 from ..errors import InputError
 
@@ -52,7 +53,7 @@ def in_source_order(model: Translator, rows: np.ndarray) -> np.ndarray:
 
 def attention_steps(model: Translator, pair: Reading) -> dict[str, Steps]:
     kinds = nn.Attention | nn.MultiHeadAttention
-    layers = {name: x for name, x in model.named_modules() if isinstance(x, kinds)}
+    layers = {name: x for name, x in contents(model) if isinstance(x, kinds)}
     if not layers:
         raise InputError("This model has no attention layer. See its encoder_states.")
     # `read` is given the projected values, which `forward` is not.

@@ -13,7 +13,14 @@ from tinyattn.models.classic.lexicon import NOUNS
 from tinyattn.models.transformer import Transformer
 from tinyattn.train import cli
 from tinyattn.train.data.batches import arrays
-from tinyattn.train.experiments import NAMES, alignment, order, pronoun, reversal
+from tinyattn.train.experiments import (
+    NAMES,
+    alignment,
+    order,
+    pronoun,
+    reversal,
+    silence,
+)
 from tinyattn.train.experiments.kit import riddles, sentences, trials
 from tinyattn.train.experiments.kit.harness import Table, plain
 from tinyattn.train.experiments.kit.sentences import Sentence
@@ -276,3 +283,14 @@ def test_the_heads_are_read_at_the_step_that_writes_the_pronoun():
     # It has read BOS and the ten words up to qu', and not the pronoun itself.
     assert (weights["self"][..., :11] > 0).all()
     assert (weights["self"][..., 11:] == 0).all()
+
+
+def test_a_silenced_head_is_one_whose_output_columns_are_zero():
+    model = Transformer(9, width=8, heads=4, layers=2, ffn=8).eval()
+    batch = arrays([([4, 5], [6, 7, 8])])
+    whole = model.loss(*batch).item()
+    heads = [silence.Head("cross", 1, 2), silence.Head("cross", 1, 0)]
+    with silence.silenced(model, heads):
+        found = model.loss(*batch).item()
+    model.decoder.blocks[1].cross_attention.output.weight.data[:, [0, 1, 4, 5]] = 0
+    assert found == pytest.approx(model.loss(*batch).item(), rel=1e-6) != whole
