@@ -10,8 +10,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 
 CORE = "tinyattn/tensor.py tinyattn/autograd.py"
-TEXTBOOK = """tinyattn/*.py tinyattn/ops/*.py tinyattn/nn/*.py models/*.py
-    train/trainer/step.py"""
+TEXTBOOK = """tinyattn/*.py tinyattn/ops/*.py tinyattn/nn/*.py tinyattn/optim/*.py
+    models/*.py train/trainer/step.py"""
 SCRIPTS = "train/by_hand.py train/examples/*.py"
 WHOLE = "tinyattn/**/*.py models/**/*.py train/**/*.py"
 EXERCISES = "train/exercises/**/*.py"

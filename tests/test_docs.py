@@ -31,7 +31,8 @@ PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md")), NOTEBOOK]
 RUNNABLE = [ROOT / "README.md", *CHAPTERS]
 RUNNABLE += [DOCS / name for name in ("engine.md", "models.md", "pytorch.md")]
 RUNNABLE += [DOCS / "pictures.md", DOCS / "scripts.md", DOCS / "inside.md"]
-PUBLIC = "nn", "optim", "models", "train", "train.exercises"
+PUBLIC = ["nn", "nn.init", "optim", "optim.lr_scheduler", "models"]
+PUBLIC += ["train", "train.exercises"]
 MODULES = ["tinyattn", *(f"tinyattn.{name}" for name in PUBLIC)]
 
 BLOCK = re.compile(r"^```python\n(.*?)^```\n+(?:```text\n(.*?)^```)?", re.S | re.M)

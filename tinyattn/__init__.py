@@ -11,6 +11,7 @@ from .backend import DeviceError
 from .debug.gradcheck import gradcheck
 from .debug.inside import replace, watch
 from .debug.nan import detect_nan
+from .debug.summary import summary
 from .debug.tracing import trace_backward
 from .extras import linalg
 from .extras.creation import (
@@ -146,6 +147,7 @@ __all__ = [
     "sqrt",
     "square",
     "stack",
+    "summary",
     "take_along_axis",
     "tanh",
     "tile",

@@ -426,3 +426,57 @@ def test_a_subclass_starts_from_its_parents_weights_and_says_what_it_left(
     np.testing.assert_equal(state, theirs)
     with pytest.raises(InputError, match="luong, not of cho"):
         fit("cho", init=parent.path)
+
+
+def in_two_groups(kind, model, **settings):
+    matrices = [p for p in model.parameters() if p.ndim > 1]
+    others = [p for p in model.parameters() if p.ndim == 1]
+    return kind([{"params": matrices}, {"params": others, **settings}], lr=0.01)
+
+
+class Normed(Luong):
+    """Its running means are state that no optimiser knows of."""
+
+    def __init__(self, vocab_size):
+        super().__init__(vocab_size, 8, 8)
+        self.norm = nn.BatchNorm1d(8)
+
+    def embed(self, ids):
+        return self.norm(super().embed(ids).mT).mT
+
+
+@pytest.mark.parametrize("kind", [optim.AdamW, optim.RMSprop, optim.Adagrad])
+def test_groups_and_running_means_resume_exactly_on_two_workers(kind):
+    def options(lr):
+        own = partial(in_two_groups, kind, lr=lr, weight_decay=0.1)
+        return {"model": lambda size: Normed(size), "optimizer": own}
+
+    whole = script(out="whole", workers=2, **options(0.03))
+    with pytest.raises(KeyboardInterrupt):
+        script(out="cut", workers=2, callback=interrupt_at(5), **options(0.03))
+    with pytest.raises(InputError, match="cannot change your optimizer"):
+        resume("cut", **options(0.02))
+    assert_same_run(whole.path, resume("cut", **options(0.03)).path)
+    saved = load("cut", model=options(0)["model"]).model.norm
+    assert saved.num_batches_tracked.item() == 16  # a source and a target at each step
+    assert saved.running_mean.numpy().all()
+
+
+def test_the_schedule_and_the_decay_follow_each_groups_own_rate():
+    rates = []
+
+    class Recording(optim.SGD):
+        def step(self):
+            rates.extend(group["lr"] for group in self.param_groups)
+
+    before = script(steps=1, schedule=lambda *_: 0).model.parameters()
+    after = script(
+        steps=2,
+        settings={"weight_decay": 1.0, "decay_on": "all"},
+        optimizer=partial(in_two_groups, Recording, lr=0.5),
+        schedule=lambda step, progress: step - 1,
+    ).model.parameters()
+    assert rates == [0, 0, 0.01, 0.5]
+    for old, new in zip(before, after, strict=True):
+        left = 0.99 if old.ndim > 1 else 0.5
+        np.testing.assert_allclose(new.numpy(), left * old.numpy(), 1e-6)

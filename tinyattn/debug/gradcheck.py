@@ -90,7 +90,11 @@ def gradcheck(
         return f(*arguments)
 
     settings = step, tolerance, directions, seed
-    with in_float64(list(names)), mode.set(grad=True), np.errstate(all="ignore"):
+    with (
+        in_float64(list(names)),
+        mode.set(grad=True, statistics=False),
+        np.errstate(all="ignore"),
+    ):
         rows = check(call, names, *settings)
         if order == 2 and all(rows):
             second = {x: f"{name}, 2nd order" for x, name in names.items()}

@@ -12,6 +12,7 @@ import numpy as np
 from tinyattn import Tensor, fused, noise, optim
 from tinyattn.backend import Array
 from tinyattn.fused.deferred import add_up
+from tinyattn.mode import mode
 from tinyattn.models import Translator
 
 from ..data.batches import Batch
@@ -42,12 +43,16 @@ class Stepper:
         if isinstance(self.optimizer, optim.Optimizer):  # it may hold only some
             self.parameters = self.optimizer.parameters
         self.peak = self.optimizer.lr
+        self.peaks = [(group, group["lr"]) for group in step.groups(self.optimizer)]
         # Hard attention keeps a running mean of the loss.
         self.listeners = [m for m in model.modules() if hasattr(m, "after_step")]
 
     def step(self, batch: Batch, number: int, share: float) -> tuple[float, float]:
         """`train_step`, at this share of the peak rate."""
-        self.optimizer.lr = self.peak * share
+        for group, peak in self.peaks:
+            group["lr"] = peak * share
+        if not self.peaks:
+            self.optimizer.lr = self.peak * share
         arguments = self.model, self.parameters, self.optimizer, batch, self.recipe
         with fused.enabled(self.twins), np.errstate(all="ignore"):
             loss, norm = step.train_step(*arguments, partial(self.in_shards, number))
@@ -75,6 +80,7 @@ class Stepper:
             with (
                 fused.enabled(self.twins),  # modes belong to the thread
                 noise.seeded(self.seed, number, shard),
+                mode.set(statistics=shard == 0),  # so that threads do not race
                 np.errstate(all="ignore"),
             ):
                 loss, dxs = step.loss_and_gradients(model, parameters, mine, *rest)

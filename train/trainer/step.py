@@ -6,7 +6,7 @@ how every model learns. sharding.py spreads it over cores and machines from outs
 
 import math
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import tinyattn as ta
 from tinyattn import Tensor, optim
@@ -55,8 +55,14 @@ def train_step(
         p.grad = gradient
     norm = optim.clip_grad_norm(learning, recipe.clip or math.inf)
 
+    rates = {p: group["lr"] for group in groups(optimizer) for p in group["params"]}
     for p in learning:  # weight decay, apart from the gradient as in AdamW
         if recipe.weight_decay and (p.ndim > 1 or recipe.decay_on == "all"):
-            p.data = p.data * (1 - optimizer.lr * recipe.weight_decay)
+            p.data = p.data * (1 - rates.get(p, optimizer.lr) * recipe.weight_decay)
     optimizer.step()
     return loss.item(), norm
+
+
+def groups(optimizer: object) -> list[dict[str, Any]]:
+    """The parameters with their rates. A user's own optimiser may have only `.lr`."""
+    return optimizer.param_groups if isinstance(optimizer, optim.Optimizer) else []

@@ -24,6 +24,7 @@ from .loop import Loop, Trainee
 from .recipe import Recipe
 from .settings import PLAIN
 from .sharding import Stepper
+from .step import groups
 from .weights import count_parameters, load_what_fits, new_model
 
 R = TypeVar("R", bound=Trainee)
@@ -194,13 +195,22 @@ def completed_plan(
 
     functions = {"schedule": "a function"} if job.schedule else {}
     if optimizer:
-        numbers = [f"{k}={v}" for k, v in vars(optimizer).items() if is_plain(v)]
-        functions["optimizer"] = f"{type(optimizer).__name__}({', '.join(numbers)})"
+        functions["optimizer"] = description(optimizer)
     plan = replace(plan, batch_tokens=batch_tokens, workers=plan.workers or workers)
     plan = replace(plan, budget=budget, functions=functions)
     if job.earlier:
         plan.require_same(job.earlier)
     return plan
+
+
+def description(optimizer: Any) -> str:
+    """Its class and settings, which must be the same when the run resumes."""
+    parts = [vars(optimizer), *groups(optimizer)]
+    if len(parts) > 2:
+        parts[1:] = [{"parameters": len(g["params"])} | g for g in parts[1:]]
+    items = [item for part in parts for item in part.items()]
+    numbers = [f"{k}={v}" for k, v in items if is_plain(v) and not k.startswith("_")]
+    return f"{type(optimizer).__name__}({', '.join(numbers)})"
 
 
 def is_plain(value: Any) -> bool:

@@ -164,7 +164,7 @@ def test_an_edit_to_adam_is_noticed_too(tmp_path, capsys, monkeypatch):
     def signs(w, g, m, v, step, lr, *rest):
         return w - lr * np.sign(g)
 
-    monkeypatch.setattr(optim, "adam", ta.fused.twin(ta.fused.adam)(signs))
+    monkeypatch.setattr(optim.optimizers, "adam", ta.fused.twin(ta.fused.adam)(signs))
     train(tmp_path / "run", steps=1)
     assert "the plain code trains" in capsys.readouterr().err
 

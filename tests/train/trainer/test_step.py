@@ -84,9 +84,17 @@ run = train(pathlib.Path("run"), steps=6, settings={"clip": 0.1})
 print(json.dumps([run.score(*PAIRS[0]), run.nbest([PAIRS[0][0]])[0][0][1]]))
 """
 EDITS = {
-    "clipping": ("tinyattn/optim.py", "if limit < norm < math.inf:", "if False:"),
-    "Adam": ("tinyattn/optim.py", "w - lr * m_corrected /", "w - lr * m /"),
-    "Optimizer": ("tinyattn/optim.py", "if p.grad is not None:", "if p.ndim == 2:"),
+    "clipping": (
+        "tinyattn/optim/clipping.py",
+        "if limit < norm < math.inf:",
+        "if False:",
+    ),
+    "Adam": ("tinyattn/optim/optimizers.py", "w - lr * m_corrected /", "w - lr * m /"),
+    "Optimizer": (
+        "tinyattn/optim/base.py",
+        "if p.grad is not None:",
+        "if p.ndim == 2:",
+    ),
     "loss": ("tinyattn/nn/loss.py", "log_softmax(logits)", "log_softmax(2 * logits)"),
     "step": ("train/trainer/step.py", "p.grad = gradient", "p.grad = -gradient"),
     "beam": (

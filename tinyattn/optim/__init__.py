@@ -1,0 +1,30 @@
+"""Optimisers, gradient clipping and learning-rate schedules.
+
+The names and formulas are PyTorch's. Read optimizers.py first.
+"""
+
+from .base import Optimizer
+from .clipping import clip_grad_norm
+from .optimizers import SGD, Adadelta, Adam
+from .optimizers import adam as adam
+from .schedules import halving, inverse_sqrt, trapezoid
+
+# isort: split
+# PyTorch's other names, which the course's models do not need.
+from ..extras.optimizers import Adagrad, AdamW, RMSprop
+from . import lr_scheduler
+
+__all__ = [
+    "SGD",
+    "Adadelta",
+    "Adagrad",
+    "Adam",
+    "AdamW",
+    "Optimizer",
+    "RMSprop",
+    "clip_grad_norm",
+    "halving",
+    "inverse_sqrt",
+    "lr_scheduler",
+    "trapezoid",
+]
