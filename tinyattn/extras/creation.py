@@ -6,6 +6,7 @@ import numpy as np
 
 from .. import backend, noise
 from ..tensor import Operand, Shape, Tensor
+from .spellings import hints
 
 
 def leaf(array: Any, dtype: Any, requires_grad: bool, device: str) -> Tensor:
@@ -15,6 +16,7 @@ def leaf(array: Any, dtype: Any, requires_grad: bool, device: str) -> Tensor:
     return Tensor(backend.move(array, device), requires_grad, dtype)
 
 
+@hints
 def full(
     shape: int | Shape,
     fill_value: Operand,
@@ -26,24 +28,35 @@ def full(
     return leaf(np.full(shape, fill_value, dtype), dtype, requires_grad, device)
 
 
+@hints
 def zeros(
     shape: int | Shape,
+    *more: Any,
     dtype: Any = None,
-    *,
     requires_grad: bool = False,
     device: str = "cpu",
 ) -> Tensor:
+    shape, dtype = shape_and_dtype(shape, more, dtype)
     return full(shape, 0.0, dtype, requires_grad=requires_grad, device=device)
 
 
+@hints
 def ones(
     shape: int | Shape,
+    *more: Any,
     dtype: Any = None,
-    *,
     requires_grad: bool = False,
     device: str = "cpu",
 ) -> Tensor:
+    shape, dtype = shape_and_dtype(shape, more, dtype)
     return full(shape, 1.0, dtype, requires_grad=requires_grad, device=device)
+
+
+def shape_and_dtype(first: Any, more: tuple[Any, ...], dtype: Any) -> tuple[Any, Any]:
+    """Both NumPy's zeros((2, 3), int) and PyTorch's zeros(2, 3) are allowed."""
+    if len(more) == 1 and not isinstance(more[0], int | np.integer):
+        return first, more[0]
+    return sizes((first, *more)), dtype
 
 
 def zeros_like(x: Operand, dtype: Any = None, *, requires_grad: bool = False) -> Tensor:
@@ -57,6 +70,7 @@ def ones_like(x: Operand, dtype: Any = None, *, requires_grad: bool = False) -> 
     return Tensor(x.xp.ones_like(x.data), requires_grad, dtype)
 
 
+@hints
 def arange(
     start: float,
     stop: float | None = None,
@@ -71,6 +85,7 @@ def arange(
     return leaf(np.arange(start, stop, step), dtype, requires_grad, device)
 
 
+@hints
 def linspace(
     start: Operand,
     stop: Operand,
@@ -97,6 +112,7 @@ def eye(
     return leaf(np.eye(N, M, k), dtype, requires_grad, device)
 
 
+@hints
 def randn(
     *shape: Any, dtype: Any = None, requires_grad: bool = False, device: str = "cpu"
 ) -> Tensor:
@@ -105,6 +121,7 @@ def randn(
     return leaf(values, dtype, requires_grad, device)
 
 
+@hints
 def rand(
     *shape: Any, dtype: Any = None, requires_grad: bool = False, device: str = "cpu"
 ) -> Tensor:

@@ -6,10 +6,12 @@ from .. import ops
 from ..tensor import Axis, Operand, Tensor
 from .reductions import root
 from .shapes import axes_of
+from .spellings import hints
 
 __all__ = ["norm"]
 
 
+@hints
 def norm(
     x: Operand,
     ord: float | str | None = None,

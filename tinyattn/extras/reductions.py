@@ -6,12 +6,15 @@ from .. import ops
 from ..autograd import record
 from ..tensor import Axis, Operand, Tensor
 from .shapes import axes_of, flip, moveaxis
+from .spellings import hints
 
 
+@hints
 def sum(x: Operand, axis: Axis = None, keepdims: bool = False) -> Tensor:
     return ops.sum(ops.operands(x)[0], axis, keepdims)
 
 
+@hints
 def mean(x: Operand, axis: Axis = None, keepdims: bool = False) -> Tensor:
     return ops.mean(ops.operands(x)[0], axis, keepdims)
 
@@ -53,6 +56,7 @@ def prod(x: Tensor, axis: Axis, keepdims: bool) -> Tensor:
     return factors.reshape(kept if keepdims else rest)
 
 
+@hints
 def cumsum(x: Operand, axis: int | None = None) -> Tensor:
     """y_i = Σ_{j ≤ i} x_j, so dx_j = Σ_{i ≥ j} dy_i, a running sum backwards."""
     (x,) = ops.operands(x)
@@ -63,6 +67,7 @@ def cumsum(x: Operand, axis: int | None = None) -> Tensor:
     )
 
 
+@hints
 def logsumexp(x: Operand, axis: Axis = None, keepdims: bool = False) -> Tensor:
     """log Σ eˣ = c + log Σ eˣ⁻ᶜ for any constant c. With c = max x nothing overflows.
 

@@ -1,5 +1,6 @@
 """More ways to move elements about. Each is a reshape, a transpose or an index."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -8,13 +9,27 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from .. import ops
 from ..tensor import Axis, Operand, Tensor
+from .spellings import hints
 
 PAD_MODES = ("constant", "edge", "reflect", "symmetric", "wrap")
 
 
+@hints
 def expand_dims(x: Operand, axis: int | Sequence[int]) -> Tensor:
     (x,) = ops.operands(x)
     return ops.reshape(x, x.xp.expand_dims(x.data, axis).shape)
+
+
+def flatten(x: Tensor, start_axis: int, end_axis: int) -> Tensor:
+    """Merge the axes from start_axis to end_axis, both included, into one."""
+    shape = x.shape or (1,)
+    start, end = (normalize_axis_index(i, len(shape)) for i in (start_axis, end_axis))
+    if start > end:
+        raise ValueError(
+            f"flatten's start_axis, {start}, is after its end_axis, {end}."
+        )
+    merged = math.prod(shape[start : end + 1])
+    return ops.reshape(x, (*shape[:start], merged, *shape[end + 1 :]))
 
 
 def moveaxis(
@@ -25,6 +40,7 @@ def moveaxis(
     return ops.transpose(x, np.moveaxis(numbered, source, destination).shape)
 
 
+@hints
 def flip(x: Operand, axis: Axis = None) -> Tensor:
     (x,) = ops.operands(x)
     axes = axes_of(x, axis)
@@ -47,6 +63,7 @@ def rearranged(x: Operand, move: Callable[[np.ndarray], np.ndarray]) -> Tensor:
     return ops.concatenate([ops.constant([0], x), x.reshape(-1)])[numbers]
 
 
+@hints
 def repeat(x: Operand, repeats: Operand, axis: int | None = None) -> Tensor:
     """[a, b] becomes [a, a, b, b]."""
     return rearranged(x, lambda numbers: np.repeat(numbers, repeats, axis))
@@ -57,16 +74,19 @@ def tile(x: Operand, reps: int | Sequence[int]) -> Tensor:
     return rearranged(x, lambda numbers: np.tile(numbers, reps))
 
 
+@hints
 def roll(x: Operand, shift: int | Sequence[int], axis: Axis = None) -> Tensor:
     """[a, b, c] becomes [c, a, b]."""
     return rearranged(x, lambda numbers: np.roll(numbers, shift, axis))
 
 
+@hints
 def diag(x: Operand, k: int = 0) -> Tensor:
     """A matrix's k-th diagonal, or the matrix with a vector on that diagonal."""
     return rearranged(x, lambda numbers: np.diag(numbers, k))
 
 
+@hints
 def pad(
     x: Operand, pad_width: Any, mode: Any = "constant", *, constant_values: Any = 0
 ) -> Tensor:
@@ -83,18 +103,21 @@ def pad(
     return ops.where(np.pad(inside, pad_width), y, border)
 
 
+@hints
 def tril(x: Operand, k: int = 0) -> Tensor:
     """Zeros above the k-th diagonal of each matrix."""
     (x,) = ops.operands(x)
     return ops.where(np.tril(np.ones(x.shape[-2:], bool), k), x, ops.constant(0, x))
 
 
+@hints
 def triu(x: Operand, k: int = 0) -> Tensor:
     """Zeros below the k-th diagonal of each matrix."""
     (x,) = ops.operands(x)
     return ops.where(np.triu(np.ones(x.shape[-2:], bool), k), x, ops.constant(0, x))
 
 
+@hints
 def take_along_axis(x: Operand, indices: Operand, axis: int | None = -1) -> Tensor:
     """PyTorch's gather. For axis 1 of a matrix, y[i, j] = x[i, indices[i, j]]."""
     (x,), indices = ops.operands(x), Tensor(indices)

@@ -21,6 +21,8 @@ def test_kernels_with_barriers_are_right_over_many_blocks(cupy):
     assert x.sum(0).tolist() == numbers.sum(0).tolist()
     assert x.argmax(1).tolist() == numbers.argmax(1).tolist()
     assert x.cumsum().tolist() == numbers.cumsum().tolist()
+    assert x.cumsum(0).tolist() == numbers.cumsum(0).tolist()
+    assert x.argsort(0).tolist() == numbers.argsort(0, kind="stable").tolist()
 
 
 def test_fresh_memory_holds_nan(cupy):

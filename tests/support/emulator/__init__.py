@@ -2,7 +2,8 @@
 
 CuPy does all its own checking, broadcasting and code generation. Only what lies below
 it is replaced: device memory is host memory (device.py), g++ builds the generated
-kernels for the CPU (compiler.py), and NumPy stands in for cuBLAS (cublas.py).
+kernels for the CPU (compiler.py), and NumPy stands in for cuBLAS (cublas.py) and for
+sorting (thrust.py).
 
 Whatever is not emulated fails, and never gives a number. A CUDA call that is not
 replaced finds no driver and raises, and so does a missing cuBLAS function. A fault
@@ -47,10 +48,11 @@ def install():
     if "cupy" in sys.modules:
         raise RuntimeError("The emulator must be installed before `import cupy`.")
     os.environ["CUPY_ACCELERATORS"] = ""  # CUB comes as machine code for a GPU
-    from . import cublas, device
+    from . import cublas, device, thrust
 
     device.install()
     cublas.install()
+    thrust.install()
 
     from cupy.cuda import compiler
 

@@ -14,6 +14,7 @@ from . import VERSION
 
 HERE = Path(__file__).parent
 CUPY_HEADERS = Path(importlib.util.find_spec("cupy").origin).parent / "_core/include"
+SHARED_BYTES = 48 * 1024  # what a block may have on any card
 # The arrays are tiny, so building a kernel costs more than all its runs: no optimising.
 FLAGS = ["-std=c++17", "-w", "-fPIC", "-fno-exceptions", f"-I{CUPY_HEADERS}"]
 
@@ -22,6 +23,9 @@ def launcher(name, source):
     """The kernel as a function of (blocks, threads, address of its arguments)."""
     threads, header = toolkit()
     text = re.sub(r'#include [<"]cupy/.*', "", source)  # cuda.h has what is emulated
+    # Shared memory whose size comes with the launch always gets the most it could.
+    dynamic = r"extern __shared__ ([\w ]+) (\w+)\[\]"
+    text = re.sub(dynamic, rf"__shared__ \1 \2[{SHARED_BYTES} / sizeof(\1)]", text)
     text += f'\nextern "C" void one_thread(void** a) {{ call({name}, a); }}\n'
     flags = ["-include", header, "-shared", "-nostdlib", "-lgcc", "-Wl,-Bsymbolic"]
     library = ctypes.CDLL(build(f"{digest(text)}.so", text, flags))

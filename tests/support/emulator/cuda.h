@@ -29,6 +29,7 @@ extern "C" void __syncwarp();
 #define CUDART_INF __builtin_inf()
 #define CUDART_NAN __builtin_nan("")
 
+inline int __clz(int bits) { return bits ? __builtin_clz(bits) : 32; }
 inline int __ffs(int bits) { return __builtin_ffs(bits); }
 inline int __popc(unsigned bits) { return __builtin_popcount(bits); }
 inline int __popcll(unsigned long long bits) { return __builtin_popcountll(bits); }

@@ -109,10 +109,10 @@ def find_kernel(module, name):
 
 def launch(handle, blocks, gy, gz, threads, by, bz, shared, stream, arguments, extra):
     event, run = _launchers[handle - 1]
-    if (gy, gz, by, bz, shared) != (1, 1, 1, 1, 0) or not 0 < threads <= 1024:
-        raise NotImplementedError(
-            f"{event.name}: only 1-D grids without dynamic shared memory are emulated."
-        )
+    if (gy, gz, by, bz) != (1, 1, 1, 1) or not 0 < threads <= 1024:
+        raise NotImplementedError(f"{event.name}: only 1-D grids are emulated.")
+    if shared > compiler.SHARED_BYTES:
+        raise NotImplementedError(f"{event.name} asks for too much shared memory.")
     log.append(event)
     run(blocks, threads, arguments)
 
