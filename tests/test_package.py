@@ -80,11 +80,15 @@ def test_imports_run_one_way():
 
 
 def test_there_is_no_import_circle():
-    """But for one: `a + b` calls an op, and an op makes a Tensor."""
+    """But for one: a method calls an op, and an op makes a Tensor."""
     graph = dict(import_graph())
     graph["tinyattn.tensor"] = graph["tinyattn.tensor"] - {
         "tinyattn.autograd",
         "tinyattn.ops",
+        *(
+            f"tinyattn.extras.{file}"
+            for file in ("elementwise", "reductions", "shapes")
+        ),
     }
     order = list(graphlib.TopologicalSorter(graph).static_order())  # or CycleError
     assert order.index("tinyattn.train.trainer.step") < order.index(

@@ -1,6 +1,7 @@
 """A tiny tensor and autograd engine, and the history of attention on top of it."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from .tensor import Tensor  # first: everything else is built on it
 
@@ -13,7 +14,7 @@ from .debug.inside import replace, watch
 from .debug.nan import detect_nan
 from .debug.summary import summary
 from .debug.tracing import trace_backward
-from .extras import linalg
+from .extras import linalg, spellings
 from .extras.creation import (
     arange,
     eye,
@@ -161,6 +162,12 @@ __all__ = [
     "zeros",
     "zeros_like",
 ]
+
+if not TYPE_CHECKING:  # a type checker would take this to mean that any name exists
+
+    def __getattr__(name):
+        raise spellings.missing("module 'tinyattn'", name)
+
 
 # Installed, `models/` and `train/` lie inside this package. In a checkout they lie
 # beside it, and this makes them `tinyattn.models` and `tinyattn.train` there too.

@@ -1,17 +1,20 @@
 """`Tensor`: an array that remembers which op made it.
 
 This file is only the surface. The graph is in autograd.py, the maths in ops/.
+The mark `@hints` only improves the error for PyTorch's `dim=` and its like.
 """
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Iterator
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from . import backend
 from .backend import Array
+from .extras.spellings import NO_ASSIGNMENT, hints, missing
 
 Shape: TypeAlias = tuple[int, ...]
 Axis: TypeAlias = int | tuple[int, ...] | None
@@ -113,6 +116,12 @@ class Tensor:
 
     def item(self) -> Any:
         return self.data.item()
+
+    def tolist(self) -> Any:
+        return self.data.tolist()
+
+    def __index__(self) -> int:
+        return operator.index(self.numpy())
 
     def __float__(self) -> float:
         return float(self.item())
@@ -244,20 +253,25 @@ class Tensor:
 
     # Reductions
 
+    @hints
     def sum(self, axis: Axis = None, keepdims: bool = False) -> Tensor:
         return ops.sum(self, axis, keepdims)
 
+    @hints
     def mean(self, axis: Axis = None, keepdims: bool = False) -> Tensor:
         return ops.mean(self, axis, keepdims)
 
+    @hints
     def max(self, axis: Axis = None, keepdims: bool = False) -> Tensor:
         return ops.max(self, axis, keepdims)
 
+    @hints
     def min(self, axis: Axis = None, keepdims: bool = False) -> Tensor:
         return -ops.max(-self, axis, keepdims)
 
-    def argmax(self, axis: int | None = None) -> Tensor:
-        return Tensor.wrap(self.data.argmax(axis))
+    @hints
+    def argmax(self, axis: int | None = None, *, keepdims: bool = False) -> Tensor:
+        return Tensor.wrap(self.data.argmax(axis, keepdims=keepdims))
 
     # Shapes, indices, dtypes and devices
 
@@ -285,6 +299,9 @@ class Tensor:
     def __getitem__(self, index: Any) -> Tensor:
         return ops.getitem(self, index)
 
+    def __setitem__(self, index: Any, value: Operand) -> None:
+        raise TypeError(NO_ASSIGNMENT)
+
     def __len__(self) -> int:
         return len(self.data)
 
@@ -297,5 +314,59 @@ class Tensor:
     def to(self, device: str) -> Tensor:
         return ops.to(self, device)
 
+    # More of NumPy's methods. The course's models do not need them: see extras/.
 
-from . import autograd, ops  # noqa: E402  (last, because both are built on Tensor)
+    @hints
+    def argmin(self, axis: int | None = None, *, keepdims: bool = False) -> Tensor:
+        return Tensor.wrap(self.data.argmin(axis, keepdims=keepdims))
+
+    @hints
+    def any(self, axis: Axis = None, keepdims: bool = False) -> Tensor:
+        return Tensor.wrap(self.data.any(axis, keepdims=keepdims))
+
+    @hints
+    def all(self, axis: Axis = None, keepdims: bool = False) -> Tensor:
+        return Tensor.wrap(self.data.all(axis, keepdims=keepdims))
+
+    @hints
+    def var(
+        self, axis: Axis = None, *, ddof: int = 0, keepdims: bool = False
+    ) -> Tensor:
+        return reductions.var(self, axis, ddof, keepdims)
+
+    @hints
+    def std(
+        self, axis: Axis = None, *, ddof: int = 0, keepdims: bool = False
+    ) -> Tensor:
+        return reductions.std(self, axis, ddof, keepdims)
+
+    @hints
+    def prod(self, axis: Axis = None, keepdims: bool = False) -> Tensor:
+        return reductions.prod(self, axis, keepdims)
+
+    @hints
+    def cumsum(self, axis: int | None = None) -> Tensor:
+        return reductions.cumsum(self, axis)
+
+    @hints
+    def flatten(self, start_axis: int = 0, end_axis: int = -1) -> Tensor:
+        return shapes.flatten(self, start_axis, end_axis)
+
+    @hints
+    def squeeze(self, axis: Axis = None) -> Tensor:
+        return ops.reshape(self, self.data.squeeze(axis).shape)
+
+    def clip(self, min: Operand = None, max: Operand = None) -> Tensor:
+        return elementwise.clip(self, min, max)
+
+    def copy(self) -> Tensor:
+        return shapes.copy(self)
+
+    if not TYPE_CHECKING:  # a type checker would take this to mean that any name exists
+
+        def __getattr__(self, name):
+            raise missing(f"{type(self).__name__!r} object", name)
+
+
+from . import autograd, ops  # noqa: E402  (last, because they are built on Tensor)
+from .extras import elementwise, reductions, shapes  # noqa: E402

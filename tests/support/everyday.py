@@ -201,6 +201,14 @@ DIFFERENTIABLE = {
     "dot": dot,
     "outer": lambda d: call(d.x(0, 2), d.x(0, 2)),
     "einsum": einsum,
+    "Tensor.flatten": lambda d: call(d.x()),
+    "Tensor.squeeze": squeeze,
+    "Tensor.copy": lambda d: call(d.x()),
+    "Tensor.clip": bounds,
+    "Tensor.var": spread,
+    "Tensor.std": spread,
+    "Tensor.prod": lambda d: call(d.some_are(0), axis=d.axes(), keepdims=d.flag()),
+    "Tensor.cumsum": lambda d: call(d.x(1), d.axis_or_none()),
 }
 CONSTANT = {
     "zeros": lambda d: call(d.choice([3, d.shape()])),
@@ -217,6 +225,11 @@ CONSTANT = {
     "isnan": lambda d: call(d.some_are(math.nan)),
     "allclose": lambda d: call(d.x(), d.broadcasting(), d.random(), 3 * d.random()),
     "argsort": lambda d: call(d.x(1), d.axis_or_none()),
+    "Tensor.tolist": lambda d: call(d.x()),
+    "Tensor.argmin": lambda d: call(d.x(1), d.axis_or_none(), keepdims=d.flag()),
+    "Tensor.any": lambda d: call(d.some_are(0), axis=d.axes(), keepdims=d.flag()),
+    "Tensor.all": lambda d: call(d.some_are(0), axis=d.axes(), keepdims=d.flag()),
+    "Tensor.__index__": lambda d: call(Input(d.integers(-9, 9, ()))),
 }
 CASES = DIFFERENTIABLE | CONSTANT
 RANDOM = ["rand", "randn"]

@@ -6,6 +6,7 @@ import numpy as np
 
 from .. import ops
 from ..autograd import record
+from ..ops.convert import in_float32
 from ..tensor import Operand, Tensor
 from .gaussian import normal_cdf
 
@@ -77,6 +78,7 @@ def softplus(x: Operand, beta: float = 1.0, threshold: float = 20.0) -> Tensor:
     return ops.where(x * beta > threshold, x, logaddexp(x * beta, 0) / beta)
 
 
+@in_float32
 def gelu(x: Operand, approximate: str = "none") -> Tensor:
     """x Φ(x), where Φ is the normal distribution function (Hendrycks and Gimpel 2016).
 

@@ -3,6 +3,7 @@
 import math
 
 from .. import ops
+from ..ops.convert import in_float32
 from ..tensor import Axis, Operand, Tensor
 from .reductions import root
 from .shapes import axes_of
@@ -12,6 +13,7 @@ __all__ = ["norm"]
 
 
 @hints
+@in_float32
 def norm(
     x: Operand,
     ord: float | str | None = None,

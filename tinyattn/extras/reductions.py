@@ -4,6 +4,7 @@ import math
 
 from .. import ops
 from ..autograd import record
+from ..ops.convert import in_float32
 from ..tensor import Axis, Operand, Tensor
 from .shapes import axes_of, flip, moveaxis
 from .spellings import hints
@@ -19,11 +20,17 @@ def mean(x: Operand, axis: Axis = None, keepdims: bool = False) -> Tensor:
     return ops.mean(ops.operands(x)[0], axis, keepdims)
 
 
+@in_float32
 def var(x: Tensor, axis: Axis, ddof: float, keepdims: bool) -> Tensor:
     """Σ (x - mean)² / (n - ddof)."""
     deviation = x - x.mean(axis, keepdims=True)
     count = math.prod(x.shape[i] for i in axes_of(x, axis))
     return (deviation * deviation).sum(axis, keepdims) / max(count - ddof, 0)
+
+
+@in_float32
+def std(x: Tensor, axis: Axis, ddof: float, keepdims: bool) -> Tensor:
+    return root(var(x, axis, ddof, keepdims))
 
 
 def root(x: Tensor, n: float = 2) -> Tensor:
@@ -35,6 +42,7 @@ def root(x: Tensor, n: float = 2) -> Tensor:
     return ops.where(x == 0, 0, ops.sqrt(safe) if n == 2 else safe ** (1 / n))
 
 
+@in_float32
 def prod(x: Tensor, axis: Axis, keepdims: bool) -> Tensor:
     """Multiply the factors in pairs, until one is left.
 
@@ -57,6 +65,7 @@ def prod(x: Tensor, axis: Axis, keepdims: bool) -> Tensor:
 
 
 @hints
+@in_float32
 def cumsum(x: Operand, axis: int | None = None) -> Tensor:
     """y_i = Σ_{j ≤ i} x_j, so dx_j = Σ_{i ≥ j} dy_i, a running sum backwards."""
     (x,) = ops.operands(x)
@@ -68,6 +77,7 @@ def cumsum(x: Operand, axis: int | None = None) -> Tensor:
 
 
 @hints
+@in_float32
 def logsumexp(x: Operand, axis: Axis = None, keepdims: bool = False) -> Tensor:
     """log Σ eˣ = c + log Σ eˣ⁻ᶜ for any constant c. With c = max x nothing overflows.
 

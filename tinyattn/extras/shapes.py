@@ -8,10 +8,16 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from .. import ops
+from ..autograd import record
 from ..tensor import Axis, Operand, Tensor
 from .spellings import hints
 
 PAD_MODES = ("constant", "edge", "reflect", "symmetric", "wrap")
+
+
+def copy(x: Tensor) -> Tensor:
+    """A new array. Like PyTorch's `clone`, it passes its gradient on: dx = dy."""
+    return record(x.data.copy(), (x, lambda dy, y: dy))
 
 
 @hints

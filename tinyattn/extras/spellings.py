@@ -26,9 +26,9 @@ KEYWORDS = {
     "steps": "num",
 }
 
-NOT_IN_PLACE = (
-    "A tensor is a value, so make a new one: x = ta.where(mask, value, x) for "
-    "x[mask] = value, or ta.stack(rows) for rows that are computed one by one."
+NO_ASSIGNMENT = (
+    "A tensor does not support item assignment. For x[mask] = value, write "
+    "x = ta.where(mask, value, x). To fill it row by row, use ta.stack(rows)."
 )
 
 # PyTorch's functions and methods, and what does the same here.
@@ -114,7 +114,7 @@ def missing(owner: str, name: str) -> AttributeError:
         message += f". Write {SPELLINGS[name]}."
     elif name.endswith("_") and not name.startswith("_"):
         ours = SPELLINGS.get(name[:-1])
-        message += ". Nothing works in place, so make a new tensor"
+        message += ". No method works in place, so make a new tensor"
         message += f": {ours}." if ours else "."
     return AttributeError(message)
 

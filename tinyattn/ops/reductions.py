@@ -3,6 +3,7 @@
 import math
 
 from ..autograd import record
+from ..extras.spellings import hints
 from ..tensor import Axis, Operand, Shape, Tensor
 from .convert import common_device, floats, in_float32
 from .elementwise import exp
@@ -44,6 +45,7 @@ def kept(x: Tensor, axis: Axis) -> Shape:
     )
 
 
+@hints
 @in_float32
 def softmax(x: Tensor, axis: int = -1, mask: Operand = None) -> Tensor:
     """y = eˣ / Σ eˣ, so dx = y (dy - Σ y dy).
@@ -57,6 +59,7 @@ def softmax(x: Tensor, axis: int = -1, mask: Operand = None) -> Tensor:
     return record(value, (x, lambda dy, y: y * (dy - sum(y * dy, axis, True))))
 
 
+@hints
 @in_float32
 def log_softmax(x: Tensor, axis: int = -1, mask: Operand = None) -> Tensor:
     """y = x - log Σ eˣ, so dx = dy - eʸ Σ dy. Where the mask is False, y is -∞."""

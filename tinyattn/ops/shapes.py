@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..autograd import record, record_many
+from ..extras.spellings import hints
 from ..tensor import Shape, Tensor
 from .convert import operands
 
@@ -18,6 +19,11 @@ def transpose(x: Tensor, axes: Sequence[int] | None = None) -> Tensor:
     """The axes in that order, or else reversed."""
     given = [] if axes is None else np.ravel(axes).tolist()
     axes = given or range(x.ndim)[::-1]
+    if len(axes) != x.ndim:
+        raise ValueError(
+            f"transpose needs all {x.ndim} axes in their new order, not {given}. To "
+            "swap two axes, as PyTorch's transpose does, write x.swapaxes(i, j)."
+        )
     value = x.data.transpose(axes)
     undo = np.argsort([axis % x.ndim for axis in axes]).tolist()
     return record(value, (x, lambda dy, y: transpose(dy, undo)))
@@ -32,6 +38,7 @@ def broadcast_to(x: Tensor, shape: Shape) -> Tensor:
     return record(x.xp.broadcast_to(x.data, shape), (x, lambda dy, y: dy))
 
 
+@hints
 def concatenate(tensors: Sequence[Tensor], axis: int = 0) -> Tensor:
     """Join along an axis that they have. `split` undoes it."""
     xs = operands(*tensors)
@@ -42,6 +49,7 @@ def concatenate(tensors: Sequence[Tensor], axis: int = 0) -> Tensor:
     return record_many([value], xs, lambda dys, ys: split(dys[0], cuts, axis))[0]
 
 
+@hints
 def split(x: Tensor, sections: int | Sequence[int], axis: int = 0) -> list[Tensor]:
     """Cut into that many equal parts, or at those rising positions."""
     sections = np.asarray(sections).tolist()
@@ -53,6 +61,7 @@ def split(x: Tensor, sections: int | Sequence[int], axis: int = 0) -> list[Tenso
     return record_many(values, [x], lambda dys, ys: [concatenate(dys, axis)])
 
 
+@hints
 def stack(tensors: Sequence[Tensor], axis: int = 0) -> Tensor:
     """Join along a new axis. `unstack` undoes it."""
     xs = operands(*tensors)
@@ -62,6 +71,7 @@ def stack(tensors: Sequence[Tensor], axis: int = 0) -> Tensor:
     return record_many([value], xs, lambda dys, ys: unstack(dys[0], axis))[0]
 
 
+@hints
 def unstack(x: Tensor, axis: int = 0) -> list[Tensor]:
     """The slices along an axis, such as the time steps of a batch of sentences."""
     values = list(x.xp.moveaxis(x.data, axis, 0))

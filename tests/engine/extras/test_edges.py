@@ -14,7 +14,7 @@ INF, NAN = math.inf, math.nan
 
 
 def value_and_gradient(f, values):
-    x = Tensor(values, requires_grad=True)
+    x = Tensor(values, requires_grad=True, dtype=np.float32)
     y = f(x)
     return y.numpy(), ta.grad(y, [x], np.ones(y.shape))[0].numpy()
 
@@ -37,6 +37,14 @@ HARD = {
     "clip": (lambda x: ta.clip(x, 0, 1), lambda t, x: x.clamp(0, 1), [-INF, 0, 1, INF]),
     "abs": (ta.abs, lambda t, x: x.abs(), [-2, 0, 2]),
     "sign": (ta.sign, lambda t, x: x.sign(), [-2, 0, INF]),
+    "prod": (
+        lambda x: x.prod(1),
+        lambda t, x: x.prod(1),
+        [[2, 0, 3], [0, 5, 0], [2, 3, 4]],
+    ),
+    "std": (lambda x: x.std(1, ddof=1), lambda t, x: x.std(1), [[2, 2], [1, 3]]),
+    "var": (lambda x: x.var(ddof=1), lambda t, x: x.var(), [1e6, 1e6 + 1, 1e6 + 2]),
+    "flatten": (lambda x: x.flatten(1), lambda t, x: x.flatten(1), np.ones((2, 3, 4))),
     "norm": (ta.linalg.norm, lambda t, x: x.norm(), [0, 0]),
     "norm of rows": (
         lambda x: ta.linalg.norm(x, 3, 1),
@@ -69,6 +77,7 @@ def test_hard_inputs_give_pytorchs_values_and_gradients(name):
         (ta.linalg.norm, [3e30, 4e30], 5e30, [0.6, 0.8]),
         (ta.linalg.norm, [3e-30, 4e-30], 5e-30, [0.6, 0.8]),
         (ta.linalg.norm, [], 0, []),
+        (Tensor.prod, [], 1, []),
         (ta.gelu, [-1e30, 1e30], [0, 1e30], [0, 1]),
         (lambda x: ta.gelu(x, "tanh"), [-1e30, 1e30], [0, 1e30], [0, 1]),
         (lambda x: ta.pad(x, 1, constant_values=-INF), [], [-INF, -INF], []),
@@ -86,6 +95,36 @@ def test_gelu_is_accurate_far_into_its_tail(dtype, error):
     x = np.linspace(-12, 12, 2001, dtype=dtype)
     expected = [v * math.erfc(-v / math.sqrt(2)) / 2 for v in x.tolist()]
     np.testing.assert_allclose(ta.gelu(Tensor(x)).numpy(), expected, error)
+
+
+def test_float16_is_summed_in_float32():
+    x = Tensor(np.tile([300, -300], 2500), dtype=np.float16)
+    assert x.std().item() == 300 and x.std().dtype == np.float16
+    assert ta.linalg.norm(x).item() == pytest.approx(300 * 5000**0.5, rel=1e-3)
+    assert ta.cumsum(x > 0).tolist()[-1] == ta.cumsum(abs(x) / 600).tolist()[-1] == 2500
+
+
+def test_only_a_single_integer_is_an_index():
+    assert "abc"[Tensor([1, 5, 2]).argmax()] == "b"
+    assert np.arange(5)[Tensor([1])].shape == (1,)
+    for x in Tensor(1.0), Tensor([1]), Tensor(True):
+        with pytest.raises(TypeError):
+            range(x)
+
+
+def test_a_copy_has_its_own_array():
+    x = Tensor([1.0])
+    assert not np.shares_memory(x.copy().data, x.data)
+
+
+def test_a_shape_is_a_tuple_or_several_numbers():
+    assert ta.zeros(2, 3).shape == ta.ones((2, 3)).shape == (2, 3)
+    assert ta.ones(2, 3, 4, dtype=int).sum().item() == 24
+
+
+def test_detect_nan_names_the_users_line_and_not_the_librarys():
+    with ta.detect_nan(), pytest.raises(FloatingPointError, match="test_edges.py"):
+        ta.log1p(Tensor([-2.0]))
 
 
 def test_round_answers_are_exact():

@@ -45,6 +45,12 @@ def test_no_name_is_missing_from_the_cases():
     found = {name for name, x in public.items() if getattr(x, "__module__", 0) in homes}
     assert found == {name for name in [*CASES, *RANDOM] if "Tensor." not in name}
 
+    core = """argmax astype backward broadcast_to detach item max mean min numpy reshape
+        retain_grad sum swapaxes to transpose wrap"""  # the engine's tests have these
+    methods = {name for name, x in vars(Tensor).items() if callable(x)}
+    others = {name for name in methods - set(core.split()) if name[0] != "_"}
+    assert {f"Tensor.{name}" for name in others} <= CASES.keys()
+
 
 @pytest.mark.parametrize("name", CASES)
 def test_values_shapes_and_dtypes_agree(name):
@@ -83,14 +89,14 @@ def test_gradients_equal_the_slopes_of_the_reference(name):
 
 
 @pytest.mark.parametrize("name", DIFFERENTIABLE)
-def test_gradcheck_passes(name):
+def test_gradcheck_passes_to_second_order(name):
     for seed in seeds(name, 2):
         arrays, apply = drawn(name, seed)
 
         def f(*inputs, apply=apply):
             return ta.sin(results(apply(ours(name), *inputs))[0])  # sin adds curvature
 
-        report = ta.gradcheck(f, *tensors(arrays), directions=2)
+        report = ta.gradcheck(f, *tensors(arrays), directions=2, order=2)
         assert report, (seed, str(report))
 
 
