@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from .tensor import Tensor  # first: everything else is built on it
 
 # isort: split
-from . import fused, nn, optim
+from . import fused, nn, optim, tensor
 from .autograd import grad, no_grad, record, record_many
 from .backend import DeviceError
 from .debug.gradcheck import gradcheck
@@ -163,6 +163,8 @@ __all__ = [
     "zeros_like",
 ]
 
+# PyTorch's `tensor(...)`, `cat` and their like fail with an error that has our spelling.
+tensor.__class__ = spellings.TensorModule
 if not TYPE_CHECKING:  # a type checker would take this to mean that any name exists
 
     def __getattr__(name):

@@ -13,7 +13,7 @@ from ..mode import mode
 from ..tensor import Tensor
 
 ROOT = Path(__file__).parents[1]
-ENGINE = {ROOT, ROOT / "ops", ROOT / "nn", ROOT / "fused", ROOT / "debug"}
+ENGINE = {ROOT / name for name in ("", "ops", "nn", "fused", "debug", "extras")}
 
 
 @contextmanager

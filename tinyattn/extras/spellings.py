@@ -3,6 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
+from types import ModuleType
 from typing import Any, ParamSpec, TypeVar
 
 P = ParamSpec("P")
@@ -44,7 +45,7 @@ INSTEAD = {
     "view view_as reshape_as unflatten": "x.reshape(shape)",
     "permute": "x.transpose(*axes)",
     "t": "x.T",
-    "movedim": "ta.moveaxis(x, source, destination)",
+    "movedim moveaxis": "ta.moveaxis(x, source, destination)",
     "unsqueeze": "ta.expand_dims(x, axis), or x[:, None]",
     "expand expand_as": "x.broadcast_to(shape)",
     "repeat": "ta.tile(x, reps) for PyTorch's repeat, or ta.repeat for NumPy's",
@@ -117,6 +118,13 @@ def missing(owner: str, name: str) -> AttributeError:
         message += ". No method works in place, so make a new tensor"
         message += f": {ours}." if ours else "."
     return AttributeError(message)
+
+
+class TensorModule(ModuleType):
+    """`ta.tensor` is not missing: it is the file tensor.py. So calling it explains."""
+
+    def __call__(self, *args: Any, **kwargs: Any) -> None:
+        raise TypeError("tinyattn.tensor is a module. Write Tensor(data).")
 
 
 def hints(function: Callable[P, R]) -> Callable[P, R]:

@@ -90,7 +90,7 @@ def test_gradients_equal_the_slopes_of_the_reference(name):
 
 @pytest.mark.parametrize("name", DIFFERENTIABLE)
 def test_gradcheck_passes_to_second_order(name):
-    for seed in seeds(name, 2):
+    for seed in range(3):
         arrays, apply = drawn(name, seed)
 
         def f(*inputs, apply=apply):
