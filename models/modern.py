@@ -54,4 +54,5 @@ def modernize(
     if normalizer == "rms":
         for owner in stack.modules():
             if isinstance(owner, Residual | Stack) and owner.norm:
-                owner.norm = nn.RMSNorm(len(owner.norm.weight), eps=1e-6)
+                rms = nn.RMSNorm(len(owner.norm.weight), eps=1e-6)
+                owner.norm = rms  # type: ignore[assignment]

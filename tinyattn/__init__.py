@@ -163,7 +163,7 @@ __all__ = [
     "zeros_like",
 ]
 
-# PyTorch's `tensor(...)`, `cat` and their like fail with an error that has our spelling.
+# PyTorch's `tensor(...)`, `cat` and their like fail with an error that says our name.
 tensor.__class__ = spellings.TensorModule
 if not TYPE_CHECKING:  # a type checker would take this to mean that any name exists
 

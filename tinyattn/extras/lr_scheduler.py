@@ -22,8 +22,9 @@ class LRScheduler:
         if not isinstance(optimizer, Optimizer):
             raise TypeError("A scheduler takes an optimiser, such as optim.SGD(...).")
         self.optimizer, self.last_epoch = optimizer, -1
-        groups = optimizer.param_groups
-        self.base_lrs = [float(g.setdefault("initial_lr", g["lr"])) for g in groups]
+        for group in optimizer.param_groups:
+            group.setdefault("initial_lr", group["lr"])
+        self.base_lrs = [float(group["initial_lr"]) for group in optimizer.param_groups]
         if last_epoch >= 0:
             self.set_rates(self.base_lrs)
         for _ in range(last_epoch + 2):

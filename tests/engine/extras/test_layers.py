@@ -205,7 +205,8 @@ def test_a_summary_counts_a_tied_weight_once_and_changes_nothing():
         "(all)  Sequential           21  (1, 3, 5)",
         "0      Embedding            10  (1, 3, 2)  weight (5, 2)",
         "1      BatchNorm1d           6  (1, 3, 2)  weight (3,), bias (3,)",
-        "2      Linear               15  (1, 3, 5)  weight = 0.weight, bias (5,) frozen",
+        "2      Linear               15  (1, 3, 5)  "
+        "weight = 0.weight, bias (5,) frozen",
         "21 parameters, of which 16 learn.",
     ]
     assert model[1].training and model[1].num_batches_tracked.item() == 0
