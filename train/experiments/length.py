@@ -1,7 +1,7 @@
 """Which positions survive sentences longer than any in training (Press et al. 2022).
 
 Added positions show the model a place that it has never seen. Rotary and relative ones
-show it only a distance, and most distances in a long sentence are familiar.
+show it only a distance, and the short distances in a long sentence are familiar.
 """
 
 import argparse
