@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 
 import tinyattn as ta
-from support import functions_of
+from support import everyday, functions_of
 from tinyattn import Tensor, ops
 from tinyattn.nest import leaves
 
@@ -289,6 +289,9 @@ METHODS = {
 NOT_OPS = {"shape", "ndim", "size", "dtype", "device", "xp", "numpy", "item", "wrap"}
 NOT_OPS |= {"detach", "backward", "retain_grad", "__init__", "__repr__", "__array__"}
 NOT_OPS |= {"__float__", "__int__", "__bool__", "__format__", "__len__", "__hash__"}
+# The tests in extras/ have these.
+EXTRAS = {name[7:] for name in everyday.CASES if name.startswith("Tensor.")}
+EXTRAS |= {"__getattr__", "__setitem__", "__index__", "tolist"}
 
 CASES = OPS | {f"Tensor.{name}": case for name, case in METHODS.items()}
 
@@ -301,7 +304,7 @@ def test_every_public_op_and_method_has_a_case():
     members = vars(Tensor).items()
     methods = {name for name, m in members if callable(m) or isinstance(m, property)}
     assert set(OPS) == functions_of(ops)
-    assert set(METHODS) == methods - NOT_OPS - UPDATES - {"__annotate_func__"}
+    assert set(METHODS) == methods - NOT_OPS - UPDATES - EXTRAS - {"__annotate_func__"}
 
 
 def gradients_of(f):

@@ -183,7 +183,7 @@ def test_saved_and_loaded_it_translates_the_same(cls, settings, tmp_path):
     run = untrained_run(cls, train_tokenizer(corpus, "word"), plan, tmp_path)
     for p in run.model.parameters():  # away from what the seed alone would give
         p.data = p.data + np.float32(0.01)
-    run.save()
+    run.save(score=None)
     again = load(tmp_path, model=cls)
     assert isinstance(again.model, Translator)
     assert beam_search(again.model, [[5, 6]], 2) == beam_search(run.model, [[5, 6]], 2)

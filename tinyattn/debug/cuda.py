@@ -10,7 +10,7 @@ import numpy as np
 
 INSTALL = (
     'pip install "cupy-cuda12x[ctk]" (or cupy-cuda13x[ctk], if nvidia-smi shows '
-    "CUDA 13). Two CuPys clash, so if one is there, as on Colab, never add the other"
+    "CUDA 13). If CuPy is there, as on Colab, add no other"
 )
 INSUFFICIENT_DRIVER, NO_DEVICE = 35, 100  # CUDA's error codes
 

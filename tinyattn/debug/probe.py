@@ -7,7 +7,7 @@ hide faults: softmax always sums to 1, whatever its rule says.) For a small step
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,6 +50,8 @@ class Probe:
                     "numbers outside it, or from tinyattn.noise.generator()."
                 )
 
+        self.needs_graph = not self.runs_without_graph()
+
         self.random = np.random.default_rng([seed, 1])  # not the stream of f's noise
         self.weights = random_weights(self.random, self.values)
         loss = weighted_sum(outputs, self.weights)
@@ -72,8 +74,15 @@ class Probe:
             outputs = leaves(self.f())
         return [y for y in outputs if isinstance(y, Tensor) and y.dtype.kind == "f"]
 
+    def runs_without_graph(self) -> bool:
+        """That is faster. But a function may take gradients itself, and need one."""
+        with mode.set(grad=False), suppress(Exception):
+            pairs = zip(self.values, self.run(), strict=True)
+            return all(np.array_equal(a, b.numpy(), equal_nan=True) for a, b in pairs)
+        return False
+
     def values_at(self, x: Tensor, step: np.ndarray) -> list[np.ndarray]:
-        with perturbed(x, step):
+        with perturbed(x, step), mode.set(grad=self.needs_graph):
             return [y.numpy() for y in self.run()]
 
     def compare(self, x: Tensor, steps: np.ndarray) -> Comparison:

@@ -112,9 +112,10 @@ def binary_cross_entropy(p: Tensor, t: Tensor) -> Tensor:
     """
     with np.errstate(divide="ignore"):
         log_p, log_q = (ops.maximum(log, -100) for log in (ops.log(p), log1p(-p)))
+    least = float(np.float32(1e-12))  # PyTorch's, in float64 too
     return record(
         (-t * log_p - (1 - t) * log_q).data,
-        (p, lambda dy, y: dy * (p - t) / ops.maximum(p * (1 - p), 1e-12)),
+        (p, lambda dy, y: dy * (p - t) / ops.maximum(p * (1 - p), least)),
         (t, lambda dy, y: dy * (log_q - log_p)),
     )
 

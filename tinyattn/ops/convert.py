@@ -66,21 +66,19 @@ def in_float32(op: F) -> F:
     Tensors of float16 go in as float32, and the result is rounded once, at the end.
     """
 
-    def is_half(value: Any) -> bool:
-        return isinstance(value, Tensor) and value.dtype.char == "e"
-
     def widen(value: Any) -> Any:
-        return astype(value, np.float32) if is_half(value) else value
+        is_half = isinstance(value, Tensor) and value.dtype == np.float16
+        return astype(value, np.float32) if is_half else value
 
     @functools.wraps(op)
     def widened(*args: Any, **kwargs: Any) -> Tensor:
         values = [*args, *kwargs.values()]
-        if not any(map(is_half, values)):
-            return op(*args, **kwargs)
-        y = op(*map(widen, args), **{key: widen(v) for key, v in kwargs.items()})
-        return astype(
-            y, np.result_type(*(v.dtype for v in values if is_float_array(v)))
-        )
+        for x in values:
+            if isinstance(x, Tensor) and x.data.dtype.char == "e":  # float16
+                dtype = np.result_type(*(v.dtype for v in values if is_float_array(v)))
+                wide = {key: widen(v) for key, v in kwargs.items()}
+                return astype(op(*map(widen, args), **wide), dtype)
+        return op(*args, **kwargs)
 
     return cast(F, widened)
 

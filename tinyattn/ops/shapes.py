@@ -7,7 +7,7 @@ import numpy as np
 
 from ..autograd import record, record_many
 from ..extras.spellings import hints
-from ..tensor import Shape, Tensor
+from ..tensor import Operand, Shape, Tensor
 from .convert import operands
 
 
@@ -15,7 +15,7 @@ def reshape(x: Tensor, shape: Shape) -> Tensor:
     return record(x.data.reshape(shape), (x, lambda dy, y: reshape(dy, x.shape)))
 
 
-def transpose(x: Tensor, axes: Sequence[int] | None = None) -> Tensor:
+def transpose(x: Tensor, axes: Operand = None) -> Tensor:
     """The axes in that order, or else reversed."""
     given = [] if axes is None else np.ravel(axes).tolist()
     axes = given or range(x.ndim)[::-1]
@@ -24,9 +24,10 @@ def transpose(x: Tensor, axes: Sequence[int] | None = None) -> Tensor:
             f"transpose needs all {x.ndim} axes in their new order, not {given}. To "
             "swap two axes, as PyTorch's transpose does, write x.swapaxes(i, j)."
         )
-    value = x.data.transpose(axes)
-    undo = np.argsort([axis % x.ndim for axis in axes]).tolist()
-    return record(value, (x, lambda dy, y: transpose(dy, undo)))
+    order = [axis % x.ndim for axis in axes]  # argsort undoes a permutation
+    return record(
+        x.data.transpose(axes), (x, lambda dy, y: transpose(dy, np.argsort(order)))
+    )
 
 
 def swapaxes(x: Tensor, i: int, j: int) -> Tensor:

@@ -33,10 +33,6 @@ HINTS = {  # for an exception whose text has these words in it
     "EOFError": "Nobody types while a file is graded. Take out input().",
     "SystemExit": "The grader has to go on after your code. Take out the exit.",
     "MemoryError": "Does something grow for ever?",
-    "not support ufuncs": (
-        "NumPy's functions take no tensors. Use ta.exp and the like, or, where no "
-        "gradient has to pass, give NumPy x.numpy()."
-    ),
 }
 
 

@@ -16,6 +16,7 @@ from tinyattn.models.translator import Decoded, Ids, Translator, pad
 from tinyattn.nest import Nest, leaves
 
 from ..console import say
+from .machine import rare_collections
 from .settings import Build, construct, defaults, settings_of
 
 VOCABULARY = 12
@@ -129,7 +130,7 @@ def first_difference(a: Tensor, b: Tensor) -> int | None:
 
 
 def check_gradients(model: Translator, twins: bool = False, order: int = 1) -> Report:
-    with fused.enabled(twins):
+    with fused.enabled(twins), rare_collections():
         return ta.gradcheck(
             differentiable, model, SOURCE, TARGET, directions=2, order=order
         )

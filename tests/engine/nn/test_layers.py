@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import tinyattn as ta
+from support import torch_layers
 from tinyattn import Tensor, nn
 from tinyattn.mode import mode
 from tinyattn.nest import leaves, map_nest
@@ -34,6 +35,11 @@ LAYERS = {
     "Embedding": lambda: (nn.Embedding(3, 2), [[0, 2], [2, 2]]),
     "GRU": lambda: (nn.GRU(2, 2, 2, 0.2, reset_after=False), X, None, MASK),
     "GRUCell": lambda: (nn.GRUCell(2, 3), QUERY, normal(2, 3)),
+    "GatedFeedForward": lambda: (nn.GatedFeedForward(2, 3), X),
+    "GroupedQueryAttention": lambda: (
+        nn.GroupedQueryAttention(2, 2, 1),
+        *(X, X, X, MASK[:, None]),
+    ),
     "LSTM": lambda: (nn.LSTM(2, 2), X, [(QUERY, -QUERY)], MASK),
     "LSTMCell": lambda: (nn.LSTMCell(2, 2), QUERY, (QUERY, -QUERY)),
     "LayerNorm": lambda: (nn.LayerNorm(4), normal(2, 3, 4)),
@@ -47,10 +53,13 @@ LAYERS = {
     "MultiHeadAttention": lambda: (nn.MultiHeadAttention(2, 2), X, X, X, MASK[:, None]),
     "RNN": lambda: (nn.RNN(2, 3, 2), X, None, MASK),
     "RNNCell": lambda: (nn.RNNCell(2, 3), QUERY, normal(2, 3)),
+    "RelativeBias": lambda: (nn.RelativeBias(1, buckets=4), X[:, None], X[:, None]),
+    "Rotary": lambda: (nn.Rotary(), X, X),
     "Score": lambda: (Squared(), X, X),
     "attend": lambda: (nn.attend, normal(2, 3, 4), X, MASK[:, None]),
     "cross_entropy": lambda: (nn.cross_entropy, X, IDS, -100, 0.1),
     "output_loss": lambda: (output_loss, nn.Linear(2, 5), QUERY, np.array([4, 0]), 0.1),
+    "rotate": lambda: (nn.rotate, X, np.arange(X.shape[1])),
     "scaled_dot_product_attention": lambda: (
         nn.scaled_dot_product_attention,
         X,
@@ -62,7 +71,8 @@ LAYERS = {
 
 
 def test_every_public_layer_has_a_case():
-    public = set(nn.__all__) - {"Module", "Parameter"}
+    not_layers = {"Module", "ModuleList", "Parameter", "Buffer", "init"}
+    public = set(nn.__all__) - not_layers - set(torch_layers.CASES)  # see extras/
     assert set(LAYERS) == public | {"output_loss"}
 
 

@@ -77,7 +77,7 @@ def test_train_prints_one_json_value(tmp_path, capsys, flags):
         )
     assert found["model"] == "cho" and found["steps"] == 2
     assert found["target_tokens"] == 2 * 26 * 6  # four words, a stop and EOS in each
-    weights = load(tmp_path / "run").model.state_dict().values()
+    weights = load(tmp_path / "run").model.parameters()
     assert found["parameters"] == sum(w.size for w in weights)
     assert found["train_seconds"] > 0 and ("bleu" in found) == (not flags)
 

@@ -85,7 +85,7 @@ def test_the_smallest_failing_input_is_shown_and_the_seed_repeats_it():
         (starting_with("assert 0, 'mine'"), "line 3: assert 0, 'mine'\nAssertionError"),
         (starting_with("x @ x.reshape(1, 1, 1, 1, 7)"), "line 3: x @ x"),
         (starting_with("softplus(x)"), "line 3: softplus(x)\nRecursionError"),
-        (starting_with("import numpy; numpy.exp(x)"), "take no tensors"),
+        (starting_with("import numpy; numpy.exp(x)"), "Use tinyattn's own ops"),
         (starting_with("raise KeyboardInterrupt"), "line 3: raise"),
         (f"import sys; sys.exit(0)\n{RIGHT}", "line 1: import sys; sys.exit(0)"),
         (f"import nowhere\n{RIGHT}", "line 1: import nowhere\nModuleNotFoundError"),
