@@ -391,7 +391,7 @@ def test_what_builds_no_new_translator_is_refused():
 def test_frozen_parameters_neither_learn_nor_decay(pattern, frozen):
     before = script(steps=1, schedule=lambda *_: 0).model.state_dict()
     run = script(settings={"freeze": pattern, "weight_decay": 1, "warmup": 0})
-    after = run.model.state_dict()
+    after = {name: p.numpy() for name, p in run.model.named_parameters()}
     same = {name for name in after if (after[name] == before[name]).all()}
     assert same == {name for name in after if re.match(frozen, name)}
     assert run.summary["parameters"] == sum(after[k].size for k in after.keys() - same)

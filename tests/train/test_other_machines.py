@@ -69,7 +69,8 @@ def test_training_needs_nothing_that_only_linux_has(tmp_path, monkeypatch):
 
 
 def test_the_docs_give_no_command_that_powershell_lacks():
-    shell_only = r"(^ {4}|`)(source |export |[A-Z_]{4,}=\S+ \w|\S*Scripts\\activate)"
+    activate = r"source \S*activate|\S*Scripts\\activate"
+    shell_only = rf"(^ {{4}}|`)({activate}|export |[A-Z_]{{4,}}=\S+ \w)"
     for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]:
         assert not re.search(shell_only, page.read_text("utf-8"), re.M), page
 

@@ -28,9 +28,11 @@ def main(steps: int = 300) -> None:
     frozen = recipe | {"freeze": "encoder"}
     second = fit(data=other, init=first.path, steps=steps, settings=frozen)
 
-    before, after = first.model.state_dict(), second.model.state_dict()
+    before = first.model.state_dict()
     changed = {
-        k.split(".")[0] for k in after if not np.array_equal(before[k], after[k])
+        name.split(".")[0]
+        for name, p in second.model.named_parameters()
+        if not np.array_equal(before[name], p.numpy())
     }
     print("What learned:", *sorted(changed))
     for run in first, second:

@@ -55,9 +55,11 @@ LAYERS = {
     "RNNCell": lambda: (nn.RNNCell(2, 3), QUERY, normal(2, 3)),
     "RelativeBias": lambda: (nn.RelativeBias(1, buckets=4), X[:, None], X[:, None]),
     "Rotary": lambda: (nn.Rotary(), X, X),
+    "Sequential": lambda: (nn.Sequential(nn.Linear(2, 3), nn.Tanh()), X),
     "Score": lambda: (Squared(), X, X),
     "attend": lambda: (nn.attend, normal(2, 3, 4), X, MASK[:, None]),
     "cross_entropy": lambda: (nn.cross_entropy, X, IDS, -100, 0.1),
+    "mse_loss": lambda: (nn.mse_loss, X, 2 * X),
     "output_loss": lambda: (output_loss, nn.Linear(2, 5), QUERY, np.array([4, 0]), 0.1),
     "rotate": lambda: (nn.rotate, X, np.arange(X.shape[1])),
     "scaled_dot_product_attention": lambda: (
@@ -72,8 +74,8 @@ LAYERS = {
 
 def test_every_public_layer_has_a_case():
     not_layers = {"Module", "ModuleList", "Parameter", "Buffer", "init"}
-    public = set(nn.__all__) - not_layers - set(torch_layers.CASES)  # see extras/
-    assert set(LAYERS) == public | {"output_loss"}
+    public = set(nn.__all__) - not_layers
+    assert {*LAYERS, *torch_layers.CASES} == public | {"output_loss"}  # see extras/
 
 
 @pytest.mark.parametrize("twins", [False, True])

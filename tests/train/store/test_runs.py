@@ -175,7 +175,7 @@ def test_a_record_that_does_not_fit_says_so(run, tmp_path):
         ({"plan": {}}, "damaged"),
         (with_settings(hidden=7), "as luong: hidden is 7"),
         (with_settings(width=16), "as luong"),
-        (with_settings(colour="red"), "as luong"),
+        (with_settings(colour="red"), "does not fit this model.*'colour'"),
     ]:
         storage.save(tmp_path / storage.MODEL, arrays, record | change)
         with pytest.raises(InputError, match=message):

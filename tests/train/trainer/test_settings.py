@@ -44,7 +44,7 @@ def test_help_lists_every_setting_with_its_default_and_meaning(capsys, name):
         ("--set optimizer=lion", "one of adam, sgd, adadelta"),
         ("--model luong --set score=cosine", "one of dot, general, concat, location"),
         ("--model transformer --set width=12 heads=5", "from 1, 2, 3, 4, 6, 12"),
-        ("--model phrase-smt --set max_phrase=99", "1 to 10"),
+        ("--model phrase-smt --set max_phrase=99", "at most 10"),
         ("--model rules --set width=8", "It has none"),
         ("--steps 1 --epochs 1", "only one"),
         ("--steps 0", "above 0"),
