@@ -79,9 +79,8 @@ def spread(d):
 
 def bounds(d):
     x = d.x()
-    return call(
-        x, *(d.choice([None, d.uniform(-1, 1), d.broadcasting()]) for _ in "ab")
-    )
+    low, high = (d.choice([None, d.uniform(-1, 1), d.broadcasting()]) for _ in "ab")
+    return call(x, low, 0 if low is high else high)  # NumPy 2.0 needs one of them
 
 
 def expand_dims(d):
