@@ -1,16 +1,25 @@
 """Beam search for many sentences at once: the fast twin of `beam_search_one`."""
 
-from typing import NamedTuple
+from operator import itemgetter
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from tinyattn import Tensor
-from tinyattn.nest import Nest, map_nest
+from tinyattn.backend import Array, module_of, widened
+from tinyattn.fused.linear import row_sums
+from tinyattn.fused.switch import block_size
 
 from .. import search
 from ..search import Hypothesis
-from ..symbols import BOS, EOS
+from ..symbols import BOS, EOS, PAD
 from ..translator import Translator
+from .rows import Rows
+
+BLOCK = 100_000  # logits at a time, so that they stay in the cache
+
+Choices: TypeAlias = list[tuple[int, float]]  # tokens and their log p
+Candidate: TypeAlias = tuple[float, int, int]  # log p, a prefix's row, one more token
 
 
 class Prefix(NamedTuple):
@@ -19,14 +28,7 @@ class Prefix(NamedTuple):
     sentence: int
     ids: list[int]  # from BOS on
     log_p: float
-
-
-class Candidate(NamedTuple):
-    """The prefix of that row, with one more token."""
-
-    row: int
-    token: int
-    log_p: float  # of the two together
+    parent: int  # the row of the prefix that it grew from
 
 
 def beam_search(
@@ -41,57 +43,62 @@ def beam_search(
     of one state, and take each step together.
     """
     finished: list[list[Hypothesis]] = [[] for _ in sources]
-    live = [Prefix(i, [BOS], 0.0) for i in range(len(sources))]
+    limits = [search.length_limit(source) for source in sources]
+    live = [Prefix(i, [BOS], 0.0, i) for i in range(len(sources))]
     with model.evaluating():
-        state = search.start(model, sources)
+        rows = Rows(search.start(model, sources), len(sources))
         while live:
-            log_p, state = search.step(
-                model, state, [prefix.ids[-1] for prefix in live]
-            )
-            grown, rows = [], []
-            for i, ranked in candidates(live, log_p, sources, beam).items():
-                for row, token, total in ranked[: beam - len(finished[i])]:
+            last = np.array([prefix.ids[-1:] for prefix in live])
+            features, rows.state, _ = model.decode(rows.state, last)
+            logits = model.output(features[:, 0])
+            grown = []
+            for i, ranked in candidates(live, logits, limits, beam).items():
+                for total, row, token in ranked[: beam - len(finished[i])]:
                     ids = live[row].ids
                     if token == EOS:
                         score = total / len(ids) ** length_penalty
                         finished[i].append(Hypothesis(ids[1:], score))
                     else:
-                        grown.append(Prefix(i, [*ids, token], total))
-                        rows.append(row)
-            live, state = grown, take_rows(state, rows)
+                        grown.append(Prefix(i, [*ids, token], total, row))
+            order = rows.take([prefix.parent for prefix in grown])
+            live = [grown[i] for i in order]
     return [sorted(found, key=lambda h: -h.score) for found in finished]
 
 
 def candidates(
-    live: list[Prefix], log_p: Tensor, sources: list[list[int]], beam: int
+    live: list[Prefix], logits: Tensor, limits: list[int], beam: int
 ) -> dict[int, list[Candidate]]:
     """For each sentence, the ways in which its prefixes can go on, the best first."""
-    ending = log_p[:, EOS].numpy().tolist()
-    likeliest = top(log_p, beam)
+    size = max(1, block_size(logits.data, BLOCK) // logits.shape[1])
+    blocks = (logits.data[i : i + size] for i in range(0, len(live), size))
+    options = [row for block in blocks for row in likeliest(block, beam)]
     found: dict[int, list[Candidate]] = {}
-    for row, prefix in enumerate(live):
-        must_end = len(prefix.ids) > search.length_limit(sources[prefix.sentence])
-        choices = [(EOS, ending[row])] if must_end else likeliest[row]
-        ways = found.setdefault(prefix.sentence, [])
-        ways += [Candidate(row, token, prefix.log_p + more) for token, more in choices]
-    return {i: sorted(ways, key=lambda way: -way.log_p) for i, ways in found.items()}
+    # The best prefix goes first, so that a tie ends as it does in the plain search.
+    for row in sorted(range(len(live)), key=lambda row: -live[row].log_p):
+        sentence, ids, total, _ = live[row]
+        ending, *best = options[row]
+        best = [choice for choice in best if choice[1] != -np.inf]
+        choices = [ending] if len(ids) > limits[sentence] else best
+        ways = found.setdefault(sentence, [])
+        ways += [(total + more, row, token) for token, more in choices]
+    return {i: sorted(w, key=itemgetter(0), reverse=True) for i, w in found.items()}
 
 
-def take_rows(state: Nest, rows: list[int]) -> Nest:
-    """Each prefix goes on from the state of the prefix that it grew from."""
-    index = np.array(rows, int)
-    return map_nest(lambda x: x[index], state)
+def likeliest(logits: Array, k: int) -> list[Choices]:
+    """For each row, EOS and then the k likeliest tokens.
 
-
-def top(log_p: Tensor, k: int) -> list[list[tuple[int, float]]]:
-    """The k likeliest (token, log p) of each row. For small k this beats a sort."""
-    xp, left = log_p.xp, log_p.data.copy()
-    rows, tokens, values = xp.arange(len(left)), [], []
-    for _ in range(min(k, left.shape[1])):
-        tokens.append(left.argmax(axis=1))
-        values.append(left[rows, tokens[-1]])
-        left[rows, tokens[-1]] = -np.inf
-    table = zip(xp.stack(tokens, 1).tolist(), xp.stack(values, 1).tolist(), strict=True)
-    return [
-        [pair for pair in zip(*row, strict=True) if pair[1] != -np.inf] for row in table
-    ]
+    Only these need their log p. For small k, to look k times is faster than to sort.
+    """
+    xp = module_of(logits)
+    z = widened(logits) - logits.max(axis=1, keepdims=True)
+    log_total = xp.log(row_sums(xp.exp(z)))
+    z[:, PAD] = z[:, BOS] = -np.inf
+    rows = xp.arange(len(z))
+    tokens, values = [xp.full_like(rows, EOS)], [z[:, EOS].copy()]
+    for _ in range(min(k, z.shape[1])):
+        tokens.append(z.argmax(axis=1))
+        values.append(z[rows, tokens[-1]])
+        z[rows, tokens[-1]] = -np.inf
+    log_p = xp.stack(values, axis=1) - log_total
+    table = zip(xp.stack(tokens, axis=1).tolist(), log_p.tolist(), strict=True)
+    return [list(zip(*row, strict=True)) for row in table]

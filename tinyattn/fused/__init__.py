@@ -9,7 +9,7 @@ unless you ask for them, as the trainer does:
 """
 
 from .adam import adam
-from .attention import additive, attend, dot
+from .attention import additive, attend, dot, scaled_dot
 from .dropout import dropout, random_like
 from .layer_norm import layer_norm
 from .linear import linear

@@ -1,6 +1,8 @@
-"""The two commonest scores, and the weighted average that follows them."""
+"""The commonest scores, and the weighted average that follows them."""
 
 from typing import Any
+
+import numpy as np
 
 from ..backend import Array
 from ..ops import as_mask
@@ -19,6 +21,22 @@ def dot(query: Tensor, keys: Tensor) -> Any:
         return [de @ k, product(de, q)]
 
     return record_twin("dot", [q @ k.swapaxes(-1, -2)], [query, keys], backward)[0]
+
+
+def scaled_dot(query: Tensor, keys: Tensor) -> Any:
+    """E = c Q Kᵀ, with c = 1 / √d. The rule is that of `dot`, for c dE."""
+    if not (usual(query, keys) and same_width(query, keys)):
+        return NotImplemented
+    q, k = query.data, keys.data
+    scale = q.shape[-1] ** -0.5
+    e = q @ k.swapaxes(-1, -2)
+    e *= scale
+
+    def backward(de: Array) -> list[Array]:
+        de = de * scale
+        return [de @ k, product(de, q)]
+
+    return record_twin("scaled_dot", [e], [query, keys], backward)[0]
 
 
 def additive(query: Tensor, keys: Tensor, v: Tensor) -> Any:
@@ -73,7 +91,7 @@ def attend(scores: Tensor, values: Tensor, mask: Operand = None) -> Any:
     xp, v, last = scores.xp, values.data, scores.ndim - 1
     to_front, to_back = (last, *range(last)), (*range(1, last + 1), 0)
     e = scores.data.transpose(to_front).copy()  # (S, ..., T)
-    if mask is not None:
+    if mask is not None and not hides_nothing(mask, scores):
         hidden = ~as_mask(mask, scores).data.transpose(to_front)
         xp.copyto(e, e.dtype.type(-xp.inf), where=hidden)
     e -= xp.maximum(e.max(axis=0), xp.finfo(e.dtype).min)
@@ -90,3 +108,11 @@ def attend(scores: Tensor, values: Tensor, mask: Operand = None) -> Any:
 
     context, weights = record_twin("attend", [a @ v, a], [scores, values], backward)
     return context, weights
+
+
+def hides_nothing(mask: Operand, scores: Tensor) -> bool:
+    """As when a decoder reads one word, or a source has no padding."""
+    if not (isinstance(mask, np.ndarray) and mask.dtype == bool and mask.all()):
+        return False
+    sizes = zip(mask.shape, scores.shape, strict=False)
+    return mask.ndim == scores.ndim and all(n in (1, m) for n, m in sizes)

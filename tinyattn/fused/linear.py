@@ -18,22 +18,25 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Any:
     column i, so dX = dY W, dW = dYᵀ X and db = Σ_n dY_n.
     """
     inputs = [x, weight] if bias is None else [x, weight, bias]
-    if not (usual(*inputs) and x.ndim > 0 and weight.shape[1:] == x.shape[-1:]):
+    if not usual(*inputs):
         return NotImplemented
-    if bias is not None and bias.shape != weight.shape[:1]:
+    shape, w = x.data.shape, weight.data
+    if not (shape and w.shape[1:] == shape[-1:]):
         return NotImplemented
-    rows, w = as_rows(x.data), weight.data
+    if bias is not None and bias.data.shape != w.shape[:1]:
+        return NotImplemented
+    rows = x.data.reshape(-1, shape[-1])
     y = rows @ w.T
     if bias is not None:
         y += bias.data
 
     def backward(dy: Array) -> list[Array]:
         dy = as_rows(dy)
-        gradients = [(dy @ w).reshape(x.shape), product(dy, rows)]
-        return gradients if bias is None else [*gradients, column_sums(dy)]
+        dx = (dy @ w).reshape(shape) if x.requires_grad else None
+        dw = product(dy, rows) if weight.requires_grad else None
+        return [dx, dw] if bias is None else [dx, dw, column_sums(dy)]
 
-    y = y.reshape(*x.shape[:-1], len(w))
-    return record_twin("linear", [y], inputs, backward)[0]
+    return record_twin("linear", [y.reshape(*shape[:-1], -1)], inputs, backward)[0]
 
 
 def product(a: Array, b: Array) -> Array | Tensor:
@@ -78,3 +81,12 @@ def column_sums(x: Array) -> Array:
 def row_sums(x: Array) -> Array:
     sums = as_rows(x) @ ones(module_of(x), x.shape[-1], x.dtype)
     return sums.reshape(*x.shape[:-1], 1)
+
+
+@functools.lru_cache(maxsize=32)
+def shares(xp: Any, count: int, dtype: Any) -> Array:
+    return xp.full((count, 1), 1 / count, dtype)
+
+
+def row_means(rows: Array) -> Array:
+    return rows @ shares(module_of(rows), rows.shape[1], rows.dtype)

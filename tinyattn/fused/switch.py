@@ -47,12 +47,14 @@ def usual(*tensors: Any) -> bool:
     Twins are written for this case alone, and each also checks the shapes that it
     expects. The plain code handles all other inputs, or explains what is wrong.
     """
-    kinds = set()
+    if not isinstance(tensors[0], Tensor):
+        return False
+    kind, dtype = type(tensors[0].data), tensors[0].data.dtype
     for x in tensors:
-        if not (isinstance(x, Tensor) and x.data.size):
+        data: Array = isinstance(x, Tensor) and x.data
+        if type(data) is not kind or data.dtype != dtype or not data.size:
             return False
-        kinds.add((type(x.data), x.data.dtype))
-    return len(kinds) == 1 and tensors[0].data.dtype in DTYPES
+    return dtype in DTYPES
 
 
 def unchanged(layer: Any, *classes: type) -> bool:
@@ -69,7 +71,12 @@ def record_twin(
     inputs: Sequence[Tensor],
     backward: Callable[..., Sequence[Any]],
 ) -> list[Tensor]:
-    """`record_many`, for a `backward(*dys)` that takes and returns raw arrays."""
+    """`record_many`, for a `backward(*dys)` that takes and returns raw arrays.
+
+    It may give None for an input that needs no gradient.
+    """
+    if not (mode.grad or mode.watcher):
+        return list(map(Tensor.wrap, values))
 
     def rule(dys: list[Tensor], ys: list[Tensor]) -> list[Gradient]:
         if mode.grad:
@@ -78,7 +85,7 @@ def record_twin(
                 "outside fused.enabled(), or with --plain."
             )
         dxs = backward(*(dy.data for dy in dys))
-        return [dx if isinstance(dx, Tensor) else Tensor.wrap(dx) for dx in dxs]
+        return [x if isinstance(x, Tensor | None) else Tensor.wrap(x) for x in dxs]
 
     return record_many(values, inputs, rule, f"fused.{name}")
 

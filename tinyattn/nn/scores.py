@@ -27,6 +27,11 @@ def dot(query: Tensor, keys: Tensor) -> Tensor:
     return query @ keys.mT
 
 
+@fused.twin(fused.scaled_dot)
+def scaled_dot(query: Tensor, keys: Tensor) -> Tensor:
+    return dot(query, keys) / math.sqrt(query.shape[-1])
+
+
 @fused.twin(fused.additive)
 def additive(query: Tensor, keys: Tensor, v: Tensor) -> Tensor:
     hidden = tanh(query[..., :, None, :] + keys[..., None, :, :])  # (..., T, S, D)
@@ -92,4 +97,4 @@ class ScaledDot(Score):
     """
 
     def forward(self, query: Tensor, keys: Tensor) -> Tensor:
-        return dot(query, keys) / math.sqrt(query.shape[-1])
+        return scaled_dot(query, keys)

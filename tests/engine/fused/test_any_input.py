@@ -93,6 +93,10 @@ def dot(d):
     return scores.dot, queries_and_keys(d, d.size())
 
 
+def scaled_dot(d):
+    return scores.scaled_dot, queries_and_keys(d, d.size())
+
+
 def additive(d):
     D = d.size()
     v, others = d.tensor(D), queries_and_keys(d, D)
@@ -189,7 +193,17 @@ def adam(d):
 
 GENERATORS = {
     f.__name__: f
-    for f in [linear, layer_norm, dropout, dot, additive, attend, attend_near, adam]
+    for f in [
+        linear,
+        layer_norm,
+        dropout,
+        dot,
+        scaled_dot,
+        additive,
+        attend,
+        attend_near,
+        adam,
+    ]
 } | {"lstm_step": lstm_step, "gru_step": gru_step, "output_loss": loss}
 
 

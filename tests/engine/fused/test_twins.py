@@ -31,6 +31,7 @@ CASES = {
         [None, "bias", "product"][r.integers(3)],
     ],
     "dot": lambda r, B, T, S, D: [scores.dot, (B, T, D), (B if D > 1 else 1, S, D)],
+    "scaled_dot": lambda r, B, T, S, D: [scores.scaled_dot, (B, T, D), (B, S, D)],
     "gru_step": lambda r, B, T, S, D: [
         cells.gru_step,
         (B, 3 * D),
