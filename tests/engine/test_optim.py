@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from support import optional
 from tinyattn import Tensor, nn, optim
 
 OPTIMISERS = [lambda ps: optim.SGD(ps, momentum=0.9), optim.Adam, optim.Adadelta]
@@ -109,3 +110,35 @@ def test_the_trapezoid_rises_holds_falls_and_never_turns_negative():
 def test_halving_follows_luongs_ten_epochs():
     shares = [optim.halving((epoch + 0.5) / 10) for epoch in range(10)]
     assert shares == [1, 1, 1, 1, 1, 1 / 2, 1 / 4, 1 / 8, 1 / 16, 1 / 32]
+
+
+@pytest.mark.parametrize("shape", [(6, 10), (10, 6), (1, 4)])
+def test_muons_step_has_the_gradients_directions_and_nearly_one_length(shape):
+    g = np.random.default_rng(0).normal(size=shape)
+    w = Tensor(np.zeros(shape), requires_grad=True)
+    w.grad = Tensor(g)
+    optim.Muon([w], lr=1 / (0.2 * max(shape) ** 0.5)).step()
+    U, _, Vt = np.linalg.svd(g, full_matrices=False)
+    S = U.T @ -w.numpy() @ Vt.T
+    np.testing.assert_allclose(S, np.diag(np.diag(S)), atol=1e-9)
+    assert (np.diag(S) > 0.65).all() and (np.diag(S) < 1.25).all()
+
+
+def test_muon_follows_pytorchs_and_leaves_the_rest_to_adam():
+    torch, random = optional("torch"), np.random.default_rng(0)
+    shapes = [(8, 12), (12,), (5, 3)]
+    ours = [Tensor(np.zeros(shape, "f"), requires_grad=True) for shape in shapes]
+    theirs = [torch.zeros(shape, requires_grad=True) for shape in shapes]
+    groups = [{"params": ours[:2]}, {"params": ours[2:], "muon": False}]
+    scaled = {"weight_decay": 0, "adjust_lr_fn": "match_rms_adamw"}
+    optimizers = [optim.Muon(groups, 0.1), torch.optim.Muon(theirs[:1], 0.1, **scaled)]
+    optimizers.append(torch.optim.Adam(theirs[1:], 0.1))
+    for _ in range(4):
+        for p, q in zip(ours, theirs, strict=True):
+            g = random.normal(size=p.shape).astype("f")
+            p.grad, q.grad = Tensor(g), torch.tensor(g)
+        for optimizer in optimizers:
+            optimizer.step()
+    # PyTorch orthogonalises in bfloat16, which has under three digits.
+    for p, q, tolerance in zip(ours, theirs, [5e-3, 1e-6, 1e-6], strict=True):
+        np.testing.assert_allclose(p.numpy(), q.detach().numpy(), atol=tolerance)

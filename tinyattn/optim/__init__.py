@@ -5,6 +5,7 @@ The names and formulas are PyTorch's. Read optimizers.py first.
 
 from .base import Optimizer
 from .clipping import clip_grad_norm
+from .muon import Muon
 from .optimizers import SGD, Adadelta, Adam
 from .optimizers import adam as adam
 from .schedules import halving, inverse_sqrt, trapezoid
@@ -20,6 +21,7 @@ __all__ = [
     "Adagrad",
     "Adam",
     "AdamW",
+    "Muon",
     "Optimizer",
     "RMSprop",
     "clip_grad_norm",

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from tinyattn import Tensor, optim
+from tinyattn import nn, optim
+from tinyattn.models import Translator
 
 from ..data.tokenizers import Kind
 from ..errors import InputError
 
-RATES = {"adam": 0.005, "sgd": 1.0, "adadelta": 1.0}
+RATES = {"adam": 0.005, "muon": 0.005, "sgd": 1.0, "adadelta": 1.0}
 
 
 @dataclass(frozen=True)
@@ -17,9 +18,9 @@ class Recipe:
 
     Settings:
         optimizer: what turns gradients into updates
-        lr: the peak learning rate; 0 means 0.005 for adam and 1 for the others
+        lr: the peak learning rate; 0 means 0.005 for adam and muon, and 1 for the others
         schedule: trapezoid falls to zero as the budget ends
-        warmup: steps over which the rate rises to its peak
+        warmup: steps over which the rate rises; below 1, a share of the budget
         clip: the largest norm that a gradient may have; 0 means any
         weight_decay: times the rate, the share of each weight lost at every step
         decay_on: which parameters decay; matrices leaves out gains and biases
@@ -32,10 +33,10 @@ class Recipe:
         vocabulary: the most tokens, for both languages together
     """
 
-    optimizer: Literal["adam", "sgd", "adadelta"] = "adam"
+    optimizer: Literal["adam", "muon", "sgd", "adadelta"] = "adam"
     lr: float = 0.0
     schedule: Literal["trapezoid", "inverse-sqrt", "halving", "constant"] = "trapezoid"
-    warmup: int = 300
+    warmup: float = 0.15
     clip: float = 1.0
     weight_decay: float = 0.0
     decay_on: Literal["matrices", "all"] = "matrices"
@@ -61,7 +62,16 @@ class Recipe:
                 f"{self.validations}. Set validations too."
             )
 
-    def make_optimizer(self, parameters: list[Tensor]) -> optim.Optimizer:
+    def make_optimizer(self, model: Translator) -> optim.Optimizer:
+        parameters = model.parameters()
+        if self.optimizer == "muon":  # for all but the tables with a row for each token
+            rows = [m for m in model.modules() if isinstance(m, nn.Embedding)]
+            tables = {p for m in [*rows, model.output] for p in m.parameters()}
+            groups = [
+                {"params": [p for p in parameters if p not in tables]},
+                {"params": [p for p in parameters if p in tables], "muon": False},
+            ]
+            return optim.Muon(groups, self.peak, betas=(0.9, 0.98))
         if self.optimizer == "adam":
             return optim.Adam(parameters, self.peak, betas=(0.9, 0.98))
         if self.optimizer == "sgd":
@@ -74,8 +84,11 @@ class Recipe:
 
     def share(self, step: int, progress: float) -> float:
         """The share of the peak rate, when `progress` of the budget is spent."""
+        warmup = round(self.warmup)
+        if 0 < self.warmup < 1:  # the steps so far tell how many there will be
+            warmup = round(self.warmup * (step - 1) / progress) if progress else 100
         if self.schedule == "trapezoid":
-            return optim.trapezoid(step, self.warmup, progress)
+            return optim.trapezoid(step, warmup, progress)
         if self.schedule == "inverse-sqrt":
-            return optim.inverse_sqrt(step, self.warmup)
+            return optim.inverse_sqrt(step, warmup)
         return optim.halving(progress) if self.schedule == "halving" else 1

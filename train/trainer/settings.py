@@ -14,7 +14,7 @@ from ..errors import InputError
 
 BOOLEANS = {"true": True, "on": True, "yes": True, "1": True}
 BOOLEANS |= {"false": False, "off": False, "no": False, "0": False}
-MAY_BE_ZERO = {"warmup", "max_jump", "tune_on", "model2_rounds"}  # the rest are sizes
+MAY_BE_ZERO = {"max_jump", "tune_on", "model2_rounds"}  # the rest are sizes
 Build: TypeAlias = Callable[..., Any]  # a model's class, or a function of vocab_size
 
 PLAIN = (bool, int, float, str)

@@ -39,7 +39,7 @@ class Stepper:
         self.model, self.recipe, self.workers = model, recipe, workers
         self.seed, self.twins, self.cluster = seed, twins, cluster or Cluster()
         self.parameters: list[Tensor] = [*model.parameters()]
-        self.optimizer = optimizer or recipe.make_optimizer(self.parameters)
+        self.optimizer = optimizer or recipe.make_optimizer(model)
         if isinstance(self.optimizer, optim.Optimizer):  # it may hold only some
             self.parameters = self.optimizer.parameters
         self.peak = self.optimizer.lr

@@ -65,3 +65,12 @@ def test_text_becomes_the_type_of_its_setting(tmp_path):
     found = run.plan.settings | run.plan.recipe
     values = [found[key.replace("-", "_")] for key in typed]
     assert repr(values) == "[False, 0.0, 2, 0]" and not run.model.input_feeding
+
+
+@pytest.mark.parametrize("steps", [200, 5000])
+def test_a_warmup_below_one_is_that_share_of_any_budget(steps):
+    by_share, by_count = Recipe(warmup=0.1), Recipe(warmup=steps // 10)
+    for step in range(2, steps, 7):
+        progress = (step - 1) / steps
+        assert by_share.share(step, progress) == by_count.share(step, progress)
+    assert by_share.share(steps // 20, 0.05 - 1 / steps) == 0.5
