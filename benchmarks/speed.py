@@ -143,6 +143,7 @@ def main():
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--steps", type=int, default=8, help="in each round")
+    parser.add_argument("--synthetic", action="store_true", help="random ids, offline")
     args = parser.parse_args()
 
     blas = next((i for i in threadpool_info() if i["user_api"] == "blas"), {})
@@ -151,7 +152,8 @@ def main():
     )
     print(f"{machine.cores()} cores, NumPy {np.__version__}, {kernel}")
     random = np.random.default_rng(0)
-    batches = make_batches(workloads.examples(), workloads.BATCH_TOKENS, random)
+    examples = workloads.synthetic_examples if args.synthetic else workloads.examples
+    batches = make_batches(examples(), workloads.BATCH_TOKENS, random)
     for name in args.models:
         race(name, batches, args)
 

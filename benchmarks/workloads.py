@@ -29,6 +29,17 @@ def examples():
     return [(encode(source), encode(target)) for source, target in corpus.train]
 
 
+def synthetic_examples(count=5000):
+    """Random ids, in sentences about as long as Multi30k's. They need no download."""
+    random = np.random.default_rng(0)
+    sizes = random.gamma(12, 1.15, count)[:, None] + random.normal(0, 1.2, (count, 2))
+    lengths = sizes.clip(3).astype(int)
+    return [
+        tuple(random.integers(4, VOCABULARY, n).tolist() for n in pair)
+        for pair in lengths
+    ]
+
+
 def new_model(name):
     ta.seed(0)
     return MODELS[name](VOCABULARY, dropout=0.1, **SHAPES[name])
