@@ -8,13 +8,16 @@ BIN := $(VENV)/bin
 demo: $(VENV)/has-package
 	$(BIN)/tinyattn train
 
+# The tests start many processes, and each would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
+
 test: $(VENV)/has-test
 	$(BIN)/python -m pytest -n 2
 
 # With every dependency at its lower bound. Their wheels exist for PYTHON=python3.10.
 test-oldest:
 	$(PYTHON) -m venv --clear .venv-oldest
-	sed -n 's/^ *\([a-z-]*\)>=/\1==/p' setup.cfg > .venv-oldest/bounds.txt
+	sed -n 's/^ *\([a-z0-9-]*\)>=\([0-9.]*\).*/\1==\2/p' setup.cfg > .venv-oldest/bounds.txt
 	.venv-oldest/bin/python -m pip install --quiet -c .venv-oldest/bounds.txt -e ".[test]"
 	.venv-oldest/bin/python -m pytest -n 2
 

@@ -12,6 +12,7 @@ ROOT = Path(__file__).resolve().parents[1]
 CORE = "tinyattn/tensor.py tinyattn/autograd.py"
 TEXTBOOK = """tinyattn/*.py tinyattn/ops/*.py tinyattn/nn/*.py tinyattn/optim/*.py
     models/*.py train/trainer/step.py"""
+PUBLISHED = "models/pretrained/*.py"
 SCRIPTS = "train/by_hand.py train/examples/*.py"
 WHOLE = "tinyattn/**/*.py models/**/*.py train/**/*.py"
 EXERCISES = "train/exercises/**/*.py"
@@ -43,9 +44,10 @@ def main() -> None:
     parts = {
         "The textbook": files(TEXTBOOK),
         "  its core: tensor and autograd": files(CORE),
-        "The toolbox": whole - files(TEXTBOOK) - files(SCRIPTS),
+        "The published models": files(PUBLISHED),
+        "The toolbox": whole - files(f"{TEXTBOOK} {PUBLISHED} {SCRIPTS}"),
         "The scripts to copy": files(SCRIPTS),
-        "All three": whole,
+        "All four": whole,
         "The exercises": files(EXERCISES),
         "What the course's chapters link to": reading_path(),
     }

@@ -49,7 +49,7 @@ class Residual(nn.Module):
     """
 
     def __init__(self, width: int, norm: Norm, dropout: float) -> None:
-        self.norm = nn.LayerNorm(width)
+        self.norm: nn.Module = nn.LayerNorm(width)
         self.dropout = nn.Dropout(dropout)
         self.pre = norm == "pre"
 
@@ -117,7 +117,7 @@ class Stack(nn.Module):
         self.positions = Positions(positions, width)
         self.dropout = nn.Dropout(dropout)
         self.blocks = blocks
-        self.norm = nn.LayerNorm(width) if norm == "pre" else None
+        self.norm: nn.Module | None = nn.LayerNorm(width) if norm == "pre" else None
 
     def forward(
         self,

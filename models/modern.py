@@ -54,5 +54,4 @@ def modernize(
     if normalizer == "rms":
         for owner in stack.modules():
             if isinstance(owner, Residual | Stack) and owner.norm:
-                rms = nn.RMSNorm(len(owner.norm.weight), eps=1e-6)
-                owner.norm = rms  # type: ignore[assignment]
+                owner.norm = nn.RMSNorm(width, eps=1e-6)

@@ -1,4 +1,6 @@
-"""Writing text with a language model, by drawing one token after another."""
+"""Writing text by drawing one token after another."""
+
+from collections.abc import Callable
 
 import numpy as np
 
@@ -6,58 +8,88 @@ import tinyattn as ta
 from tinyattn import Tensor
 from tinyattn.nest import Nest
 
-from .search import start, step
-from .symbols import BOS, EOS, UNK
-from .translator import Translator
+from . import search
+from .translator import Ids, Translator
+
+PART = 128  # tokens of a prompt that are read at a time, which limits the memory
 
 
-def read_prompt(model: Translator, prompt: list[int]) -> tuple[Tensor, Nest]:
-    """log p of the token that follows the prompt, (1, V), and the state there."""
-    log_p, state = step(model, start(model, [[]]), [BOS])
-    for token in prompt:
-        log_p, state = step(model, state, [token])
+def read_prompts(
+    model: Translator, sources: list[list[int]], prompts: Ids
+) -> tuple[Tensor, Nest]:
+    """log p of the token that follows each prompt, (B, V), and the state there.
+
+    A prompt begins with the decoder's first input. A language model's sources are [].
+    """
+    state = search.start(model, sources)
+    for start in range(0, prompts.shape[1], PART):
+        log_p, state = search.read(model, state, prompts[:, start : start + PART])
     return log_p, state
 
 
-def next_probabilities(model: Translator, prompt: list[int]) -> np.ndarray:
+def next_probabilities(
+    model: Translator, source: list[int], prompt: list[int]
+) -> np.ndarray:
     with model.evaluating():
-        return ta.exp(read_prompt(model, prompt)[0][0]).numpy()
+        log_p, _ = read_prompts(model, [source], np.array([prompt]))
+        return ta.exp(log_p[0]).numpy()
 
 
 def sample(
     model: Translator,
-    prompt: list[int],
-    random: np.random.Generator,
-    temperature: float = 1.0,
-    top_k: int | None = None,
+    sources: list[list[int]],
+    prompts: list[list[int]],
+    choose: Callable[[np.ndarray], int],
     limit: int = 100,
-) -> list[int]:
-    """Up to `limit` tokens that go on from the prompt."""
-    written: list[int] = []
+    show: Callable[[list[int]], object] | None = None,
+) -> list[list[int]]:
+    """For each prompt, up to `limit` tokens, each chosen from its log p.
+
+    All the rows are at the same position, so none needs padding: while a longer prompt
+    lasts, its row reads on in it. `show` is given a row's output whenever it grows.
+    """
+    outputs: list[list[int]] = [[] for _ in prompts]
+    unfinished, special = set(range(len(prompts))), model.special
+    t = min(map(len, prompts))
     with model.evaluating():
-        log_p, state = read_prompt(model, prompt)
-        while len(written) < limit:
-            token = draw(log_p.numpy()[0], random, temperature, top_k)
-            if token == EOS:
-                break
-            written.append(token)
-            log_p, state = step(model, state, [token])
-    return written
+        log_p, state = read_prompts(model, sources, np.array([p[:t] for p in prompts]))
+        while True:
+            tokens = [p[t] if t < len(p) else special.eos for p in prompts]
+            for i in sorted(i for i in unfinished if t >= len(prompts[i])):
+                row = log_p[i].numpy()
+                row[list(special.not_drawn)] = -np.inf
+                tokens[i] = choose(row)
+                ended = tokens[i] in (special.eos, *special.other_ends)
+                if not ended:
+                    outputs[i].append(tokens[i])
+                    if show:
+                        show(outputs[i])
+                if ended or len(outputs[i]) == limit:
+                    unfinished.remove(i)
+            if not unfinished:
+                return outputs
+            log_p, state = search.step(model, state, tokens)
+            t += 1
 
 
 def draw(
     log_p: np.ndarray,
     random: np.random.Generator,
-    temperature: float,
-    top_k: int | None,
+    temperature: float = 1.0,
+    top_k: int | None = None,
+    top_p: float | None = None,
 ) -> int:
-    """Draw from softmax(log p / temperature) over the top_k likeliest tokens.
+    """Draw from softmax(log p / temperature), over the likeliest tokens.
 
     A temperature below 1 sharpens the distribution, and 0 takes the likeliest token.
+    Only top_k tokens are kept, and of those only as many as it takes to reach a total
+    probability of top_p (Holtzman et al. 2020).
     """
-    order = np.argsort(-log_p, kind="stable")
-    likeliest = order[order != UNK][:top_k]
     if temperature == 0:
-        return int(likeliest[0])
-    p = ta.softmax(Tensor(log_p[likeliest].astype(np.float64)) / temperature)
-    return int(random.choice(likeliest, p=p.numpy()))
+        return int(log_p.argmax())
+    likeliest = np.argsort(-log_p, kind="stable")[:top_k]
+    p = ta.softmax(Tensor(log_p[likeliest].astype(np.float64)) / temperature).numpy()
+    if top_p is not None:
+        p = np.where(p.cumsum() - p < top_p, p, 0)
+        p = p / p.sum()
+    return int(random.choice(likeliest, p=p))

@@ -8,8 +8,7 @@ import tinyattn as ta
 from tinyattn import Tensor
 from tinyattn.nest import Nest
 
-from .symbols import BOS, EOS, PAD
-from .translator import Translator, pad
+from .translator import Ids, Translator, pad
 
 
 def length_limit(source: list[int]) -> int:
@@ -18,16 +17,21 @@ def length_limit(source: list[int]) -> int:
 
 
 def start(model: Translator, sources: list[list[int]]) -> Nest:
-    batch = pad(sources)
-    return model.encode(batch, batch != PAD)
+    batch = pad(sources, special=model.special)
+    return model.encode(batch, batch != model.special.pad)
 
 
 def step(model: Translator, state: Nest, tokens: list[int]) -> tuple[Tensor, Nest]:
     """Read a token in each row. Returns log p of the next, (B, V), and the state."""
-    features, state, _ = model.decode(state, np.array(tokens)[:, None])
-    log_p = ta.log_softmax(model.output(features[:, 0]))
-    # These two are never said. Search keeps no graph, so the array is ours to change.
-    log_p.data[:, PAD] = log_p.data[:, BOS] = -np.inf
+    return read(model, state, np.array(tokens)[:, None])
+
+
+def read(model: Translator, state: Nest, ids: Ids) -> tuple[Tensor, Nest]:
+    """`step`, for any number of tokens in each row."""
+    features, state, _ = model.decode(state, ids)
+    log_p = ta.log_softmax(model.output(features[:, -1]))
+    for token in model.special.never:
+        log_p.data[:, token] = -np.inf  # with no graph, the array is ours to change
     return log_p, state
 
 
@@ -35,6 +39,7 @@ def greedy(model: Translator, sources: list[list[int]]) -> list[list[int]]:
     """Always take the likeliest next token."""
     outputs: list[list[int]] = [[] for _ in sources]
     unfinished = set(range(len(sources)))
+    BOS, EOS = model.special.bos, model.special.eos
     with model.evaluating():
         state, tokens = start(model, sources), [BOS] * len(sources)
         while unfinished:
@@ -75,6 +80,7 @@ def beam_search_one(
     `beam_search`, in fused/, finds the same for many sources at once.
     """
     finished: list[Hypothesis] = []
+    BOS, EOS = model.special.bos, model.special.eos
     with model.evaluating():
         live = [Prefix([BOS], 0.0, start(model, [source]))]
         while live:
@@ -102,9 +108,9 @@ def force(
     model: Translator, source: list[int], target: list[int]
 ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     """Score a given translation: log p of each token and of EOS, and the attention."""
-    ids = pad([target])
+    sources, ids = (pad([x], special=model.special) for x in (source, target))
     with model.evaluating():
-        features, maps = model(pad([source]), ids)
+        features, maps = model(sources, ids)
         log_p = ta.log_softmax(model.output(features[0]))  # (T, V)
     picked = log_p[np.arange(len(log_p)), ids[0]]
     return picked.numpy(), {name: weights.numpy()[0] for name, weights in maps.items()}

@@ -9,7 +9,7 @@ from tinyattn import Tensor, nn
 from tinyattn.nest import Nest
 from tinyattn.nn.loss import output_loss
 
-from .symbols import BOS, EOS, PAD
+from .symbols import OURS, Special
 
 Ids: TypeAlias = np.ndarray  # (B, length), on the host: tokens, EOS, then padding
 Maps: TypeAlias = dict[str, Tensor]  # attention weights by name
@@ -22,6 +22,8 @@ class Translator(nn.Module):
     Both languages share one vocabulary. If `tied`, one table embeds both and also
     scores the next word, which on a small corpus saves most of the parameters.
     """
+
+    special: Special = OURS
 
     def __init__(self, vocab_size: int, width: int, dropout: float, tied: bool) -> None:
         self.embedding = nn.Embedding(vocab_size, width, std=width**-0.5)
@@ -57,22 +59,24 @@ class Translator(nn.Module):
     def forward(self, source: Ids, target: Ids) -> tuple[Tensor, Maps]:
         """Teacher forcing: the features that predict each target token from the true
         tokens before it, and the attention."""
-        previous = np.concatenate([np.full((len(target), 1), BOS), target[:, :-1]], 1)
-        features, _, maps = self.decode(self.encode(source, source != PAD), previous)
+        first = np.full((len(target), 1), self.special.bos)
+        previous = np.concatenate([first, target[:, :-1]], axis=1)
+        state = self.encode(source, source != self.special.pad)
+        features, _, maps = self.decode(state, previous)
         return features, maps
 
     def loss(self, source: Ids, target: Ids, label_smoothing: float = 0.0) -> Tensor:
         """-log p(target | source), summed over the batch's real tokens."""
         features, _ = self(source, target)
-        real = np.nonzero(target != PAD)
+        real = np.nonzero(target != self.special.pad)
         return output_loss(self.output, features[real], target[real], label_smoothing)
 
 
-def pad(sentences: list[list[int]]) -> Ids:
+def pad(sentences: list[list[int]], *, special: Special = OURS) -> Ids:
     """End each sentence with EOS, and fill the short ones up with PAD."""
-    batch = np.full((len(sentences), max(map(len, sentences)) + 1), PAD)
+    batch = np.full((len(sentences), max(map(len, sentences)) + 1), special.pad)
     for row, ids in zip(batch, sentences, strict=True):
-        row[: len(ids) + 1] = [*ids, EOS]
+        row[: len(ids) + 1] = [*ids, special.eos]
     return batch
 
 

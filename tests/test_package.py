@@ -27,6 +27,7 @@ LAYERS = [
     "train.experiments train.exercises train.examples train.by_hand",
     "train train.fitting train.loading train.comparison train.command",
     "train.systems",
+    "train.published",
     "train.trainer",
     "train.store train.pictures",
     "train.data",

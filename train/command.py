@@ -19,7 +19,7 @@ SOURCES = (
 )
 
 SHARED: dict[str, dict[str, Any]] = {
-    "run": {"help": "a run's folder, or its model.safetensors"},
+    "run": {"help": "a run's folder or model.safetensors, or hf:OWNER/MODEL"},
     "--data": {"nargs": "+", "metavar": "SOURCE", "help": SOURCES},
     "--langs": {"nargs": 2, "metavar": ("SRC", "TGT"), "help": "languages or columns"},
     "--encoding": {"help": "for text that is not UTF-8 or UTF-16, such as cp1252"},

@@ -7,13 +7,15 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from .console import say
-from .data import Pair, scores
+from .data import Langs, Pair, scores
 from .data.significance import sentences_p_value
 from .errors import InputError
 from .loading import load, model_file
+from .published.hub import is_published
 from .store import storage
 from .store.plan import Plan
 from .systems.catalog import code_of, is_recorded, name_of
+from .systems.pretrained import PretrainedRun
 from .systems.run import Run
 from .trainer.settings import Build
 
@@ -34,9 +36,14 @@ class Entry:
 
     @staticmethod
     def read(
-        path: Path, device: str = "cpu", own_models: Sequence[Build] = ()
+        path: storage.Location,
+        device: str = "cpu",
+        own_models: Sequence[Build] = (),
+        langs: Langs = None,
     ) -> "Entry":
-        file = model_file(path)
+        if is_published(path):
+            return Entry.of_published(load(path, device, langs=langs))
+        file = model_file(Path(path))
         record = storage.read(file)[1]
         plan = Plan.from_record(record)
         run = load(file, device if plan.recipe else "cpu", own_model(plan, own_models))
@@ -51,9 +58,19 @@ class Entry:
             figures["train_seconds"] = log[-1]["seconds"]
         return Entry(str(path), run, plan, log, figures)
 
+    @staticmethod
+    def of_published(run: Any) -> "Entry":
+        figures = dict.fromkeys(COSTS) | {"parameters": run.count_parameters()}
+        return Entry(run.name, run, run.plan, [], figures)
+
     @property
     def has_budget(self) -> bool:
         return bool(self.plan.budget.amount)
+
+    @property
+    def has_data(self) -> bool:
+        """A published model has none."""
+        return bool(self.plan.hashes)
 
     @cached_property
     def finished(self) -> bool:
@@ -74,7 +91,8 @@ class Entry:
 
     def score(self, pairs: list[Pair]) -> None:
         references = [target for _, target in pairs]
-        self.figures |= scores.score(self.outputs, references, self.plan.tokenized)
+        tokenized = self.run.scores_words(pairs)
+        self.figures = self.figures | scores.score(self.outputs, references, tokenized)
 
 
 Row: TypeAlias = list[Entry]  # runs that differ only in their seed
@@ -95,9 +113,13 @@ def own_model(plan: Plan, given: Sequence[Build]) -> Build | None:
 
 def shared_pairs(entries: Sequence[Entry], split: str) -> list[Pair]:
     """The sentences that every one of the runs holds out."""
-    first, plan = entries[0], entries[0].plan
     for entry in entries:
         entry.run.translate([])  # which a language model refuses
+    entries = [entry for entry in entries if entry.has_data]
+    if not entries:
+        raise InputError("Published models have no test set of their own. Give --data.")
+    first, plan = entries[0], entries[0].plan
+    for entry in entries:
         if entry.plan.hashes[split] != plan.hashes[split]:
             raise InputError(
                 f"{first.name} and {entry.name} have different {split} sets, so their "
@@ -139,7 +161,8 @@ def in_rows(entries: Sequence[Entry]) -> list[Row]:
 
 
 def p_value(baseline: Entry, other: Entry, pairs: list[Pair]) -> float:
-    references, tokenized = [target for _, target in pairs], baseline.plan.tokenized
+    references = [target for _, target in pairs]
+    tokenized = baseline.run.scores_words(pairs)
     return sentences_p_value(baseline.outputs, other.outputs, references, tokenized)
 
 
@@ -151,7 +174,13 @@ def cautions(entries: Sequence[Entry]) -> list[str]:
     def budget(entry: Entry) -> str:
         return f"{entry.plan.budget} at {entry.plan.batch_tokens:,} tokens a batch"
 
-    found = []
+    found = [
+        f"{entry.name} was pretrained on other data, far more of it, and that data "
+        "may include these test sentences."
+        for entry in entries
+        if isinstance(entry.run, PretrainedRun)
+    ]
+    entries = [entry for entry in entries if entry.has_data]
     tokens = [entry.figures["target_tokens"] for entry in timed if entry.finished]
     if listed := differences(neural, budget):
         found.append(f"Unequal budgets: {listed}.")

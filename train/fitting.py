@@ -13,6 +13,8 @@ from .data import Corpus, Data, Given, as_data, reread
 from .data.named import NAMES
 from .errors import InputError
 from .loading import model_file
+from .published import hub
+from .published.checkpoint import Checkpoint
 from .store import folders, storage
 from .store.migrations import NEWER_SETTINGS
 from .store.plan import Plan, choose_budget
@@ -84,7 +86,7 @@ def fit(
         batch_tokens=within("--batch-tokens", batch_tokens, 1, 1_000_000),
         seed=within("--seed", seed, 0, 2**32 - 1),
         workers=within("--workers", workers, 1, 256),
-        init=None if init is None else str(model_file(Path(init)).resolve()),
+        init=None if init is None else origin(init),
     )
     asked = [
         *given(minutes=minutes, epochs=epochs, steps=steps, plain=plain or None),
@@ -162,15 +164,28 @@ def recorded(data: Data) -> list[str]:
     return [str(Path(name).resolve()) if name in files else name for name in names]
 
 
+def origin(init: Location) -> str:
+    if not hub.is_published(init):
+        return str(model_file(Path(init)).resolve())
+    return str(init if str(init).startswith(hub.PREFIX) else Path(init).resolve())
+
+
 def inherited(init: str, build: Build | None, same_data: bool) -> Plan:
     """Fine-tuning keeps the settings, the tokeniser and, if none is given, the data."""
-    old = Plan.from_record(storage.read(Path(init))[1])
+    if hub.is_published(init):
+        checkpoint = Checkpoint(init)
+        base = {"name": checkpoint.name, "revision": checkpoint.revision}
+        old = Plan(checkpoint.kind, checkpoint.settings, recipe={"lora": 0}, base=base)
+    else:
+        old = Plan.from_record(storage.read(Path(init))[1])
+        if not old.recipe.get("lora"):  # its own weights have replaced the published
+            old = replace(old, base={})
     name, settings = old.model, old.settings
     if build and name_of(build) != name and old.recipe:
         name, settings = name_of(build), from_parent(build, old)
-    recipe = {k: v for k, v in old.recipe.items() if k in TOKENIZER_SETTINGS}
+    recipe = {k: v for k, v in old.recipe.items() if k in {*TOKENIZER_SETTINGS, "lora"}}
     reading = (old.data, old.langs, old.encoding) if same_data else ()
-    return replace(Plan(name, settings, *reading), recipe=recipe)
+    return replace(Plan(name, settings, *reading), recipe=recipe, base=old.base)
 
 
 def from_parent(build: Build, old: Plan) -> dict[str, Any]:
@@ -207,7 +222,13 @@ def with_settings(
         recipe.get(k) != plan.recipe.get(k) for k in TOKENIZER_SETTINGS
     ):
         raise InputError("--init keeps the run's tokeniser, so that cannot be set.")
-    return replace(plan, settings=mine, recipe=recipe), kind
+    if recipe.get("lora") and not plan.init:
+        raise InputError("lora adapts a trained model. Name one with --init.")
+    if (rank := plan.recipe.get("lora")) and recipe["lora"] != rank:
+        raise InputError(
+            f"That run has adapters of rank {rank}, so lora cannot change."
+        )
+    return kind.with_defaults(replace(plan, settings=mine, recipe=recipe)), kind
 
 
 def refuse_replaced(job: Job, settings: Mapping[str, Any]) -> None:

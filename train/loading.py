@@ -1,9 +1,13 @@
 """Opening a saved run."""
 
 from pathlib import Path
+from typing import Any
 
+from .data import Langs
 from .data.memory import Memory
 from .errors import InputError
+from .published.checkpoint import Checkpoint
+from .published.hub import is_published
 from .store import storage
 from .store.plan import Plan
 from .store.storage import Location
@@ -12,15 +16,35 @@ from .systems.run import Run
 from .trainer.settings import Build
 
 
-def load(path: Location, device: str = "cpu", model: str | Build | None = None) -> Run:
-    """Open a run's folder or its model.safetensors.
+def load(
+    path: Location,
+    device: str = "cpu",
+    model: str | Build | None = None,
+    *,
+    langs: Langs = None,
+) -> Run:
+    """Open a run's folder or its model.safetensors; or a published model.
 
-    For a model of your own, give it again as `model`: the class, the function, or
+    That is "hf:OWNER/MODEL" or a folder, and `langs` says what it is to translate. For
+    a model of your own, give it again as `model`: the class, the function, or
     "FILE.py:CLASS".
     """
+    if langs is not None and (isinstance(langs, str) or len(langs) != 2):
+        raise InputError('langs must be two languages, such as ("en", "fr").')
+    if is_published(path):
+        if model is not None:
+            raise InputError("A published model has its own class. Leave out --model.")
+        checkpoint = Checkpoint(path)
+        pretrained: Any = kind_of(checkpoint.build, {})
+        run: Run = pretrained.as_published(checkpoint, langs, device)
+        return run
     file = model_file(Path(path))
     arrays, record = storage.read(file)
     plan = Plan.from_record(record)
+    if langs and list(langs) not in (plan.langs, plan.languages):
+        raise InputError(
+            "A run translates only as it was trained to, so leave out --langs."
+        )
     build = recorded_model(plan, None if model is None else find_model(model)[1])
     plan = with_parsed_settings(plan, build, path)
     try:
@@ -42,6 +66,7 @@ def model_file(path: Path) -> Path:
         raise InputError(
             f"{path} has no model yet. Go on: tinyattn train --out {path} --resume"
             if started
-            else f"There is no run at {path}. Name a folder that `tinyattn train` made."
+            else f"There is no run at {path}. Name a folder that `tinyattn train` "
+            "made, or a published model as hf:OWNER/MODEL."
         )
     return file

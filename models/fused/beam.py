@@ -5,14 +5,13 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from tinyattn import Tensor
 from tinyattn.backend import Array, module_of, widened
 from tinyattn.fused.linear import row_sums
 from tinyattn.fused.switch import block_size
 
 from .. import search
 from ..search import Hypothesis
-from ..symbols import BOS, EOS, PAD
+from ..symbols import Special
 from ..translator import Translator
 from .rows import Rows
 
@@ -44,18 +43,18 @@ def beam_search(
     """
     finished: list[list[Hypothesis]] = [[] for _ in sources]
     limits = [search.length_limit(source) for source in sources]
-    live = [Prefix(i, [BOS], 0.0, i) for i in range(len(sources))]
+    live = [Prefix(i, [model.special.bos], 0.0, i) for i in range(len(sources))]
     with model.evaluating():
         rows = Rows(search.start(model, sources), len(sources))
         while live:
             last = np.array([prefix.ids[-1:] for prefix in live])
             features, rows.state, _ = model.decode(rows.state, last)
-            logits = model.output(features[:, 0])
+            options = choices(model.output(features[:, 0]).data, beam, model.special)
             grown = []
-            for i, ranked in candidates(live, logits, limits, beam).items():
+            for i, ranked in candidates(live, options, limits).items():
                 for total, row, token in ranked[: beam - len(finished[i])]:
                     ids = live[row].ids
-                    if token == EOS:
+                    if token == model.special.eos:
                         score = total / len(ids) ** length_penalty
                         finished[i].append(Hypothesis(ids[1:], score))
                     else:
@@ -66,35 +65,37 @@ def beam_search(
 
 
 def candidates(
-    live: list[Prefix], logits: Tensor, limits: list[int], beam: int
+    live: list[Prefix], options: list[Choices], limits: list[int]
 ) -> dict[int, list[Candidate]]:
     """For each sentence, the ways in which its prefixes can go on, the best first."""
-    size = max(1, block_size(logits.data, BLOCK) // logits.shape[1])
-    blocks = (logits.data[i : i + size] for i in range(0, len(live), size))
-    options = [row for block in blocks for row in likeliest(block, beam)]
     found: dict[int, list[Candidate]] = {}
     # The best prefix goes first, so that a tie ends as it does in the plain search.
     for row in sorted(range(len(live)), key=lambda row: -live[row].log_p):
         sentence, ids, total, _ = live[row]
         ending, *best = options[row]
         best = [choice for choice in best if choice[1] != -np.inf]
-        choices = [ending] if len(ids) > limits[sentence] else best
+        allowed = [ending] if len(ids) > limits[sentence] else best
         ways = found.setdefault(sentence, [])
-        ways += [(total + more, row, token) for token, more in choices]
+        ways += [(total + more, row, token) for token, more in allowed]
     return {i: sorted(w, key=itemgetter(0), reverse=True) for i, w in found.items()}
 
 
-def likeliest(logits: Array, k: int) -> list[Choices]:
-    """For each row, EOS and then the k likeliest tokens.
+def choices(logits: Array, k: int, special: Special) -> list[Choices]:
+    """For each row, EOS and then the k likeliest tokens."""
+    size = max(1, block_size(logits, BLOCK) // logits.shape[1])
+    blocks = (logits[i : i + size] for i in range(0, len(logits), size))
+    return [row for block in blocks for row in likeliest(block, k, special)]
 
-    Only these need their log p. For small k, to look k times is faster than to sort.
-    """
+
+def likeliest(logits: Array, k: int, special: Special) -> list[Choices]:
+    """Only k tokens need their log p. To look k times is faster than to sort."""
     xp = module_of(logits)
     z = widened(logits) - logits.max(axis=1, keepdims=True)
     log_total = xp.log(row_sums(xp.exp(z)))
-    z[:, PAD] = z[:, BOS] = -np.inf
+    for token in special.never:
+        z[:, token] = -np.inf
     rows = xp.arange(len(z))
-    tokens, values = [xp.full_like(rows, EOS)], [z[:, EOS].copy()]
+    tokens, values = [xp.full_like(rows, special.eos)], [z[:, special.eos].copy()]
     for _ in range(min(k, z.shape[1])):
         tokens.append(z.argmax(axis=1))
         values.append(z[rows, tokens[-1]])

@@ -10,6 +10,7 @@ from support import ROOT
 from support.runs import untrained_run
 from tinyattn import optim
 from tinyattn.models import LanguageModel, Translator, beam_search, greedy, pad, search
+from tinyattn.models.pretrained.published import Published
 from tinyattn.models.symbols import BOS, PAD
 from tinyattn.train import by_hand, load
 from tinyattn.train.data import Corpus, train_tokenizer
@@ -176,6 +177,8 @@ def test_it_can_overfit_a_few_pairs(cls, settings):
 
 
 def test_saved_and_loaded_it_translates_the_same(cls, settings, tmp_path):
+    if issubclass(cls, Published):
+        pytest.skip("these are saved with their own tokenisers: see train/published/")
     pairs = [("one two three", "un deux trois"), ("two", "deux")]
     corpus = Corpus("tiny", ("en", "fr"), pairs, pairs, pairs)
     name, settings = find_model(cls)[0], small(cls, settings)

@@ -3,6 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
+import tinyattn as ta
 from tinyattn import Tensor, nn
 from tinyattn.models import Translator, beam_search, greedy, sampling, search
 from tinyattn.models.symbols import BOS, EOS, UNK
@@ -67,24 +68,51 @@ def test_a_wide_beam_equals_exhaustive_search(name, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("temperature", "top_k", "expected"),
+    ("options", "expected"),
     [
-        (1, None, [0.1, 0.6, 0.3]),
-        (0.5, None, [1 / 46, 36 / 46, 9 / 46]),
-        (1, 2, [0, 2 / 3, 1 / 3]),
-        (0, None, [0, 1, 0]),
+        ({}, [0.1, 0.6, 0.3]),
+        ({"temperature": 0.5}, [1 / 46, 36 / 46, 9 / 46]),
+        ({"top_k": 2}, [0, 2 / 3, 1 / 3]),
+        ({"top_p": 0.61}, [0, 2 / 3, 1 / 3]),
+        ({"top_p": 0.59}, [0, 1, 0]),
+        ({"temperature": 0}, [0, 1, 0]),
     ],
 )
-def test_draws_follow_temperature_and_top_k(temperature, top_k, expected):
-    random = np.random.default_rng(0)
-    log_p = np.array(
-        [-np.inf, 0, -np.inf, *np.log([0.1, 0.6, 0.3])]
-    )  # UNK is likeliest
-    draws = [sampling.draw(log_p, random, temperature, top_k) for _ in range(2000)]
-    shares = np.bincount(draws, minlength=6) / 2000
-    assert shares == pytest.approx([0, 0, 0, *expected], abs=0.03)
+def test_draws_follow_temperature_top_k_and_top_p(options, expected):
+    random, log_p = np.random.default_rng(0), np.log([0.1, 0.6, 0.3])
+    draws = [sampling.draw(log_p, random, **options) for _ in range(2000)]
+    shares = np.bincount(draws, minlength=3) / 2000
+    assert shares == pytest.approx(expected, abs=0.03)
 
 
-def test_a_sample_goes_on_from_its_prompt():
-    assert sampling.sample(EARLY_END, [A], np.random.default_rng(0)) == [B]
-    assert sampling.next_probabilities(EARLY_END, [])[A] == pytest.approx(0.45)
+def test_samples_go_on_from_their_prompts_and_never_draw_unk():
+    model = Bigrams({BOS: {UNK: 0.9, A: 0.1}, A: {B: 1.0}, B: {EOS: 1.0}})
+    prompts = [[BOS], [BOS, B, B, A], [BOS, B]]
+    assert sampling.sample(model, [[]] * 3, prompts, np.argmax) == [[A, B], [B], []]
+    assert sampling.next_probabilities(model, [], [BOS])[A] == pytest.approx(0.1)
+
+
+class Remembering(Translator):
+    """Its state has a part that is passed on, a view of that, and a growing list."""
+
+    def __init__(self):
+        self.output = ta.sin
+
+    def encode(self, source, mask):
+        return Tensor(1.0 * source[:, :1]), None, []
+
+    def decode(self, state, ids):
+        source, view, past = state
+        x = source + (0 if view is None else view) + ids
+        x = x + sum(0.3 * t * earlier for t, earlier in enumerate(past, 1))
+        state = source, source[:, :1], [*past, Tensor(1.0 * ids)]
+        return x[:, :, None] * np.arange(6), state, {}
+
+
+@pytest.mark.parametrize("beam", [1, 2, 5])
+def test_the_batched_beam_keeps_each_prefix_with_its_own_state(beam):
+    model, sources = Remembering(), [[4 + n] * (1 + n % 3) for n in range(9)]
+    for source, found in zip(sources, beam_search(model, sources, beam), strict=True):
+        plain = search.beam_search_one(model, source, beam)
+        assert [h.ids for h in found] == [h.ids for h in plain]
+        assert [h.score for h in found] == pytest.approx([h.score for h in plain])

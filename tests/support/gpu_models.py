@@ -5,6 +5,7 @@ from tinyattn.models.bahdanau import Bahdanau
 from tinyattn.models.cho import Cho
 from tinyattn.models.lm import LanguageModel
 from tinyattn.models.luong import Luong
+from tinyattn.models.pretrained import GPT2, T5, Llama
 from tinyattn.models.sutskever import Sutskever
 from tinyattn.models.transformer import Transformer
 from tinyattn.train.data.batches import target_tokens
@@ -13,6 +14,7 @@ from tinyattn.train.trainer.recipe import Recipe
 from tinyattn.train.trainer.sharding import Stepper
 
 RNN, BLOCKS = {"hidden": 12}, {"heads": 2, "ffn": 12, "layers": 2}
+ONE = BLOCKS | {"layers": 1}
 PAPER = {"bidirectional": False, "reverse": True, "gaussian": "product"}
 MODELS = {
     "sutskever": (Sutskever, RNN),
@@ -31,6 +33,9 @@ MODELS = {
         BLOCKS | {"norm": "post", "positions": "learned"},
     ),
     "lm": (LanguageModel, BLOCKS),
+    "t5": (T5, ONE | {"head_width": 4, "decoder_layers": 1, "gated": True}),
+    "gpt2": (GPT2, ONE),
+    "llama": (Llama, ONE | {"head_width": 4, "kv_heads": 1}),
 }
 BATCH = [([4, 5, 6, 7], [8, 9, 10]), ([9, 4], [5, 5, 6, 7]), ([10, 10, 8], [4, 6])]
 

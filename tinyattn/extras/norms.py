@@ -4,12 +4,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .. import ops
+from .. import fused, ops
 from ..autograd import no_grad
 from ..mode import mode
 from ..nn.module import Buffer, Module, Parameter
-from ..ops.convert import in_float32
+from ..ops.convert import constant, in_float32
 from ..tensor import Tensor
+
+
+@in_float32
+@fused.twin(fused.rms_norm)
+def rms_norm(x: Tensor, weight: Tensor, eps: float) -> Tensor:
+    axes = tuple(range(-weight.ndim, 0))
+    return x / ops.sqrt((x * x).mean(axes, keepdims=True) + eps) * weight
 
 
 class RMSNorm(Module):
@@ -30,17 +37,14 @@ class RMSNorm(Module):
         ones = np.ones(self.normalized_shape, np.float32)
         self.weight = Parameter(ones) if elementwise_affine else None
 
-    @in_float32
-    def normalized(self, x: Tensor) -> Tensor:
-        axes = tuple(range(-len(self.normalized_shape), 0))
-        eps = np.finfo(x.dtype).eps if self.eps is None else self.eps
-        return x / ops.sqrt((x * x).mean(axes, keepdims=True) + eps)
-
     def forward(self, x: Tensor) -> Tensor:
-        if x.shape[-len(self.normalized_shape) :] != self.normalized_shape:
-            raise ValueError(f"RMSNorm({self.normalized_shape}) was given {x.shape}.")
-        y = self.normalized(*ops.floats(x))
-        return y if self.weight is None else y * self.weight
+        shape, [x] = self.normalized_shape, ops.floats(x)
+        if x.shape[-len(shape) :] != shape:
+            raise ValueError(f"RMSNorm({shape}) was given {x.shape}.")
+        weight = constant(np.ones(shape), x) if self.weight is None else self.weight
+        if (eps := self.eps) is None:
+            eps = float(np.finfo(np.result_type(x.dtype, np.float32)).eps)
+        return rms_norm(x, weight, eps)
 
 
 class BatchNorm1d(Module):

@@ -14,6 +14,7 @@ from .dropout import dropout, random_like
 from .layer_norm import layer_norm
 from .linear import linear
 from .local import attend_near
+from .modern import gelu_tanh, rms_norm, rotate, swish
 from .output import output_loss
 from .recurrent import gru_step, lstm_step
 from .switch import enabled, twin

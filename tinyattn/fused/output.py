@@ -61,11 +61,12 @@ def output_loss(
         if learning:
             z[gold] -= (1 - smoothing) * total[:, 0]  # now z = total × (dz + ε / V)
             dx[block] = z @ w / total - smoothing * mean_w
+        if learning and weight.requires_grad:
             part = z.T @ (rows[block] / total)
             part += dw
             dw = part
 
     def backward(dy: Array) -> list[Array]:
-        return [dx * dy, dw * dy]
+        return [dx * dy, dw * dy if weight.requires_grad else None]
 
     return record_twin("output_loss", [loss], [x, weight], backward)[0]

@@ -19,6 +19,7 @@ from .gated import GatedFeedForward
 from .grouped import GroupedQueryAttention
 from .layers import Dropout, Embedding, LayerNorm, Linear
 from .local import LuongAttention
+from .lora import LoRA
 from .loss import cross_entropy
 from .module import Buffer, Module, Parameter
 from .recurrent import GRU, LSTM, RNN, Bidirectional
@@ -78,6 +79,7 @@ __all__ = [
     "LayerNorm",
     "LeakyReLU",
     "Linear",
+    "LoRA",
     "LuongAttention",
     "MSELoss",
     "Module",

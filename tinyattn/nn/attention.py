@@ -80,17 +80,20 @@ class MultiHeadAttention(Module):
     takes a slice of D / H of its outputs.
     """
 
-    def __init__(self, width: int, heads: int) -> None:
-        if heads < 1 or width % heads:
+    def __init__(
+        self, width: int, heads: int, *, head_width: int = 0, bias: bool = True
+    ) -> None:
+        if heads < 1 or (width % heads and not head_width):
             fitting = ", ".join(str(n) for n in range(1, width + 1) if width % n == 0)
             raise ValueError(
                 f"{heads} heads do not divide the width {width}; choose from {fitting}."
             )
-        self.heads, self.head_width = heads, width // heads
-        self.query = Linear(width, width)
-        self.key = Linear(width, width)
-        self.value = Linear(width, width)
-        self.output = Linear(width, width)
+        self.heads, self.head_width = heads, head_width or width // heads
+        inner = heads * self.head_width  # usually the width
+        self.query = Linear(width, inner, bias)
+        self.key = Linear(width, inner, bias)
+        self.value = Linear(width, inner, bias)
+        self.output = Linear(inner, width, bias)
         self.score: Score = ScaledDot()
 
     def forward(
@@ -119,7 +122,8 @@ class MultiHeadAttention(Module):
             mask = mask[:, None]  # the same for every head
         scores = self.score(self.split_heads(self.query(query)), keys)  # (B, H, T, S)
         context, weights = attend(scores, values, mask)
-        return self.output(context.swapaxes(1, 2).reshape(query.shape)), weights
+        joined = context.swapaxes(1, 2).reshape(*query.shape[:2], -1)  # (B, T, D)
+        return self.output(joined), weights
 
     def split_heads(self, x: Tensor) -> Tensor:
         if x.ndim != 3:

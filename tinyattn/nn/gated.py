@@ -2,14 +2,23 @@
 
 from collections.abc import Callable
 
+from .. import fused
+from ..extras.elementwise import gelu
 from ..ops import sigmoid
 from ..tensor import Tensor
 from .layers import Linear
 from .module import Module
 
 
+@fused.twin(fused.swish)
 def swish(x: Tensor) -> Tensor:
     return x * sigmoid(x)
+
+
+@fused.twin(fused.gelu_tanh)
+def gelu_tanh(x: Tensor) -> Tensor:
+    """The approximate GELU that GPT-2 and later models were trained with."""
+    return gelu(x, approximate="tanh")
 
 
 class GatedFeedForward(Module):

@@ -14,12 +14,20 @@ class GroupedQueryAttention(MultiHeadAttention):
     G = 1 this is multi-query attention (Shazeer 2019).
     """
 
-    def __init__(self, width: int, heads: int, kv_heads: int) -> None:
-        super().__init__(width, heads)
+    def __init__(
+        self,
+        width: int,
+        heads: int,
+        kv_heads: int,
+        *,
+        head_width: int = 0,
+        bias: bool = True,
+    ) -> None:
+        super().__init__(width, heads, head_width=head_width, bias=bias)
         if kv_heads < 1 or heads % kv_heads:
             raise ValueError(f"kv_heads is {kv_heads}; it must divide {heads} heads.")
-        self.key = Linear(width, kv_heads * self.head_width)
-        self.value = Linear(width, kv_heads * self.head_width)
+        self.key = Linear(width, kv_heads * self.head_width, bias)
+        self.value = Linear(width, kv_heads * self.head_width, bias)
 
     def read(
         self, query: Tensor, keys: Tensor, values: Tensor, mask: Operand = None

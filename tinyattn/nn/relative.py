@@ -6,12 +6,14 @@ queries are then the last of those words.
 
 import numpy as np
 
+from .. import fused
 from ..ops import floats, stack
 from ..tensor import Operand, Tensor
 from .layers import Embedding
 from .scores import ScaledDot
 
 
+@fused.twin(fused.rotate)
 def rotate(x: Tensor, positions: Operand, base: float = 10_000) -> Tensor:
     """Turn each pair (x_2i, x_2i+1) by the angle m θ_i, where θ_i = base^(-2i / d).
 
@@ -74,7 +76,10 @@ class RelativeBias(ScaledDot):
         bucket = np.where(distance < near, distance, far)
         return np.where(offset <= 0, bucket, 0 if self.causal else count + bucket)
 
-    def forward(self, query: Tensor, keys: Tensor) -> Tensor:
+    def bias(self, query: Tensor, keys: Tensor) -> Tensor:
         m, n = places(query, keys)
         bias: Tensor = self.table(self.bucket(n - m[:, None]))  # (T, S, H)
-        return super().forward(query, keys) + bias.transpose(2, 0, 1)
+        return bias.transpose(2, 0, 1)
+
+    def forward(self, query: Tensor, keys: Tensor) -> Tensor:
+        return super().forward(query, keys) + self.bias(query, keys)

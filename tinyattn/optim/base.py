@@ -91,10 +91,10 @@ class Optimizer:
         self.check(group)
         self.param_groups.append(group)
         for p in group["params"]:
-            zeros = [widened(p.xp.zeros_like(p.data)) for _ in range(self._memories)]
+            zeros = [p.xp.zeros(p.shape, p.dtype) for _ in range(self._memories)]
             self.parameters.append(p)
             self.steps.append(0)
-            self.memory.append(zeros)
+            self.memory.append(list(map(widened, zeros)))
 
     def check(self, group: Group) -> None:
         for key, name in [("lr", "The learning rate"), ("weight_decay", "The decay")]:

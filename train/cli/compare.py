@@ -1,6 +1,7 @@
 """`tinyattn compare`: a table of runs, and their learning curves."""
 
 import argparse
+import copy
 import json
 import statistics
 from pathlib import Path
@@ -14,13 +15,14 @@ from ..data.significance import SHUFFLES, seeds_p_value
 from ..pictures import plots
 from ..pictures.plots import Figure
 from ..pictures.table import Cell, Table, wrapped
+from ..published.hub import is_published
 from ..systems.catalog import find_model
 
 ABOUT = "Set runs side by side."
 
 
 def flags(parser: argparse.ArgumentParser) -> None:
-    add = add_shared(parser, "--beam --device")
+    add = add_shared(parser, "--data --langs --encoding --beam --device")
     add("runs", nargs="+", metavar="RUN", help="the first is the baseline")
     add("--model", action="append", **SHARED["--model"])
     add("--split", choices=["val", "test"], default="test")
@@ -31,8 +33,25 @@ def main(args: argparse.Namespace) -> None:
     path = Path(args.out or "compare.png")
     plots.check_name(path)  # before the work, not after it
     own = [find_model(spec)[1] for spec in args.model or ()]
-    entries = [Entry.read(Path(run), args.device, own) for run in args.runs]
-    pairs = comparison.shared_pairs(entries, args.split)
+    ours = {
+        r: Entry.read(r, args.device, own) for r in args.runs if not is_published(r)
+    }
+    # A published model is to translate what the runs were trained to.
+    langs = args.langs or next((entry.plan.languages for entry in ours.values()), None)
+    entries = [
+        copy.copy(ours[run])
+        if run in ours
+        else Entry.read(run, args.device, langs=langs)
+        for run in args.runs
+    ]
+    if args.data:
+        pairs = entries[0].run.read_pairs(
+            args.data, args.split, args.langs, args.encoding
+        )
+        for entry in entries:
+            entry.run.warn_of(pairs)
+    else:
+        pairs = comparison.shared_pairs(entries, args.split)
     first = entries[0]
     for entry in entries:
         entry.translate(pairs, args.beam)
@@ -51,7 +70,8 @@ def main(args: argparse.Namespace) -> None:
         "figure": str(path),
     }
     if not args.json:  # first, so that a picture that cannot be written loses nothing
-        print(describe(rows, result), end="\n\n")
+        data = args.data or next(iter(ours.values())).plan.data
+        print(describe(rows, result, data), end="\n\n")
     plots.save(draw(rows, args.split, measure), path)
     print(json.dumps(result) if args.json else f"Figure: {path}")
 
@@ -72,8 +92,8 @@ def as_json(row: Row, first: Row, measure: str) -> dict[str, Any]:
     }
 
 
-def describe(rows: list[Row], result: dict[str, Any]) -> str:
-    synthetic = " (synthetic)" if rows[0][0].plan.data == ["toy"] else ""
+def describe(rows: list[Row], result: dict[str, Any], data: list[str]) -> str:
+    synthetic = " (synthetic)" if data == ["toy"] else ""
     title = f"On {result['sentences']:,} {result['split']} sentences{synthetic}"
     columns = ["Run", "Model", "Seeds", "Parameters", "Steps", "Tokens seen"]
     columns += ["Seconds", "BLEU", "chrF", "Exact", "p"]

@@ -6,6 +6,7 @@ from typing import Any
 
 from ..command import add_shared
 from ..loading import load
+from ..published.hub import is_published
 
 LABELS = {
     "bleu": "BLEU {:.2f}",
@@ -25,7 +26,8 @@ def flags(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> None:
-    result = load(args.run, args.device, args.model).evaluate(
+    task = args.langs if is_published(args.run) else None
+    result = load(args.run, args.device, args.model, langs=task).evaluate(
         args.data,
         args.split,
         args.beam,

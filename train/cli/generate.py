@@ -15,9 +15,11 @@ ABOUT = "Let a language model write."
 
 def flags(parser: argparse.ArgumentParser) -> None:
     add = add_shared(parser, "run --model --device")
-    add("text", nargs="?", default="", help="how the line begins")
-    add("--temperature", type=float, default=1.0, help="lower is safer; 0 is greedy")
+    add("text", nargs="?", default="", help="how the text begins, or a question")
+    add("--temperature", type=float, help="lower is safer; 0 is greedy")
     add("--top-k", type=int, metavar="K", help="draw among the K likeliest tokens")
+    add("--top-p", type=float, metavar="P", help="or the likeliest that add up to P")
+    add("--no-chat", action="store_true", help="leave out the model's chat template")
     add("--max-tokens", type=int, default=100, metavar="N", help="cut a line there")
     add("--samples", type=int, default=1, metavar="N", help="lines to write")
     add("--seed", type=int, metavar="N", help="to draw the same again")
@@ -33,12 +35,23 @@ def main(args: argparse.Namespace) -> None:
     run, prompt = load(args.run, args.device, args.model), from_command_line(args.text)
     warn_of_unknown_words(run, [prompt])
     if args.next:
-        words = run.next_words(prompt, args.next)
+        words = run.next_words(prompt, args.next, chat=not args.no_chat)
         table = "\n".join(f"{p:6.1%}  {printable(word)}" for word, p in words)
         print(json.dumps(words) if args.json else table)
         return
-    options = {k: getattr(args, k) for k in ("temperature", "top_k", "max_tokens")}
+    keys = "temperature", "top_k", "top_p", "max_tokens"
+    options = {key: getattr(args, key) for key in keys}
+    options["chat"] = not args.no_chat
+    if args.samples > 1 and args.temperature is None:
+        options["temperature"] = 1.0
     seeds = (None if args.seed is None else args.seed + i for i in range(args.samples))
-    lines = (run.generate(prompt, seed=seed, **options) for seed in seeds)
-    for line in [json.dumps(list(lines))] if args.json else lines:
-        print(line, flush=True)
+    if args.json:
+        print(json.dumps([run.generate(prompt, seed=n, **options) for n in seeds]))
+        return
+    for seed in seeds:
+        run.generate(prompt, seed=seed, stream=show, **options)
+        print(flush=True)
+
+
+def show(text: str) -> None:
+    print(printable(text), end="", flush=True)

@@ -8,6 +8,8 @@ from tinyattn import backend
 
 from ..command import add_shared
 from ..errors import InputError
+from ..published.checkpoint import Checkpoint
+from ..published.hub import is_published
 from ..systems.catalog import find_model, kind_of
 from ..trainer import checks
 from ..trainer.settings import pairs_of, parse, settings_of
@@ -17,7 +19,7 @@ ABOUT = "Check gradients against finite differences."
 
 def flags(parser: argparse.ArgumentParser) -> None:
     add = add_shared(parser, "--set --device")
-    add("--model", metavar="NAME", help="one neural model (default: all)")
+    add("--model", metavar="NAME", help="one model, or hf:OWNER/MODEL (default: all)")
     add("--fused", action="store_true", help="check the twins, not the plain code")
     add(
         "--order",
@@ -36,8 +38,10 @@ def main(args: argparse.Namespace) -> int:
     backend.module_for(args.device)
     results = []
     for given in [args.model] if args.model else checks.VARIANTS:
-        name, cls = find_model(given)
-        chosen = parse(pairs_of(args.set), settings_of(cls))
+        published = Checkpoint(given) if args.model and is_published(given) else None
+        name, cls = find_model(published.kind if published else given)
+        chosen = published.settings if published else {}
+        chosen |= parse(pairs_of(args.set), settings_of(cls))
         if not kind_of(cls, chosen).recipe:
             raise InputError(f"{name} has no gradients. Choose a neural model.")
         for settings in [chosen] if chosen else [{}, *checks.VARIANTS.get(name, [])]:

@@ -30,7 +30,11 @@ def flags(parser: argparse.ArgumentParser) -> None:
     add("--plain", action="store_true", help="do not use the fused twins")
     add("--no-eval", action="store_true", help="do not score the test split")
     add("--resume", action="store_true", help="go on with the run in --out")
-    add("--init", metavar="RUN", help="start from that run's weights and tokeniser")
+    add(
+        "--init",
+        metavar="RUN",
+        help="start from that run's weights, or hf:OWNER/MODEL's",
+    )
 
 
 def main(args: argparse.Namespace) -> None:

@@ -21,7 +21,8 @@ ABOUT = "Translate sentences."
 
 
 def flags(parser: argparse.ArgumentParser) -> None:
-    add = add_shared(parser, "run --beam --length-penalty --encoding --model --device")
+    shared = "run --langs --beam --length-penalty --encoding --model --device"
+    add = add_shared(parser, shared)
     add("text", nargs="*", help="sentences; with none, standard input is read")
     add("--input", metavar="FILE", help="a file with one sentence on each line")
     add("--nbest", type=int, metavar="N", help="print line, score and text of N each")
@@ -31,7 +32,7 @@ def flags(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> None:
     if args.text and args.input:
         raise InputError("Give the sentences or --input, not both.")
-    run = load(args.run, args.device, args.model)
+    run = load(args.run, args.device, args.model, langs=args.langs)
     if args.nbest is not None:
         if not run.gives_nbest:
             raise InputError(f"{run.plan.model} gives one translation; drop --nbest.")

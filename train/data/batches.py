@@ -4,6 +4,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from tinyattn.models.symbols import OURS, Special
 from tinyattn.models.translator import Ids, pad
 
 from .corpus import MAX_TOKENS
@@ -16,7 +17,8 @@ Batch: TypeAlias = list[Example]
 
 def as_examples(pairs: list[Pair], tokenizer: Tokenizer) -> list[Example]:
     """The pairs as ids, without those that are too long."""
-    examples = [(tokenizer.encode(s), tokenizer.encode(t)) for s, t in pairs]
+    encode = tokenizer.encode
+    examples = [(encode(tokenizer.prefix + s), encode(t)) for s, t in pairs]
     return [example for example in examples if max(map(len, example)) <= MAX_TOKENS]
 
 
@@ -42,8 +44,11 @@ def make_batches(
     return [batches[i] for i in random.permutation(len(batches))] if random else batches
 
 
-def arrays(batch: Batch) -> tuple[Ids, Ids]:
-    return pad([source for source, _ in batch]), pad([target for _, target in batch])
+def arrays(batch: Batch, special: Special = OURS) -> tuple[Ids, Ids]:
+    source, target = (
+        pad(list(side), special=special) for side in zip(*batch, strict=True)
+    )
+    return source, target
 
 
 def target_tokens(batch: Batch) -> int:

@@ -31,10 +31,13 @@ FLIP = "\x01"  # before a word: a space where there is usually none, or the reve
 LOWER = "\x02"  # opens a sentence that lacks the usual capital
 BAR = "\x03"  # stands in for ▁, which sentencepiece uses to mean a space
 LABELS = {FLIP: "<gap>", LOWER: "<lower>", " ": "␣"}
+DAMAGED = "The saved tokeniser is damaged. Copy the run again."
 
 
 class Tokenizer(ABC):
     """A token is a string; `tokens[i]` is the one with id i."""
+
+    prefix = ""  # a published model may be told its task before every source
 
     def __init__(self, tokens: Sequence[str]) -> None:
         self.tokens = [*SPECIALS.values(), *tokens]
@@ -77,6 +80,10 @@ class Tokenizer(ABC):
             if i not in (PAD, BOS, EOS)
         ]
         return self.normalize(self.join(tokens))
+
+    def settled(self, text: str) -> str:
+        """The beginning of a decoded text that further tokens cannot change."""
+        return ""
 
     def pieces(self, text: str) -> list[str]:
         """A label for each id of encode(text)."""
@@ -287,16 +294,23 @@ def train_subwords(sentences: list[str], size: int) -> SubwordTokenizer:
 
 def tokenizer_from_bytes(raw: bytes) -> Tokenizer:
     """The inverse of `Tokenizer.to_bytes`. It reads data and never runs any."""
-    kind, _, body = raw[8:].partition(b"\n")
+    kind, body = unpacked(raw)
     with contextlib.suppress(ValueError, TypeError, RuntimeError):
-        intact = raw[:8] == checksum(raw[8:])
-        if intact and kind == b"subword":
+        if kind == b"subword":
             return SubwordTokenizer(body)
-        if intact and kind == b"word":
+        if kind == b"word":
             return WordTokenizer(*json.loads(body))
-        if intact and kind == b"char":
+        if kind == b"char":
             return CharTokenizer(list(body.decode()))
-    raise InputError("The saved tokeniser is damaged. Copy the run again.")
+    raise InputError(DAMAGED)
+
+
+def unpacked(raw: bytes) -> tuple[bytes, bytes]:
+    """A saved tokeniser's kind, and what it has learned."""
+    if raw[:8] != checksum(raw[8:]):
+        raise InputError(DAMAGED)
+    kind, _, body = raw[8:].partition(b"\n")
+    return kind, body
 
 
 def checksum(raw: bytes) -> bytes:

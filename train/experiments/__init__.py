@@ -13,6 +13,7 @@ NAMES = (
     "silence",
     "cost",
     "pronoun",
+    "induction",
     "sonnets",
     "history",
 )

@@ -22,6 +22,7 @@ from tinyattn.train.command import add_shared
 from tinyattn.train.comparison import Entry, Row, conditions, typical, values
 from tinyattn.train.console import say
 from tinyattn.train.data import Corpus, Pair, load_corpus, toy
+from tinyattn.train.experiments.kit import published
 from tinyattn.train.experiments.kit.harness import Cell, Experiment, Result, Table
 from tinyattn.train.fitting import with_settings, within
 from tinyattn.train.pictures import plots
@@ -44,6 +45,7 @@ SYSTEMS = {  # the idea, its date and its colour
     "bahdanau": ("Additive attention", "2014", "#56b4e9"),
     "luong": ("Multiplicative attention", "2015", "#0072b2"),
     "transformer": ("Attention alone", "2017", "#009e73"),
+    "t5": ("Pretrained on other data", "2020", "#cc79a7"),
 }
 STEPS = 2000
 # The toy must take five minutes in all, so everything about it is made smaller.
@@ -60,6 +62,7 @@ def flags(parser: argparse.ArgumentParser) -> None:
     add("--steps", type=int, metavar="N", help=about)
     add("--minutes", type=float, metavar="N", help="or so much time for each")
     add("--batch-tokens", type=int, metavar="N", help="target tokens in a batch")
+    published.add_flag(parser)
 
 
 def measure(args: argparse.Namespace) -> Result:
@@ -82,7 +85,9 @@ def measure(args: argparse.Namespace) -> Result:
         shared, corpus = on_a_part(shared, corpus, *part)
     shared = shared.with_fingerprint(corpus)
 
-    systems, notes = list(SYSTEMS), []
+    systems = [name for name in SYSTEMS if name != "t5"]
+    notes: list[str] = []
+    real = published.translator(args, corpus.langs, notes, usual=data.data != ["toy"])
     try:
         require_english_to_french(*corpus.langs)
     except InputError:
@@ -96,6 +101,10 @@ def measure(args: argparse.Namespace) -> Result:
         tested(trained(plan, folder, corpus), corpus.test)
         for plan, folder in zip(plans, places, strict=True)
     ]
+    if real:
+        entries.append(Entry.of_published(real))
+        entries[-1].translate(corpus.test)
+        entries[-1].score(corpus.test)
     rows = comparison.in_rows(entries)
 
     budget = f"{shared.budget} at {shared.batch_tokens:,} target tokens a batch"
@@ -237,6 +246,7 @@ def table(heading: str, rows: list[Row], test: list[Pair]) -> Table:
         costs = [typical(row, key) for key in keys]
         scores = values(row, "bleu"), values(row, "chrf")
         p = comparison.p_value(above[0], row[0], test) if above else None
+        name = name if row[0].has_data else row[0].name.rpartition("/")[2]
         cells.append([name, f"{idea} ({date})", *costs, *scores, p])
     columns = ["System", "Idea", "Parameters", "Tokens seen", "Seconds"]
     return Table(heading, [*columns, "BLEU", "chrF", "p"], cells, [".1f"] * 7 + [".3f"])

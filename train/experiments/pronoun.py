@@ -2,9 +2,11 @@
 
 The models train on riddles.py's sentences. In the test, the two nouns differ in gender
 and have never met in training, so a model must join the adjective to the right one.
+A published T5, which has learned from real text, gets the same test.
 """
 
 import argparse
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from tinyattn.models.bahdanau import Bahdanau
 from tinyattn.models.cho import Cho
 from tinyattn.models.transformer import Transformer
 from tinyattn.train.data.batches import arrays
-from tinyattn.train.experiments.kit import riddles, trials
+from tinyattn.train.experiments.kit import published, real_pronoun, riddles, trials
 from tinyattn.train.experiments.kit.harness import Cell, Experiment, Result, Table
 from tinyattn.train.experiments.kit.riddles import Riddle, pronoun_place
 from tinyattn.train.experiments.kit.sentences import Sentence
@@ -38,6 +40,8 @@ LOOKS = {
 
 
 def measure(args: argparse.Namespace) -> Result:
+    notes: list[str] = []
+    real = published.translator(args, ("en", "fr"), notes)
     train, test = riddles.riddles(*((1, 1) if args.quick else (20, 4)))
     pairs = [riddle.sentence for riddle in train]
     trained = trials.train_all(VARIANTS, pairs, args, **USUAL)
@@ -52,6 +56,10 @@ def measure(args: argparse.Namespace) -> Result:
         rows.append(
             [name, *((100 * x.mean(axis=1)).tolist() for x in (old, new, both))]
         )
+    if real:
+        correct = np.array(real_pronoun.right(real, test))
+        both = correct[::2] & correct[1::2]
+        rows.append([real.name, None, 100 * correct.mean(), 100 * both.mean()])
     title = f"The right pronoun, in % of {len(test)} riddles"
     columns = ["Model", "Seen pairs", "Unseen pairs", "Unseen, both adjectives"]
     answers = Table(title, columns, rows)
@@ -67,14 +75,22 @@ def measure(args: argparse.Namespace) -> Result:
     )
     looks = Table(title, ["Attention", "Noun meant", "Other noun"], rows, ".2f")
 
-    notes = [
+    notes += [
         "A model is given the French up to the pronoun, and is right if the true one "
         "is the likelier. The nouns always differ in gender, and the unseen riddles "
         f"have {2 * riddles.HELD_OUT} pairs of them. Always to choose the first noun, "
         "the nearest, or il would score 50 there, and 0 for both adjectives.",
         trials.describe(trained, pairs),
     ]
-    return Result([answers, looks], draw(trained["transformer"][0]), notes)
+    tables, figure = [answers, looks], new_figure(10, 9 if real else 6.2)
+    ours: Any = figure
+    if real:
+        ours, theirs = ours.subfigures(2, height_ratios=[6.2, 2.8])
+        head = real_pronoun.best_head(real, train)
+        tables.append(real_pronoun.table(real, head, test, correct))
+        real_pronoun.draw(theirs, real, head, [s.english for s in SHOWN])
+    draw(ours, trained["transformer"][0])
+    return Result(tables, figure, notes)
 
 
 def right(trial: trials.Trial, asked: list[Riddle]) -> list[bool]:
@@ -117,11 +133,10 @@ def on_the_nouns(trial: trials.Trial, asked: list[Riddle]) -> dict[str, np.ndarr
     return means
 
 
-def draw(trial: trials.Trial) -> Figure:
+def draw(figure: Figure, trial: trials.Trial) -> None:
     weights = looking(trial, SHOWN)
     _, layers, heads, _ = weights["cross"].shape
     names = [f"{n + 1}.{h + 1}" for n in range(layers) for h in range(heads)]
-    figure = new_figure(10, 3 + 0.4 * len(names))
     panels = figure.subplots(2, 3, sharey=True)
     for row, sentence in enumerate(SHOWN):
         place = pronoun_place(sentence)
@@ -140,7 +155,6 @@ def draw(trial: trials.Trial) -> Figure:
         panels[row, 0].set_ylabel(f"{answer}\n\nlayer.head")
     figure.colorbar(image, ax=panels, label="attention weight", shrink=0.6, pad=0.02)
     figure.suptitle("Where a Transformer looks to choose il or elle (synthetic corpus)")
-    return figure
 
 
 EXPERIMENT = Experiment(
@@ -148,6 +162,7 @@ EXPERIMENT = Experiment(
     '"The animal did not cross the street because it was tired / wide": is il or elle '
     "right on unseen pairs of nouns, and where do the heads look?",
     measure,
+    published.add_flag,
     seeds=2,
 )
 

@@ -6,58 +6,31 @@ ranked on the val split, and BLEU is measured on the test split.
 
 import argparse
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-import tinyattn as ta
 from tinyattn.models import Transformer
 from tinyattn.train import InputError, fit, load
 from tinyattn.train.console import say
 from tinyattn.train.data import scores
 from tinyattn.train.experiments.kit import charts, sentences
 from tinyattn.train.experiments.kit.harness import Cell, Experiment, Result, Table
+from tinyattn.train.experiments.kit.silencing import KINDS, Head, silenced
 from tinyattn.train.pictures.plots import Figure, new_figure
 from tinyattn.train.systems.translator import TranslatorRun
 
 SETTINGS = {"layers": 2, "heads": 8, "vocabulary": 4000, "validations": 1}
 QUICK = {"layers": 1, "heads": 2, "width": 8, "ffn": 8, "tokenizer": "word"}
-KINDS = {
-    "encoder": "encoder.blocks.{}.self_attention",
-    "decoder": "decoder.blocks.{}.self_attention",
-    "cross": "decoder.blocks.{}.cross_attention",
-}
 SENTENCES = 500  # of each split
-
-
-class Head(NamedTuple):
-    kind: str
-    layer: int
-    number: int
 
 
 def flags(parser: argparse.ArgumentParser) -> None:
     about = "a transformer of yours (default: train one on multi30k-tok)"
     parser.add_argument("--run", type=Path, metavar="RUN", help=about)
-
-
-@contextmanager
-def silenced(model: Transformer, heads: Sequence[Head]) -> Iterator[None]:
-    """A head whose scores are all -∞ attends to nothing, so its output is zero."""
-
-    def silence(number: int, scores: ta.Tensor) -> ta.Tensor:
-        head = np.arange(scores.shape[1])[:, None, None] == number  # (H, 1, 1)
-        return ta.where(head, -np.inf, scores)
-
-    with ExitStack() as blocks:
-        for kind, layer, number in heads:
-            name = f"{KINDS[kind].format(layer)}.score"
-            blocks.enter_context(ta.replace(model, name, partial(silence, number)))
-        yield
 
 
 def trained(args: argparse.Namespace) -> TranslatorRun:

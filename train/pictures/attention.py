@@ -33,15 +33,31 @@ class AttentionMap:
             raise InputError(
                 f"Cannot draw {path.name}: end the name in .png, .svg or .html."
             )
-        if show is not None and show not in self.views:
-            raise InputError(
-                f"This model has no map named {show!r}; it has {', '.join(self.views)}."
-            )
-        views = self.views if show is None else {show: self.views[show]}
+        views = self.views if show is None else {show: self.view(show)}
         if path.suffix.lower() == ".html":
             plots.write(page.whole(views).encode("utf-8"), path)
         else:
             plots.save(heat.figure(views), path)
+
+    def head(self, view: str, layer: int, head: int) -> "AttentionMap":
+        """One head of one view, as a picture by itself. They count from 1."""
+        whole = self.view(view)
+        layers, heads = whole.weights.shape[:2]
+        if not (1 <= layer <= layers and 1 <= head <= heads):
+            raise InputError(
+                f"The map {view!r} has layers 1 to {layers} and heads 1 to {heads}."
+            )
+        weights = whole.weights[layer - 1, head - 1]
+        about = f"{whole.about} (layer {layer}, head {head})"
+        one = replace(whole, about=about, weights=weights[None, None])
+        return AttentionMap(whole.columns, whole.rows, weights, {view: one})
+
+    def view(self, name: str) -> View:
+        if name not in self.views:
+            raise InputError(
+                f"This model has no map named {name!r}; it has {', '.join(self.views)}."
+            )
+        return self.views[name]
 
     def _repr_html_(self) -> str:
         return page.framed(self.views)

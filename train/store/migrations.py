@@ -9,7 +9,7 @@ from ..errors import InputError
 Arrays: TypeAlias = dict[str, np.ndarray]
 
 # What format 1 always did, where there is now a setting.
-NEWER_SETTINGS = {"decay_on": "all", "freeze": "", "best_by": "bleu"}
+NEWER_SETTINGS = {"decay_on": "all", "freeze": "", "best_by": "bleu", "lora": 0}
 NEWER_MODEL_SETTINGS = {"kv_heads": 0, "normalizer": "layer", "feed_forward": "relu"}
 
 
@@ -18,7 +18,7 @@ def upgrade(record: dict[str, Any]) -> dict[str, Any]:
     if "plan" not in record:
         return record | {"unsaved": []}
     plan: Any = {"languages": None, "functions": {}, "code": {}, "device": "cpu"}
-    plan |= record["plan"]
+    plan |= {"base": {}} | record["plan"]
     if plan["recipe"]:
         plan["recipe"] = {"weight_decay": 0.0} | NEWER_SETTINGS | plan["recipe"]
         if not plan["recipe"]["weight_decay"]:  # so that it compares with new runs

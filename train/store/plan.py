@@ -67,6 +67,7 @@ class Plan:
     versions: dict[str, str] = field(default_factory=versions)
     functions: dict[str, str] = field(default_factory=dict)  # the user's, in words
     code: dict[str, str] = field(default_factory=dict)  # an own model's file and hash
+    base: dict[str, str] = field(default_factory=dict)  # a published model's origin
     device: str = "cpu"  # the last one used; it decides only the default of workers
 
     def with_fingerprint(self, corpus: Corpus) -> "Plan":

@@ -55,6 +55,7 @@ PLAN = {
     "versions": texts,
     "functions": texts,
     "code": texts,
+    "base": lambda x: texts(x) and x.keys() in (set(), {"name", "revision"}),
     "device": str,
 }
 COSTS = dict.fromkeys(["steps", "target_tokens"], count) | {"train_seconds": amount}

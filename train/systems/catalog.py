@@ -27,6 +27,8 @@ KINDS: list[type[Run]] = [
         "statistical:StatisticalRun",
         "translator:TranslatorRun",
         "language:LanguageRun",
+        "pretrained:TextToTextRun",
+        "pretrained:PretrainedLanguageRun",
     ]
 ]
 MODELS = {name: cls for kind in KINDS for name, cls in kind.models.items()}

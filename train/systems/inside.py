@@ -94,10 +94,10 @@ def input_gradients(model: Translator, pair: Reading, rows: list[int]) -> np.nda
         embedded.append(Tensor(x, requires_grad=True))
         return embedded[-1]
 
-    target = pad([pair.target])
+    source, target = (pad([ids], special=model.special) for ids in pair[:2])
     with model.evaluating(), mode.set(grad=True):
         with ta.replace(model, "embedding", as_leaf):
-            features, _ = model(pad([pair.source]), target)
+            features, _ = model(source, target)
         log_p = ta.log_softmax(model.output(features[0]))  # (T, V)
         found = [ta.grad(log_p[t, target[0, t]], embedded[:1])[0] for t in rows]
     return np.stack([in_source_order(model, gradient.numpy()) for gradient in found])

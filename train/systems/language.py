@@ -1,29 +1,22 @@
 """A language model: its pairs have an empty source, and it continues a text."""
 
-import math
-from typing import Any
+from typing import Any, ClassVar
 
-import numpy as np
-
-from tinyattn import fused
-from tinyattn.models import LanguageModel, sampling, search
+from tinyattn.models import LanguageModel, search
 from tinyattn.models.classic.ngram import NGram
-from tinyattn.models.symbols import BOS, EOS
 
-from ..console import quoted, say
+from ..console import quoted
 from ..data import Corpus, Data, Langs, Pair, load_text
 from ..data.batches import as_examples
 from ..errors import InputError
 from ..pictures.attention import AttentionMap, of_text
 from .inside import Reading
-from .neural import NeuralRun
-
-MOST_TOKENS = 10_000
+from .writing import Prompt, WritingRun
 
 
-class LanguageRun(NeuralRun):
+class LanguageRun(WritingRun):
     models = {"lm": LanguageModel}
-    base = LanguageModel
+    base: ClassVar[Any] = LanguageModel
     translates = False
 
     @classmethod
@@ -79,7 +72,8 @@ class LanguageRun(NeuralRun):
         if translation is not None or beam is not None:
             raise InputError("A language model has no translation or beam: give text.")
         ids, words = self.attended_ids(sentence), self.tokenizer.pieces(sentence)
-        start, end = map(self.tokenizer.piece, (BOS, EOS))
+        special = self.model.special
+        start, end = map(self.tokenizer.piece, (special.bos, special.eos))
         return Reading([], ids, [start, *words], [*words, end])
 
     def attention(
@@ -92,34 +86,5 @@ class LanguageRun(NeuralRun):
             return super().attention(sentence)
         return of_text(text.columns, maps)
 
-    def generate(
-        self,
-        prompt: str = "",
-        *,
-        temperature: float = 1.0,
-        top_k: int | None = None,
-        seed: int | None = None,
-        max_tokens: int = 100,
-    ) -> str:
-        """The prompt, and what the model draws after it up to the end of a line."""
-        if not 0 <= temperature < math.inf or (top_k is not None and top_k < 1):
-            raise InputError("The temperature must be 0 or more, and top-k 1 or more.")
-        ids, random = self.ids(prompt), np.random.default_rng(seed)
-        if not 1 <= max_tokens <= MOST_TOKENS:
-            raise InputError(f"--max-tokens must be from 1 to {MOST_TOKENS:,}.")
-        self.warn_if_unlike([prompt] if prompt else [])
-        with fused.enabled(self.uses_twins()):
-            written = sampling.sample(
-                self.model, ids, random, temperature, top_k, max_tokens
-            )
-        if len(written) == max_tokens:
-            say(f"The line was cut at {max_tokens:,} tokens; --max-tokens allows more.")
-        return self.tokenizer.decode(
-            ids + written, self.tokenizer.unknown_words(prompt)
-        )
-
-    def next_words(self, prompt: str = "", count: int = 10) -> list[tuple[str, float]]:
-        """The likeliest next tokens, with their probabilities."""
-        p = sampling.next_probabilities(self.model, self.ids(prompt))
-        likeliest = np.argsort(-p, kind="stable")[:count]
-        return [(self.tokenizer.piece(i), float(p[i])) for i in likeliest]
+    def prompt(self, text: str, chat: bool) -> Prompt:
+        return Prompt([], [self.model.special.bos, *self.ids(text)], is_question=False)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
@@ -22,7 +23,7 @@ from ..store import storage
 from ..store.plan import Plan
 from ..trainer import checks, training, weights
 from ..trainer.job import Job
-from ..trainer.machine import cores, working
+from ..trainer.machine import cores, is_large, working
 from ..trainer.recipe import Recipe
 from ..trainer.settings import Build, settings_of
 from . import inside
@@ -36,6 +37,7 @@ class NeuralRun(Run):
     model: Translator
     tokenizer: Tokenizer
     twins: bool | None = None  # whether to use them; None until that is found out
+    val_size = 2000  # the most pairs in a validation
 
     def __init__(
         self,
@@ -60,7 +62,7 @@ class NeuralRun(Run):
 
     @classmethod
     def train(cls, job: Job, corpus: Corpus) -> Run:
-        return training.train(job, corpus, cls)
+        return training.train(job, corpus, cls, training.starting_point)
 
     @classmethod
     def restore(
@@ -70,14 +72,22 @@ class NeuralRun(Run):
         tokenizer = tokenizer_from_bytes(saved["tokenizer"].tobytes())
         model = weights.new_model(build, len(tokenizer), plan)
         model.load_state_dict(storage.section("weights", saved))
-        return cls(build, model.to(device).eval(), tokenizer, plan, path)
+        model = weights.ready_for_search(model.to(device))
+        return cls(build, model, tokenizer, plan, path)
 
     def count_parameters(self) -> int:
         return weights.count_parameters(self.model)
 
+    def weights(self) -> storage.Arrays:
+        """Those that the run's files hold."""
+        return weights.stored(self.model)
+
+    def load_weights(self, arrays: storage.Arrays) -> None:
+        self.model.load_state_dict(arrays)
+
     def arrays(self) -> storage.Arrays:
         tokenizer = np.frombuffer(self.tokenizer.to_bytes(), np.uint8)
-        state = storage.prefixed("weights", weights.stored(self.model))
+        state = storage.prefixed("weights", self.weights())
         return state | {"tokenizer": tokenizer}
 
     def length(self, text: str) -> int:
@@ -90,10 +100,14 @@ class NeuralRun(Run):
         # The other tokenisers lack only characters. Name the words that have them.
         return [word for word in split_words(text) if unknown(word)]
 
+    @property
+    def most_tokens(self) -> int:
+        return MAX_TOKENS
+
     def ids(self, text: str) -> list[int]:
         ids = self.tokenizer.encode(text)
-        if len(ids) > MAX_TOKENS:
-            raise InputError(f"{len(ids):,} tokens are too many; {MAX_TOKENS} at most.")
+        if len(ids) > (most := self.most_tokens):
+            raise InputError(f"{len(ids):,} tokens are too many; {most} at most.")
         return ids
 
     def map_batches(self, batches: list[Batch], f: Callable[[Batch], R]) -> list[R]:
@@ -104,21 +118,29 @@ class NeuralRun(Run):
                 return f(batch)
 
         twins = self.uses_twins()  # found out once, before the threads start
-        on_cpu = self.model.parameters()[0].device == "cpu"
-        shared = on_cpu and not mode.hooks  # `watch` and `replace` hold in this thread
-        count = max(1, min(cores(), len(batches), 8)) if shared else 1
-        with self.model.evaluating(), working(count) as workers:
+        count = 1  # `watch` and `replace` hold only in this thread
+        if len(batches) > 1 and not mode.hooks:
+            on_cpu = self.model.parameters()[0].device == "cpu"
+            count = min(cores(), len(batches), 8) if on_cpu else 1
+        threads = cores() // count if self.is_large else 1
+        with self.model.evaluating(), working(count, threads) as workers:
             return workers.map(work, batches)
+
+    @cached_property
+    def is_large(self) -> bool:
+        return is_large(self.model)
 
     def perplexity(self, pairs: list[Pair]) -> float:
         """e to the loss per token, without label smoothing."""
 
         def loss(batch: Batch) -> float:
             with np.errstate(all="ignore"):  # the trainer reports a NaN in words
-                return float(self.model.loss(*arrays(batch)).item())
+                return float(self.model.loss(*arrays(batch, self.model.special)).item())
 
         examples = as_examples(pairs, self.tokenizer)
-        losses = self.map_batches(make_batches(examples, 1024), loss)
+        losses = self.map_batches(
+            make_batches(examples, 256 if self.is_large else 1024), loss
+        )
         return math.exp(min(sum(losses) / max(target_tokens(examples), 1), 700))
 
     def measure_perplexity(self, pairs: list[Pair]) -> dict[str, float]:
@@ -137,12 +159,14 @@ class NeuralRun(Run):
 
     def score(self, sentence: str, translation: str) -> float:
         """log p(translation | sentence)."""
-        log_p, _ = search.force(self.model, self.ids(sentence), self.ids(translation))
+        source = self.ids(self.tokenizer.prefix + sentence)
+        with fused.enabled(self.is_large and self.uses_twins()):
+            log_p, _ = search.force(self.model, source, self.ids(translation))
         return float(log_p.sum())
 
     def attended_ids(self, sentence: str) -> list[int]:
-        if ids := self.ids(sentence):
-            return ids
+        if self.ids(sentence):
+            return self.ids(self.tokenizer.prefix + sentence)
         raise InputError("The sentence is empty. Give some words to attend to.")
 
     # Looking inside

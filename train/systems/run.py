@@ -2,7 +2,7 @@
 
 import contextlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from functools import cached_property, partial
 from pathlib import Path
@@ -57,7 +57,7 @@ class Run:
     """What every kind of system can do. Each kind is a subclass, in its own file."""
 
     models: ClassVar[dict[str, type[Any]]] = {}  # the kind's built-in models, by name
-    base: ClassVar[type[Any] | None] = None  # what a user's own model must subclass
+    base: ClassVar[Any] = None  # what a user's own model must subclass
     recipe: ClassVar[dict[str, Setting]] = {}  # the settings of its training
     translates = True
     takes_beam = True
@@ -196,13 +196,17 @@ class Run:
         if not self.memory and (data is None or not downloaded):
             with contextlib.suppress(InputError):  # format 1 did not save it
                 self.memory = Memory.of(self.corpus)
+        self.warn_of(pairs)
+        return self.measure(pairs, beam, length_penalty)
+
+    def warn_of(self, pairs: list[Pair]) -> None:
+        """Of whatever would make a score on these pairs mislead."""
         self.warn_if_unlike([source or target for source, target in pairs])
         if self.memory and (seen := self.memory.count_seen(pairs)):
             say(
                 f"Warning: {seen:,} of the {len(pairs):,} test sources are also in "
                 "train, so the scores are higher than new sentences would get."
             )
-        return self.measure(pairs, beam, length_penalty)
 
     def read_pairs(
         self, sources: Data, split: str, langs: Langs, encoding: str | None
@@ -226,8 +230,12 @@ class Run:
             say(f"For {cut:,} of the {len(pairs):,} sentences, {CUT}")
         if scores.main_measure(references) != "bleu":
             say(scores.SHORT)
-        result = scores.score(outputs, references, self.plan.tokenized)
+        result = scores.score(outputs, references, self.scores_words(pairs))
         return result | {"sentences": len(pairs)}
+
+    def scores_words(self, pairs: list[Pair]) -> bool:
+        """Whether these are scored as tokenised text, which is split only at spaces."""
+        return self.plan.tokenized
 
     def test(self) -> dict[str, Any]:
         """The scores that training ends with."""
@@ -261,6 +269,11 @@ class Run:
     @classmethod
     def read_corpus(cls, data: Data, langs: Langs, encoding: str | None) -> Corpus:
         return load_corpus(data, langs, encoding)
+
+    @classmethod
+    def with_defaults(cls, plan: Plan) -> Plan:
+        """For a kind whose defaults depend on its other settings."""
+        return plan
 
     @classmethod
     def check(cls, job: Job) -> None:
@@ -330,16 +343,21 @@ class Run:
 
     def generate(
         self,
-        prompt: str = "",
+        prompt: str | Sequence[str] = "",
         *,
-        temperature: float = 1.0,
+        temperature: float | None = None,
         top_k: int | None = None,
         seed: int | None = None,
         max_tokens: int = 100,
-    ) -> str:
+        top_p: float | None = None,
+        chat: bool = True,
+        stream: Callable[[str], object] | None = None,
+    ) -> Any:
         raise InputError("Only a language model generates. Train one: --model lm.")
 
-    def next_words(self, prompt: str = "", count: int = 10) -> list[tuple[str, float]]:
+    def next_words(
+        self, prompt: str = "", count: int = 10, *, chat: bool = True
+    ) -> list[tuple[str, float]]:
         raise InputError("Only a language model generates. Train one: --model lm.")
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from functools import cached_property
 from itertools import chain
-from typing import Any
+from typing import Any, ClassVar
 
-from tinyattn import nn
+from tinyattn import fused, nn
 from tinyattn.models import (
     Bahdanau,
     Cho,
@@ -16,7 +16,7 @@ from tinyattn.models import (
     beam_search,
     search,
 )
-from tinyattn.models.symbols import BOS, EOS, UNK
+from tinyattn.models.symbols import UNK
 
 from ..console import say
 from ..data import Pair, scores
@@ -30,7 +30,6 @@ from .neural import NeuralRun
 from .run import Cut, check_beam
 
 BEAM = 5
-SEARCH_TOKENS = 4000  # source tokens × beam, searched at a time
 
 
 class TranslatorRun(NeuralRun):
@@ -41,8 +40,9 @@ class TranslatorRun(NeuralRun):
         "luong": Luong,
         "transformer": Transformer,
     }
-    base = Translator
+    base: ClassVar[Any] = Translator
     gives_nbest = True
+    search_tokens = 4000  # source tokens × beam, searched at a time
 
     @cached_property
     def beam_search(self) -> Callable[..., list[list[search.Hypothesis]]]:
@@ -68,8 +68,10 @@ class TranslatorRun(NeuralRun):
             return find(self.model, [s for s, _ in batch], width, penalty)
 
         # With no targets yet, each source stands in for its own, to size the batches.
-        sources = [self.tokenizer.encode(text) for text in texts]
-        batches = make_batches([(s, s) for s in sources], SEARCH_TOKENS // width)
+        sources = [
+            self.tokenizer.encode(self.tokenizer.prefix + text) for text in texts
+        ]
+        batches = make_batches([(s, s) for s in sources], self.search_tokens // width)
         searched = (tuple(source) for source, _ in chain(*batches))
         found = dict(
             zip(searched, chain(*self.map_batches(batches, search_batch)), strict=True)
@@ -118,14 +120,15 @@ class TranslatorRun(NeuralRun):
         source = self.attended_ids(sentence)
         if translation is None:  # the very ids that it wrote, unknown ones too
             check_beam(beam)
-            target = self.beam_search(self.model, [source], beam or BEAM)[0][0].ids
+            with fused.enabled(self.uses_twins()):
+                target = self.beam_search(self.model, [source], beam or BEAM)[0][0].ids
             rows = list(map(self.tokenizer.piece, target))
         elif beam is None:
             target, rows = self.ids(translation), self.tokenizer.pieces(translation)
         else:
             raise InputError("Give a translation or a beam to find one, not both.")
-        end = self.tokenizer.piece(EOS)
-        columns = [*self.tokenizer.pieces(sentence), end]
+        end = self.tokenizer.piece(self.model.special.eos)
+        columns = [*self.tokenizer.pieces(self.tokenizer.prefix + sentence), end]
         return Reading(source, target, columns, [*rows, end])
 
     def attention(
@@ -138,4 +141,5 @@ class TranslatorRun(NeuralRun):
             return super().attention(sentence)
         local = [m for m in self.model.modules() if isinstance(m, nn.LuongAttention)]
         window = local[0].window if local else None
-        return of_translation(columns, rows, self.tokenizer.piece(BOS), maps, window)
+        start = self.tokenizer.piece(self.model.special.bos)
+        return of_translation(columns, rows, start, maps, window)

@@ -51,6 +51,9 @@ VARIANTS: dict[str, list[dict[str, Any]]] = {
         {"layers": 1, **MODERN},
     ],
     "lm": [{"norm": "post", "positions": "learned"}, {"positions": "relative"}, MODERN],
+    "t5": [{"gated": True, "tied": False, "layers": 1, "decoder_layers": 1}],
+    "gpt2": [],
+    "llama": [],
 }
 
 
@@ -60,7 +63,8 @@ def tiny(build: Build, settings: dict[str, Any]) -> Translator:
     counts = {name: n for name, n in full.items() if type(n) is int}
     heads = min(counts.get("heads", 2), 2)
     sizes = {"width": 4 * heads, "hidden": 6, "ffn": 6, "heads": heads}
-    sizes["layers"] = min(counts.get("layers", 1), 2)
+    sizes |= {"head_width": 4, "context": 64}
+    sizes |= {key: min(counts.get(key, 1), 2) for key in ("layers", "decoder_layers")}
     sizes["kv_heads"] = min(counts.get("kv_heads", 0), 1)
     small = {name: size for name, size in sizes.items() if name in counts}
     with noise.seeded(0):

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
+from itertools import islice
 from numbers import Real
 from pathlib import Path
 from typing import Any, Protocol
@@ -21,7 +22,7 @@ from ..data.memory import Memory
 from ..errors import InputError
 from ..store import migrations, storage
 from ..store.plan import Plan
-from . import optimizer_state, weights
+from . import optimizer_state
 from .job import Job, Progress
 from .sharding import DIVERGENCE_THRESHOLD, Stepper
 from .signals import deferred_stop
@@ -52,12 +53,15 @@ class Trainee(Protocol):
     plan: Plan
     path: Path
     twins: bool | None
+    val_size: int
     memory: Memory | None
     summary: dict[str, Any]
 
     def length(self, text: str) -> int: ...
     def perplexity(self, pairs: list[Pair]) -> float: ...
     def val_scores(self, pairs: list[Pair]) -> dict[str, float]: ...
+    def weights(self) -> storage.Arrays: ...
+    def load_weights(self, arrays: storage.Arrays) -> None: ...
     def arrays(self) -> storage.Arrays: ...
     def save(self, **record: Any) -> None: ...
 
@@ -74,7 +78,8 @@ class Loop:
         self.job, self.run, self.plan, self.stepper = job, run, run.plan, stepper
         self.recipe, self.cluster = stepper.recipe, stepper.cluster
         self.train = train
-        self.val = [p for p in val if max(map(run.length, p)) <= MAX_TOKENS][:2000]
+        short = (pair for pair in val if max(map(run.length, pair)) <= MAX_TOKENS)
+        self.val = list(islice(short, run.val_size))
         self.measure: str = self.recipe.best_by
         if self.measure == "auto":
             self.measure = scores.main_measure([target for _, target in self.val])
@@ -186,13 +191,13 @@ class Loop:
         label = f"{self.status()}, {left // 60}:{left % 60:02} left"
         self.write_line(**self.keep_if_best(label))
 
-        model, count = self.run.model, self.recipe.average
+        count = self.recipe.average
         if count > 1:
-            self.snapshots = [*self.snapshots, weights.stored(model)][-count:]
+            self.snapshots = [*self.snapshots, self.run.weights()][-count:]
         if last and len(self.snapshots) > 1:
-            model.load_state_dict(average(self.snapshots))
+            self.run.load_weights(average(self.snapshots))
             self.keep_if_best(f"mean of the last {len(self.snapshots)} checkpoints")
-            model.load_state_dict(self.snapshots[-1])
+            self.run.load_weights(self.snapshots[-1])
 
     def keep_if_best(self, label: str) -> dict[str, float]:
         """Score the model on val, and save it if none has been better."""

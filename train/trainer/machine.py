@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import functools
 import gc
 import math
 import os
@@ -9,7 +10,7 @@ import platform
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from tinyattn import DeviceError
 from tinyattn.debug import cuda
@@ -43,14 +44,30 @@ def quota() -> float:
     return math.inf
 
 
+def free_memory() -> float:
+    """In bytes. A container may be allowed less than the machine has."""
+    import psutil
+
+    with contextlib.suppress(OSError, ValueError):
+        limit = int((CGROUP / "memory.max").read_text("ascii"))
+        return min(limit, int(psutil.virtual_memory().available))
+    return int(psutil.virtual_memory().available)
+
+
 def default_workers(model: Module, batch_tokens: int, available: int) -> int:
     """One for each core, unless the shards would be too small to pay.
 
     Every worker runs all of the model's Python, and only one can do so at a time. A
-    recurrent model runs it for each word, so it needs larger shards.
+    recurrent model runs it for each word, so it needs larger shards. A large model's
+    time goes into matrix products, so small shards will do.
     """
     recurrent = any(isinstance(module, Cell) for module in model.modules())
-    return max(1, min(available, batch_tokens // (1000 if recurrent else 500)))
+    shard = 64 if is_large(model) else 1000 if recurrent else 500
+    return max(1, min(available, batch_tokens // shard))
+
+
+def is_large(model: Module) -> bool:
+    return sum(p.size for p in model.parameters()) > 30_000_000
 
 
 class Workers:
@@ -76,17 +93,22 @@ class Workers:
 
 
 @contextlib.contextmanager
-def working(count: int) -> Iterator[Workers]:
-    """`count` workers, with BLAS held to one thread in each.
+def working(count: int, blas_threads: int = 1) -> Iterator[Workers]:
+    """`count` workers, usually with BLAS held to one thread in each.
 
     BLAS's own threads gain little on matrices this small, and they wait by spinning:
     beside any other busy program, they make training ten times slower.
     """
-    from threadpoolctl import threadpool_limits
-
     workers = Workers(count)
-    with workers.pool, threadpool_limits(1), rare_collections():
+    with workers.pool, blas().limit(limits=blas_threads), rare_collections():
         yield workers
+
+
+@functools.cache  # looking for the library takes as long as translating a few words
+def blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 @contextlib.contextmanager

@@ -1,7 +1,7 @@
 """How a neural model is trained, apart from its shape."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from tinyattn import nn, optim
 from tinyattn.models import Translator
@@ -18,13 +18,14 @@ class Recipe:
 
     Settings:
         optimizer: what turns gradients into updates
-        lr: the peak learning rate; 0 means 0.005 for adam and muon, and 1 for the others
+        lr: the peak learning rate; 0 means 0.005 for adam and muon, and otherwise 1
         schedule: trapezoid falls to zero as the budget ends
         warmup: steps over which the rate rises; below 1, a share of the budget
         clip: the largest norm that a gradient may have; 0 means any
         weight_decay: times the rate, the share of each weight lost at every step
         decay_on: which parameters decay; matrices leaves out gains and biases
         freeze: parameters that do not learn, such as encoder or *.bias,embedding
+        lora: with --init, freeze the model and learn adapters of this rank
         label_smoothing: share of each target's probability given to all tokens
         validations: how often the model is validated, and kept if it is the best
         best_by: what picks the best model; auto is bleu, unless outputs are short
@@ -41,6 +42,7 @@ class Recipe:
     weight_decay: float = 0.0
     decay_on: Literal["matrices", "all"] = "matrices"
     freeze: str = ""
+    lora: int = 0
     label_smoothing: float = 0.1
     validations: int = 8
     best_by: Literal["auto", "bleu", "exact_match"] = "auto"
@@ -63,11 +65,11 @@ class Recipe:
             )
 
     def make_optimizer(self, model: Translator) -> optim.Optimizer:
-        parameters = model.parameters()
+        parameters = [p for p in model.parameters() if p.requires_grad or not self.lora]
         if self.optimizer == "muon":  # for all but the tables with a row for each token
             rows = [m for m in model.modules() if isinstance(m, nn.Embedding)]
             tables = {p for m in [*rows, model.output] for p in m.parameters()}
-            groups = [
+            groups: list[dict[str, Any]] = [
                 {"params": [p for p in parameters if p not in tables]},
                 {"params": [p for p in parameters if p in tables], "muon": False},
             ]

@@ -30,7 +30,7 @@ def loss_and_gradients(
     `ta.grad` returns what `loss.backward()` would put in `.grad`. It changes nothing,
     so several threads can each call this on a part of one batch.
     """
-    source, target = arrays(batch)  # padded: (B, S) and (B, T)
+    source, target = arrays(batch, model.special)  # padded: (B, S) and (B, T)
     loss = model.loss(source, target, label_smoothing) / tokens
     return loss, ta.grad(loss, parameters)
 

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from tinyattn import backend, optim
 from tinyattn.models import Bahdanau, Translator
 from tinyattn.models.search import length_limit
-from tinyattn.models.symbols import UNK
+from tinyattn.models.symbols import Special
 
 from ..console import say
 from ..data import MAX_TOKENS, Corpus, Tokenizer, tokenizer_from_bytes, train_tokenizer
@@ -25,9 +25,16 @@ from .recipe import Recipe
 from .settings import PLAIN
 from .sharding import Stepper
 from .step import groups
-from .weights import count_parameters, load_what_fits, new_model
+from .weights import (
+    adapters_of,
+    count_parameters,
+    load_what_fits,
+    new_model,
+    ready_for_search,
+)
 
 R = TypeVar("R", bound=Trainee)
+Start: TypeAlias = Callable[[Job, Corpus, Any], tuple[Translator, Tokenizer]]
 
 SMALL_CORPUS = 25_000  # pairs
 
@@ -40,13 +47,13 @@ def check_job(job: Job) -> None:
         raise InputError("Every parameter is frozen, so there is nothing to train.")
 
 
-def train(job: Job, corpus: Corpus, make_run: Callable[..., R]) -> R:
+def train(job: Job, corpus: Corpus, make_run: Callable[..., R], start: Start) -> R:
     """Train a new run, or go on with the one in the folder."""
     cluster, first = job.cluster, job.cluster.rank == 0
     tell = say if first else lambda message: None
     saved = cluster.from_first(last_save(job.folder) if first else None)
-    model, tokenizer = starting_point(job, corpus, saved and saved[0])
-    examples = usable_examples(corpus, tokenizer, tell)
+    model, tokenizer = start(job, corpus, saved and saved[0])
+    examples = usable_examples(corpus, tokenizer, model.special, tell)
     optimizer = own_optimizer(job, model)
     plan = completed_plan(job, model, examples, optimizer)
     run = make_run(job.build, model, tokenizer, plan, job.folder)
@@ -92,11 +99,11 @@ def train(job: Job, corpus: Corpus, make_run: Callable[..., R]) -> R:
 
     if first:
         best, _ = storage.read(job.folder / storage.MODEL)
-        model.load_state_dict(storage.section("weights", best))
+        run.load_weights(storage.section("weights", best))
         title = f"{plan.model} on {corpus.title}"
         curve = plots.learning_curve(loop.done.log, title, loop.measure)
         plots.save(curve, job.folder / "curve.png")
-    model.eval().zero_grad()
+    ready_for_search(model).zero_grad()
     costs = {
         k: getattr(loop.done, k) for k in ("steps", "target_tokens", "train_seconds")
     }
@@ -123,18 +130,19 @@ def starting_point(
         kind, size = plan.recipe["tokenizer"], plan.recipe["vocabulary"]
         tokenizer = train_tokenizer(corpus, kind, size)
     model = new_model(job.build, len(tokenizer), plan)
+    state = adapters_of(model) | storage.section("weights", saved or {})
     if saved and from_parent:
-        load_what_fits(model, storage.section("weights", saved))
+        load_what_fits(model, state)
     elif saved:
         try:
-            model.load_state_dict(storage.section("weights", saved))
+            model.load_state_dict(state)
         except ValueError as error:
             raise InputError(f"The saved weights do not fit. {error}") from None
     return model.to(job.device), tokenizer
 
 
 def usable_examples(
-    corpus: Corpus, tokenizer: Tokenizer, tell: Callable[[str], None]
+    corpus: Corpus, tokenizer: Tokenizer, special: Special, tell: Callable[[str], None]
 ) -> list[Example]:
     train = as_examples(corpus.train, tokenizer)
     if not train:
@@ -148,7 +156,8 @@ def usable_examples(
             f"Targets that search cannot finish: {long:,}. It stops at twice the "
             "source's tokens, plus 10."
         )
-    if unknown := sum(target.count(UNK) for _, target in train):
+    lacking = (target.count(i) for _, target in train for i in special.not_drawn)
+    if unknown := sum(lacking):
         share = unknown / target_tokens(train)
         tell(f"The vocabulary lacks {share:.1%} of the target tokens.")
     return train

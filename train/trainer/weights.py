@@ -1,7 +1,9 @@
 """The model that training starts with: built, partly frozen, and given its weights."""
 
 from fnmatch import fnmatchcase
-from typing import Any
+from typing import Any, TypeVar
+
+import numpy as np
 
 from tinyattn import nn, noise
 from tinyattn.models import Translator
@@ -13,6 +15,8 @@ from ..store.plan import Plan
 from ..store.storage import Arrays
 from .settings import Build, construct, settings_of
 
+M = TypeVar("M", bound=Translator)
+
 MOST_PARAMETERS = 10**9
 
 
@@ -21,8 +25,56 @@ def new_model(build: Build, vocab_size: int, plan: Plan) -> Translator:
     refuse_huge(build, plan.settings)
     with noise.seeded(plan.seed):
         model: Translator = construct(build, vocab_size, **plan.settings)
+    return prepared(model, plan)
+
+
+def prepared(model: M, plan: Plan) -> M:
+    """With its adapters, and with what must not learn frozen."""
+    if rank := plan.recipe.get("lora", 0):
+        with noise.seeded(plan.seed, 0, 0, 2):
+            add_adapters(model, rank)
     freeze(model, plan.recipe.get("freeze", ""))
     return model
+
+
+def add_adapters(model: Translator, rank: int) -> None:
+    """LoRA on every linear layer; on the output layer only if there is no other."""
+    model.requires_grad_(False)
+    places: list[tuple[Any, Any]] = []  # where each layer is kept, and under which key
+    for _, part in contents(model):
+        owner = vars(part) if isinstance(part, nn.Module) else part
+        if isinstance(owner, dict | list):
+            items = owner.items() if isinstance(owner, dict) else enumerate(owner)
+            places += [(owner, key) for key, x in items if type(x) is nn.Linear]
+    inner = [(owner, key) for owner, key in places if owner[key] is not model.output]
+    layers = {owner[key] for owner, key in inner or places}
+    if not layers or rank > max(min(layer.weight.shape) for layer in layers):
+        raise InputError(f"lora={rank} needs linear layers that are at least so wide.")
+    adapters: dict[nn.Linear, nn.LoRA] = {}  # a shared layer stays shared
+    for owner, key in inner or places:
+        owner[key] = adapters.setdefault(owner[key], nn.LoRA(owner[key], rank))
+
+
+def adapters_of(model: nn.Module) -> Arrays:
+    return {k: p.numpy() for k, p in model.named_parameters() if ".lora_" in k}
+
+
+def laid_out(weight: np.ndarray, dtype: Any, by_columns: bool = True) -> np.ndarray:
+    """The same numbers. BLAS multiplies a few rows by a matrix up to twice as fast if
+    that is stored column by column, and search does little else."""
+    if weight.ndim != 2 or not by_columns or weight.flags.f_contiguous:
+        return np.asarray(weight, dtype, order="F" if by_columns else "C")
+    result = np.empty(weight.shape, dtype, order="F")
+    for row in range(0, len(weight), 256):  # in strips, which stay in the cache
+        result[row : row + 256] = weight[row : row + 256]
+    return result
+
+
+def ready_for_search(model: M) -> M:
+    for p in model.parameters():
+        if p.device == "cpu":
+            p.data = laid_out(p.data, p.dtype)
+    return model.eval()
 
 
 def refuse_huge(build: Build, settings: dict[str, Any]) -> None:
@@ -30,6 +82,7 @@ def refuse_huge(build: Build, settings: dict[str, Any]) -> None:
     known = settings_of(build)
     sizes = {k: n for k, n in settings.items() if k in known and not known[k].is_free}
     width, layers = sizes.get("width", 1), sizes.get("layers", 1)
+    layers = max(layers, sizes.get("decoder_layers", 1))
     inner = sizes.get("hidden", width)
     layer = inner * (3 * inner + width + sizes.get("ffn", 0)) + 50_000  # Python's share
     if layers * layer > MOST_PARAMETERS:

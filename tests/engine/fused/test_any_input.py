@@ -12,8 +12,9 @@ from support import functions_of
 from support.twins import output_loss
 from tinyattn import Tensor, fused, nn, noise, optim
 from tinyattn.autograd import reverse_topological_order
+from tinyattn.extras import norms
 from tinyattn.nest import leaves
-from tinyattn.nn import attention, cells, layers, local, scores
+from tinyattn.nn import attention, cells, gated, layers, local, scores
 
 DTYPES = ["float32", "float64", "float16", "int64"]
 SEEDS = 120
@@ -76,6 +77,29 @@ def layer_norm(d):
     D = d.size()
     rest = d.tensor(D), d.tensor(D), d.number(0.1)
     return layers.layer_norm, lambda: [d.tensor(*d.batch(), D), *rest]
+
+
+def rms_norm(d):
+    D = d.size()
+    rest = d.tensor(D), d.number(0.1)
+    return norms.rms_norm, lambda: [d.tensor(*d.batch(), D), *rest]
+
+
+def rotate(d):
+    def arguments():
+        T = d.size()
+        positions = d.random.integers(-3, 9, d.shape(T)) * (0.5 if d.odd() else 1)
+        return [d.tensor(*d.batch(), T, 2 * d.size()), positions, d.number(10, 500.0)]
+
+    return nn.rotate, arguments
+
+
+def swish(d):
+    return gated.swish, lambda: [d.tensor(*d.batch(), d.size())]
+
+
+def gelu_tanh(d):
+    return gated.gelu_tanh, lambda: [d.tensor(*d.batch(), d.size())]
 
 
 def dropout(d):
@@ -192,19 +216,9 @@ def adam(d):
 
 
 GENERATORS = {
-    f.__name__: f
-    for f in [
-        linear,
-        layer_norm,
-        dropout,
-        dot,
-        scaled_dot,
-        additive,
-        attend,
-        attend_near,
-        adam,
-    ]
-} | {"lstm_step": lstm_step, "gru_step": gru_step, "output_loss": loss}
+    name: loss if name == "output_loss" else globals().get(name)
+    for name in sorted(functions_of(fused) - {"enabled", "twin", "random_like"})
+}
 
 
 def outcome(f, calls, seed, twins):
@@ -237,7 +251,7 @@ def rounding_of(values):
 
 
 def test_every_twin_has_a_generator():
-    assert set(GENERATORS) == functions_of(fused) - {"enabled", "twin", "random_like"}
+    assert [name for name, generator in GENERATORS.items() if not generator] == []
 
 
 @pytest.mark.parametrize("name", GENERATORS)

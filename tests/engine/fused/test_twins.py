@@ -9,8 +9,9 @@ import tinyattn as ta
 from support.twins import attend_near, output_loss
 from tinyattn import Tensor, fused, nn, noise, optim
 from tinyattn.autograd import reverse_topological_order
+from tinyattn.extras import norms
 from tinyattn.nest import leaves
-from tinyattn.nn import attention, cells, layers, loss, scores
+from tinyattn.nn import attention, cells, gated, layers, loss, scores
 from tinyattn.train.systems.catalog import MODELS
 from tinyattn.train.trainer import checks
 
@@ -31,6 +32,10 @@ CASES = {
         [None, "bias", "product"][r.integers(3)],
     ],
     "dot": lambda r, B, T, S, D: [scores.dot, (B, T, D), (B if D > 1 else 1, S, D)],
+    "gelu_tanh": lambda r, B, T, S, D: [gated.gelu_tanh, (B, T, D)],
+    "rms_norm": lambda r, B, T, S, D: [norms.rms_norm, (B, T, D), (D,), 0.1],
+    "rotate": lambda r, B, T, S, D: [nn.rotate, (B, T, 2 * D), np.arange(S, S + T)],
+    "swish": lambda r, B, T, S, D: [gated.swish, (B, T, D)],
     "scaled_dot": lambda r, B, T, S, D: [scores.scaled_dot, (B, T, D), (B, S, D)],
     "gru_step": lambda r, B, T, S, D: [
         cells.gru_step,

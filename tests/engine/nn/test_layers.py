@@ -44,6 +44,7 @@ LAYERS = {
     "LSTMCell": lambda: (nn.LSTMCell(2, 2), QUERY, (QUERY, -QUERY)),
     "LayerNorm": lambda: (nn.LayerNorm(4), normal(2, 3, 4)),
     "Linear": lambda: (nn.Linear(2, 3), X),
+    "LoRA": lambda: (nn.LoRA(nn.Linear(2, 3), 1), X),
     "LuongAttention": lambda: (
         nn.LuongAttention(2, "concat", "local-p", 1),
         QUERY,

@@ -50,8 +50,8 @@ def test_search_and_attention_equal_numpys(name):
 
 def test_sampling_equals_numpys():
     def write(model):
-        written = sampling.sample(model, [4, 5], np.random.default_rng(0), limit=5)
-        return written, sampling.next_probabilities(model, [4])
+        written = sampling.sample(model, [[]], [[2, 4, 5]], np.argmax, limit=5)
+        return written, sampling.next_probabilities(model, [], [2, 4])
 
     assert_same_on_both("lm", write)
 

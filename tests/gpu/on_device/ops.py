@@ -7,8 +7,9 @@ import tinyattn as ta
 from support import functions_of
 from support.twins import attend_near, output_loss
 from tinyattn import Tensor, backend, fused, nn, noise, ops, optim
+from tinyattn.extras import norms
 from tinyattn.nest import leaves
-from tinyattn.nn import cells, layers, scores
+from tinyattn.nn import cells, gated, layers, scores
 from tinyattn.train.trainer import machine
 
 MASK = np.array([[1, 1, 0, 1], [0, 0, 0, 0], [1, 0, 1, 1]], bool)
@@ -73,6 +74,11 @@ TWINS = {
     "gru_step": (lambda *xs: cells.gru_step(*xs, reset_after=False), *GRU),
     "gru_step, reset after": (lambda *xs: cells.gru_step(*xs, reset_after=True), *GRU),
     "dot": (scores.dot, BATCH, (2, 5, 4)),
+    "scaled_dot": (scores.scaled_dot, BATCH, (2, 5, 4)),
+    "rms_norm": (lambda *xs: norms.rms_norm(*xs, 1e-5), BATCH, ROW),
+    "rotate": (lambda x: nn.rotate(x, IDS), M),
+    "swish": (gated.swish, M),
+    "gelu_tanh": (gated.gelu_tanh, M),
     "additive": (scores.additive, BATCH, (2, 5, 4), ROW),
     "additive, one query": (scores.additive, (2, 1, 4), (2, 5, 4), ROW),
     "attend": (nn.attend, BATCH, (2, 4, 5)),
@@ -165,7 +171,7 @@ def test_dropout_draws_the_same_mask_as_on_the_cpu(size, dtype):
 
 
 @pytest.mark.parametrize("twins", [False, True])
-@pytest.mark.parametrize("kind", [optim.SGD, optim.Adam, optim.Adadelta])
+@pytest.mark.parametrize("kind", [optim.SGD, optim.Muon, optim.Adam, optim.Adadelta])
 def test_optimisers_take_the_same_steps(kind, twins):
     def trained(device):
         weights = case("multiply", device)[1] + case("no axes", device)[1]

@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 
 from support import ROOT
+from support.published import publish
+from support.runs import no_frills
 from tinyattn import DeviceError, backend
 from tinyattn.train import fit, load
 from tinyattn.train.cli import main
@@ -51,6 +53,21 @@ def assert_same_model(run, expected):
     """By what it computes: Adam makes rounding large in a weight that has no effect."""
     found, wanted = ([r.score(*pair) for pair in PAIRS[:3]] for r in (run, expected))
     np.testing.assert_allclose(found, wanted, rtol=1e-4)
+
+
+@pytest.mark.parametrize("lora", [0, 2])
+def test_a_published_model_is_tuned_and_translates_as_on_the_cpu(tmp_path, lora):
+    base = publish(tmp_path / "t5", "t5")
+    splits = {"train": PAIRS, "val": PAIRS[:1], "test": PAIRS[:1]}
+    options = {"steps": 2, "workers": 1, "evaluate": False, "settings": {"lora": lora}}
+    with no_frills():
+        on_cpu, on_gpu = (
+            fit(data=splits, init=base, out=tmp_path / device, device=device, **options)
+            for device in ("cpu", "cuda")
+        )
+    assert_same_model(load(on_gpu.path, "cuda"), on_cpu)
+    texts = [load(base, d).generate("a", max_tokens=3) for d in ("cpu", "cuda")]
+    assert texts[0] == texts[1]
 
 
 def printed(capsys, *words):

@@ -70,7 +70,7 @@ def test_each_prints_a_question_a_table_and_a_figure(name, experiment, tmp_path)
         ("reversal", ["--seeds", "0"], "1 or more"),
         ("reversal", ["--set", "steps"], "KEY=VALUE"),
         ("reversal", ["--set", "steps=0"], "a whole number, 1 or more"),
-        ("reversal", ["--set", "optimizer=lion"], "one of adam, sgd"),
+        ("reversal", ["--set", "optimizer=lion"], "one of adam, muon, sgd"),
         (
             "reversal",
             ["--set", "heads=2"],

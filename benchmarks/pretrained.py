@@ -1,0 +1,210 @@
+"""The published models beside the transformers library: results, speed and memory.
+
+    pip install ".[hub]" torch transformers
+    python benchmarks/pretrained.py agree [NAME...]   # logits and greedy texts
+    python benchmarks/pretrained.py speed [NAME...]   # in turn, on all the cores
+    python benchmarks/pretrained.py start [NAME...]   # the first word, and peak memory
+
+`start` needs Linux or macOS. All of it is in float32.
+"""
+
+import argparse
+import math
+import os
+import subprocess
+import sys
+import time
+from statistics import median
+
+import numpy as np
+
+from tinyattn.models import pad
+from tinyattn.models.pretrained import T5
+from tinyattn.train import load
+from tinyattn.train.published.checkpoint import Checkpoint, shapes_of
+from tinyattn.train.trainer import machine
+
+NAMES = [
+    "google-t5/t5-small",
+    "google/flan-t5-small",
+    "distilbert/distilgpt2",
+    "openai-community/gpt2",
+    "HuggingFaceTB/SmolLM2-135M-Instruct",
+]
+SENTENCES = [
+    "Where did you put my keys?",
+    "Hello!",
+    "The animal didn't cross the street because it was too tired.",
+    "We paid $1,234.50 for 3 tickets on 12 March 2019.",
+    "Zoë's café is the best in São Paulo.",
+    "STOP THE TRAIN",
+    "what time is it",
+    'She said, "I will never go back there."',
+    "Water boils at a lower temperature in the mountains, since the air is thinner.",
+    "Two dogs are playing in the snow.",
+    "If I had known that you were coming, I would have baked a cake.",
+    "The committee, which met on Tuesday after a long and difficult summer, decided to "
+    "postpone the vote until every member had read the report and its three annexes.",
+]
+OTHERS = [
+    "def mean(xs):\n    return",
+    "  two spaces,\ta tab",
+    "猫が好きです。",
+    "I love it 😀!!!",
+    "1, 2, 3, 4,",
+    "Wie geht es dir?",
+    "Name three colours.",
+    "Once upon a time",
+]
+AGREED_TOKENS, TIMED_TOKENS = 16, 48
+
+
+class Peer:
+    def __init__(self, name, run):
+        import torch
+        import transformers
+
+        self.torch, self.prefix = torch, run.tokenizer.prefix
+        self.is_t5 = isinstance(run.model, T5)
+        kind = "AutoModelForSeq2SeqLM" if self.is_t5 else "AutoModelForCausalLM"
+        self.model = getattr(transformers, kind).from_pretrained(
+            name, dtype=torch.float32
+        )
+        self.tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+
+    def ids(self, text):
+        if self.tokenizer.chat_template:
+            turn = [{"role": "user", "content": text}]
+            options = {"add_generation_prompt": True, "tokenize": False}
+            text = self.tokenizer.apply_chat_template(turn, **options)
+        return self.tokenizer(self.prefix + text, return_tensors="pt").input_ids
+
+    def generate(self, text, tokens):
+        ids, end = self.ids(text), self.tokenizer.eos_token_id
+        options = {"max_new_tokens": tokens, "do_sample": False, "pad_token_id": end}
+        mask = self.torch.ones_like(ids)
+        written = self.model.generate(ids, attention_mask=mask, **options)[0]
+        start = ids.shape[1] if self.tokenizer.chat_template else 0
+        return self.tokenizer.decode(written[start:], skip_special_tokens=True)
+
+    def translate(self, texts):
+        batch = self.tokenizer(
+            [self.prefix + t for t in texts], padding=True, return_tensors="pt"
+        )
+        written = self.model.generate(
+            **batch, num_beams=4, max_new_tokens=100, early_stopping=True
+        )
+        return self.tokenizer.batch_decode(written, skip_special_tokens=True)
+
+
+def opened(name):
+    langs = ("en", "fr") if "t5" in name else None
+    run = load(f"hf:{name}", langs=langs)
+    return run, Peer(name, run)
+
+
+def logit_gap(run, peer, text):
+    model, ids = run.model, peer.ids(text)
+    with model.evaluating(), peer.torch.no_grad():
+        if peer.is_t5:
+            source, target = ids.numpy(), pad([run.ids(text)], special=model.special)
+            features, _ = model(source, target)
+            theirs = peer.model(ids, labels=peer.torch.tensor(target)).logits
+        else:
+            features, theirs = (
+                model.decode(None, ids.numpy())[0],
+                peer.model(ids).logits,
+            )
+        return np.abs(model.output(features).numpy() - theirs.numpy()).max()
+
+
+def agree(name):
+    run, peer = opened(name)
+    texts = SENTENCES + OTHERS
+    gap = max(logit_gap(run, peer, text) for text in texts)
+    options = {"temperature": 0, "max_tokens": AGREED_TOKENS}
+    theirs = np.array([peer.generate(text, AGREED_TOKENS) for text in texts])
+    alone = np.array([run.generate(text, **options) for text in texts])
+    batched = np.array(run.generate(texts, **options))
+    print(
+        f"{name}: logits within {gap:.1e}; of {len(texts)} greedy texts, the same "
+        f"alone: {sum(alone == theirs)}, batched: {sum(batched == theirs)}"
+    )
+    for mine, other in zip([*alone, *batched], [*theirs, *theirs], strict=True):
+        if mine != other:
+            print(f"  ours {mine!r}, theirs {other!r}")
+
+
+def race(title, ours, theirs, rounds=3):
+    seconds = {ours: [], theirs: []}
+    for f in [ours, theirs] * (rounds + 1):
+        time.sleep(0.3)  # until the other's idle threads have stopped spinning
+        started = time.perf_counter()
+        f()
+        seconds[f].append(time.perf_counter() - started)
+    mine, other = (values[1:] for values in seconds.values())  # less the warm-up
+    ratios = [b / a for a, b in zip(mine, other, strict=True)]
+    print(
+        f"{title}: {median(mine):.2f} s against {median(other):.2f} s, "
+        f"{median(ratios):.2f} times as fast ({min(ratios):.2f} to {max(ratios):.2f})",
+        flush=True,
+    )
+
+
+def speed(name):
+    run, peer = opened(name)
+    text, few = SENTENCES[-1], SENTENCES[::3]
+    race(
+        f"{name}, greedy generation",
+        lambda: run.generate(text, temperature=0, max_tokens=TIMED_TOKENS),
+        lambda: peer.generate(text, TIMED_TOKENS),
+    )
+    if peer.is_t5:
+        race(
+            f"{name}, beam 4, one by one",
+            lambda: [run.translate([sentence], beam=4) for sentence in few],
+            lambda: [peer.translate([sentence]) for sentence in few],
+        )
+        race(
+            f"{name}, beam 4, {len(SENTENCES) - 1} together",
+            lambda: run.translate(SENTENCES[:-1], beam=4),
+            lambda: peer.translate(SENTENCES[:-1]),
+        )
+
+
+def start(name):
+    words = ["generate", f"hf:{name}", "What is attention?", "--max-tokens", "20"]
+    if "t5" in name:
+        words = ["translate", f"hf:{name}", "--langs", "en", "fr", SENTENCES[0]]
+    else:  # a prompt is shown with the first token after it
+        words += ["--temperature", "0"]
+    waits, peaks = [], []
+    for _ in range(4):
+        started = time.perf_counter()
+        line = [sys.executable, "-m", "tinyattn", *words]
+        process = subprocess.Popen(
+            line, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        )
+        assert process.stdout.read(1), f"{' '.join(line)} failed"
+        waits.append(time.perf_counter() - started)
+        peaks.append(os.wait4(process.pid, 0)[2].ru_maxrss)
+    peak = max(peaks) * (1 if sys.platform == "darwin" else 1024)
+    checkpoint = Checkpoint(f"hf:{name}")  # not loaded: a child's peak counts ours too
+    size = 4 * sum(
+        map(math.prod, shapes_of(checkpoint.blank(checkpoint.settings)).values())
+    )
+    print(
+        f"{name}: first word after {median(waits[1:]):.1f} s; {peak / 1e6:.0f} MB at "
+        f"the peak, {peak / size:.2f} times its {size / 1e6:.0f} MB of weights"
+    )
+
+
+if __name__ == "__main__":
+    tasks = {task.__name__: task for task in (agree, speed, start)}
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("task", choices=tasks)
+    parser.add_argument("names", nargs="*", metavar="NAME")
+    args = parser.parse_args()
+    machine.keep_freed_memory()  # as every command does; it serves PyTorch too
+    for name in args.names or NAMES:
+        tasks[args.task](name)

@@ -1,0 +1,108 @@
+"""Downloads, from a stand-in for the hub on this machine's loopback address."""
+
+import hashlib
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from huggingface_hub import constants
+
+from support.runs import PAIRS, command, refusal
+from tinyattn.train import fit, load
+
+NAME = "hf:owner/model"
+
+
+class Hub(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def answer(self, status, body=b"", **headers):
+        self.send_response(status)
+        for key, value in ({"Content-Length": len(body)} | headers).items():
+            self.send_header(key.replace("_", "-"), str(value))
+        self.end_headers()
+        self.wfile.write(body if self.command == "GET" else b"")
+
+    def do_GET(self):
+        hub, path = self.server, self.path.partition("?")[0]
+        hub.asked.append(path)
+        files = {file.name: file for file in hub.folder.iterdir()}
+        if "/owner/model/" not in path:
+            return self.answer(401, X_Error_Code="RepoNotFound")
+        if path.startswith("/api/"):
+            siblings = [{"rfilename": name} for name in files]
+            about = {"id": "owner/model", "sha": hub.commit, "siblings": siblings}
+            return self.answer(200, json.dumps(about).encode())
+        if hub.gated:
+            return self.answer(401, X_Error_Code="GatedRepo")
+        body = files[path.rpartition("/")[2]].read_bytes()
+        tag = hashlib.sha256(body).hexdigest()
+        return self.answer(200, body, ETag=tag, X_Repo_Commit=hub.commit)
+
+    do_HEAD = do_GET
+
+
+@pytest.fixture
+def hub(published, tmp_path, monkeypatch):
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Hub)
+    vars(server).update(folder=published("t5"), asked=[], gated=False, commit="a" * 40)
+    address = f"http://127.0.0.1:{server.server_port}"
+    url = address + "/{repo_id}/resolve/{revision}/{filename}"
+    settings = {"ENDPOINT": address, "HUGGINGFACE_CO_URL_TEMPLATE": url}
+    settings |= {"HF_HUB_CACHE": str(tmp_path / "cache"), "HF_HUB_OFFLINE": False}
+    settings |= {
+        "HF_HUB_DISABLE_IMPLICIT_TOKEN": True,
+        "HF_HUB_DISABLE_TELEMETRY": True,
+    }
+    for name, value in settings.items():
+        monkeypatch.setattr(constants, name, value)
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    yield server
+    server.shutdown()
+    server.server_close()
+
+
+def test_the_first_use_says_what_it_fetches_and_the_next_needs_no_network(hub, capsys):
+    (hub.folder / "pytorch_model.bin").write_bytes(b"never read")
+    words = "translate", NAME, "--langs", "en", "fr", "The cat."
+    out, err = command(capsys, *words)
+    assert "Downloading owner/model once, 0 MB (model.safetensors, tokenizer" in err
+    assert not [path for path in hub.asked if path.endswith(".bin")]
+    hub.asked.clear()
+    again, err = command(capsys, *words)
+    assert again == out and "Downloading" not in err and not hub.asked
+
+
+def test_a_lora_run_keeps_to_the_revision_that_it_began_from(hub, published, tmp_path):
+    pairs, options = PAIRS, {"steps": 1, "evaluate": False}
+    run = fit(data=pairs, init=NAME, settings={"lora": 1}, out="run", **options)
+    assert run.plan.base == {"name": NAME, "revision": "a" * 40}
+    published("t5", seed=1)
+    hub.commit = "b" * 40
+    [reference] = (tmp_path / "cache").glob("*/refs/main")
+    reference.unlink()
+    assert load(NAME).path.name == "b" * 40
+    assert load("run").score("a", "c") == run.score("a", "c")
+
+
+def test_a_model_that_cannot_run_is_refused_before_its_weights_come(
+    hub, published, capsys
+):
+    published("t5", model_type="bert")
+    assert "'bert' is not implemented" in refusal(capsys, "generate", NAME)
+    assert not [path for path in hub.asked if "safetensors" in path]
+
+
+def test_each_failure_has_its_own_short_message(hub, capsys):
+    assert "Check the spelling" in refusal(capsys, "generate", "hf:owner/other")
+    assert "not a model's name" in refusal(capsys, "generate", "hf:../../x")
+    hub.gated = True
+    assert "is gated" in refusal(capsys, "generate", NAME)
+    (hub.folder / "model.safetensors").unlink()
+    assert "pickle" in refusal(capsys, "generate", NAME)
+    hub.shutdown()
+    hub.server_close()
+    assert "needs a network" in refusal(capsys, "generate", NAME)

@@ -1,0 +1,38 @@
+"""Switching heads of attention off, for the length of a `with` block."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+import tinyattn as ta
+from tinyattn import nn
+
+KINDS = {
+    "encoder": "encoder.blocks.{}.self_attention",
+    "decoder": "decoder.blocks.{}.self_attention",
+    "cross": "decoder.blocks.{}.cross_attention",
+}
+
+
+class Head(NamedTuple):
+    kind: str
+    layer: int
+    number: int
+
+
+@contextmanager
+def silenced(model: nn.Module, heads: Sequence[Head]) -> Iterator[None]:
+    """A head whose scores are all -∞ attends to nothing, so its output is zero."""
+
+    def silence(number: int, scores: ta.Tensor) -> ta.Tensor:
+        head = np.arange(scores.shape[1])[:, None, None] == number  # (H, 1, 1)
+        return ta.where(head, -np.inf, scores)
+
+    with ExitStack() as blocks:
+        for kind, layer, number in heads:
+            name = f"{KINDS[kind].format(layer)}.score"
+            blocks.enter_context(ta.replace(model, name, partial(silence, number)))
+        yield

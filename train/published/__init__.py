@@ -1,0 +1,1 @@
+"""Published models: finding their files, and reading their weights and tokenisers."""

@@ -1,0 +1,234 @@
+"""A published model's files, read into one of the classes in models/pretrained/."""
+
+import hashlib
+import math
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from itertools import filterfalse
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tinyattn import nn
+from tinyattn.mode import mode
+from tinyattn.models.pretrained import GPT2, T5, Llama
+from tinyattn.models.pretrained.published import NO_TOKEN, Published, only
+from tinyattn.models.symbols import Special
+
+from ..console import listing
+from ..errors import InputError
+from ..store.storage import Location
+from ..trainer import machine, weights
+from ..trainer.settings import construct, parse, settings_of
+from . import hub
+from .tokenizer import PublishedTokenizer
+
+MODELS: dict[str, type[Published]] = {"t5": T5, "gpt2": GPT2, "llama": Llama}
+DTYPES = "float64", "float32", "float16", "bfloat16"
+OUTPUT = "lm_head.weight"
+
+
+class Checkpoint:
+    """`hf:OWNER/MODEL`, which is downloaded if need be, or a folder."""
+
+    def __init__(self, name: Location) -> None:
+        hub.require_libraries()
+        self.name = str(name)
+        if self.name.startswith(hub.PREFIX):
+            self.read_config(
+                hub.cached(self.name) or hub.download(self.name, self.read_config)
+            )
+        else:
+            self.name = str(Path(name).resolve())
+            self.read_config(Path(self.name))
+        self.files: dict[str, Path] = {}  # by the name of each weight
+        for file in hub.weight_files(self.folder):
+            with opened(self.folder / file) as tensors:
+                self.files |= dict.fromkeys(tensors.keys(), self.folder / file)
+        self.settings["tied"] = self.settings["tied"] and not self.has_own_output()
+
+    @staticmethod
+    def recorded(base: dict[str, str]) -> "Checkpoint":
+        """The very model that a run began from."""
+        name, revision = base["name"], base["revision"]
+        if name.startswith(hub.PREFIX):
+            return Checkpoint(f"{name.partition('@')[0]}@{revision}")
+        if hub.is_published(name) and (found := Checkpoint(name)).revision == revision:
+            return found
+        raise InputError(
+            f"This run needs the model that was in {name}, which has moved or "
+            "changed. Put it back there."
+        )
+
+    def read_config(self, folder: Path) -> None:
+        """Refuse whatever would not run as its makers meant."""
+        self.folder, self.config = folder, hub.read_json(folder / hub.CONFIG)
+        config = self.config
+        try:
+            self.kind = only("model_type", config.get("model_type"), *MODELS)
+            self.build = MODELS[self.kind]
+            for name in config.get("architectures") or []:
+                only("architectures", name, *self.build.ARCHITECTURES)
+            for key in ("auto_map", "quantization_config", "pruned_heads"):
+                only(key, config.get(key) or None, None)
+            self.settings = parse(self.build.settings(config), settings_of(self.build))
+            self.vocab_size = int(config["vocab_size"])
+            shapes = shapes_of(self.blank(self.settings)).values()
+        except KeyError as error:
+            raise InputError(
+                f"The {hub.CONFIG} of {self.name} lacks {error}."
+            ) from None
+        except (ValueError, TypeError, ZeroDivisionError, InputError) as error:
+            raise InputError(f"Cannot run {self.name}: {error}") from None
+        needed, free = 4 * sum(map(math.prod, shapes)), machine.free_memory()
+        if 1.2 * needed > free:
+            raise InputError(
+                f"{self.name} needs about {1.2 * needed / 1e9:.1f} GB of memory, and "
+                f"{free / 1e9:.1f} GB are free. Close other programs, or choose a "
+                "smaller model."
+            )
+
+    @cached_property
+    def revision(self) -> str:
+        """The hub's commit; for a folder, a hash of the weights."""
+        if self.name.startswith(hub.PREFIX):
+            return self.folder.name
+        digest = hashlib.sha256()
+        for path in sorted(set(self.files.values())):
+            with path.open("rb") as file:
+                while block := file.read(1 << 20):
+                    digest.update(block)
+        return digest.hexdigest()
+
+    def has_own_output(self) -> bool:
+        """Some files say that the output layer is tied, and yet hold another one."""
+        tables = [k for k in self.files if k.endswith(("shared.weight", "wte.weight"))]
+        tables += [k for k in self.files if k.endswith("embed_tokens.weight")]
+        if OUTPUT not in self.files or not tables:
+            return False
+        return not np.array_equal(self.read(OUTPUT), self.read(tables[0]))
+
+    def read(self, name: str) -> np.ndarray:
+        """The file is closed again at once, so that its pages leave the memory."""
+        with opened(self.files[name]) as tensors:
+            weight: np.ndarray = tensors.get_tensor(name)
+        is_mask = re.search(self.build.UNUSED, name)
+        if not is_mask and weight.dtype.name not in DTYPES:
+            raise InputError(f"{name} is {weight.dtype}; quantised models do not run.")
+        return weight
+
+    def blank(self, settings: dict[str, Any]) -> Published:
+        weights.refuse_huge(self.build, settings)
+        with mode.set(noise=NoDraws()):
+            model: Published = construct(self.build, self.vocab_size, **settings)
+        return model
+
+    def model(self, settings: dict[str, Any], by_columns: bool = True) -> Published:
+        """Reading a weight takes room for a copy, so the large tables come first."""
+        model = self.blank(settings)
+        shapes = shapes_of(model)
+        ours = dict(model.named_parameters(remove_duplicate=False))
+
+        def fill(theirs: str) -> None:
+            weight = self.read(theirs)
+            try:
+                converted = model.converted(theirs, weight)
+            except ValueError:
+                raise self.misfit(f"{theirs} has another shape") from None
+            for name, part in converted.items():
+                if name not in ours:
+                    raise self.misfit(f"this model has no place for {theirs}")
+                if (shape := shapes.pop(ours[name], None)) is None:
+                    continue  # it is tied to one that has been read
+                if part.shape != shape:
+                    raise self.misfit(f"{theirs} is {part.shape}, not {shape}")
+                ours[name].data = weights.laid_out(part, np.float32, by_columns)
+
+        for table in filterfalse(is_in_a_block, self.files):
+            fill(table)
+        with machine.working(min(machine.cores(), 4)) as workers:
+            workers.map(fill, list(filter(is_in_a_block, self.files)))
+        if missing := [name for name, p in ours.items() if p in shapes]:
+            raise self.misfit(f"there is nothing for {listing(missing)}")
+        model.special = self.special()
+        return model
+
+    def misfit(self, evidence: str) -> InputError:
+        return InputError(f"The weights of {self.name} do not fit: {evidence}.")
+
+    def optional(self, file: str) -> dict[str, Any]:
+        return (
+            hub.read_json(self.folder / file) if (self.folder / file).exists() else {}
+        )
+
+    def special(self) -> Special:
+        about = self.optional("generation_config.json")
+        ids = self.config | {key: x for key, x in about.items() if x is not None}
+        eos, *others = np.ravel(ids.get("eos_token_id", [])).tolist() or [None]
+        keys = (
+            "decoder_start_token_id",
+            "pad_token_id" if self.build is T5 else "bos_token_id",
+        )
+        bos = next((ids[key] for key in keys if ids.get(key) is not None), eos)
+        if not all(type(i) is int and 0 <= i < self.vocab_size for i in (bos, eos)):
+            raise InputError(f"{self.name} names no valid start and end tokens.")
+        return Special(NO_TOKEN, bos, eos, (), (), tuple(others))
+
+    def tokenizer(self) -> PublishedTokenizer:
+        about = self.optional("tokenizer_config.json")
+        try:
+            if (template := self.folder / "chat_template.jinja").exists():
+                about["chat_template"] = template.read_text("utf-8")
+            definition = (self.folder / hub.TOKENIZER).read_text("utf-8-sig")
+            tasks = self.config.get("task_specific_params") or {}
+            return PublishedTokenizer(
+                definition, about, tasks, self.special(), self.vocab_size
+            )
+        except InputError:
+            raise
+        except Exception as error:  # the library raises nothing more exact
+            raise InputError(
+                f"The {hub.TOKENIZER} of {self.name} is missing or damaged ({error})."
+            ) from None
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Any]:
+    import ml_dtypes  # noqa: F401  (it teaches NumPy bfloat16)
+    from safetensors import SafetensorError, safe_open
+
+    if not path.exists():
+        raise InputError(
+            f"There is no {path}. Weights are read only from safetensors files, "
+            "because a pickle can run code."
+        )
+    try:
+        with safe_open(path, "numpy") as tensors:
+            yield tensors
+    except (SafetensorError, TypeError, AttributeError) as error:
+        raise InputError(
+            f"{path} is cut short, damaged or quantised ({error}). Fetch it again."
+        ) from None
+
+
+class NoDraws:
+    """Stands in for the random generator, since drawing 100 million weights is slow.
+
+    Each draw is an empty array, (0, *shape), which only remembers the shape.
+    """
+
+    def uniform(self, low: float, high: float, shape: tuple[int, ...]) -> np.ndarray:
+        return np.empty((0, *shape))
+
+    normal = uniform
+
+
+def shapes_of(blank: nn.Module) -> dict[nn.Parameter, tuple[int, ...]]:
+    return {p: p.shape if p.size else p.shape[1:] for p in blank.parameters()}
+
+
+def is_in_a_block(name: str) -> bool:
+    return any(part.isdigit() for part in name.split("."))

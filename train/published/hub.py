@@ -1,0 +1,148 @@
+"""A model's folder: the user's own, or one in the cache of the Hugging Face hub."""
+
+import importlib.util
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from ..console import listing, say
+from ..errors import InputError
+from ..store import storage
+
+PREFIX = "hf:"
+CONFIG, TOKENIZER = "config.json", "tokenizer.json"
+WEIGHTS, INDEX = "model.safetensors", "model.safetensors.index.json"
+OPTIONAL = ["generation_config.json", "tokenizer_config.json", "chat_template.jinja"]
+LIBRARIES = ["huggingface_hub", "jinja2", "ml_dtypes", "psutil", "tokenizers"]
+
+
+def is_published(name: storage.Location) -> bool:
+    """Whether it names such a model, and not a run of ours."""
+    path = Path(name)
+    in_folder = (path / CONFIG).is_file() and not (path / storage.PLAN).exists()
+    return str(name).startswith(PREFIX) or in_folder
+
+
+def require_libraries() -> None:
+    if not all(map(importlib.util.find_spec, LIBRARIES)):
+        raise InputError(
+            "Published models need a few more libraries. In tinyattn's folder, run: "
+            'pip install ".[hub]"'
+        )
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        content = json.loads(path.read_bytes())
+    except (OSError, ValueError, RecursionError):
+        content = None
+    if not isinstance(content, dict):
+        raise InputError(f"{path} is missing or damaged. Fetch the model again.")
+    return content
+
+
+def weight_files(folder: Path) -> list[str]:
+    """The one file, or else the shards that the index lists."""
+    if (folder / WEIGHTS).exists() or not (folder / INDEX).exists():
+        return [WEIGHTS]
+    places = read_json(folder / INDEX).get("weight_map")
+    shards = sorted(set(map(str, places.values()))) if isinstance(places, dict) else []
+    if not shards or any(Path(name).name != name for name in shards):
+        raise InputError(f"{folder / INDEX} must list files in its own folder.")
+    return shards
+
+
+def cached(name: str) -> Path | None:
+    """The folder of `hf:OWNER/MODEL` or `hf:OWNER/MODEL@REVISION`, if it is all there.
+
+    This uses no network.
+    """
+    from huggingface_hub import try_to_load_from_cache
+
+    repository, revision = parts_of(name)
+    config = try_to_load_from_cache(repository, CONFIG, revision=revision)
+    if not isinstance(config, str):
+        return None
+    folder = Path(config).parent
+    needed = [TOKENIZER, *weight_files(folder)]
+    return folder if all((folder / file).exists() for file in needed) else None
+
+
+def parts_of(name: str) -> tuple[str, str]:
+    from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
+
+    repository, _, revision = name.removeprefix(PREFIX).partition("@")
+    try:
+        validate_repo_id(repository)
+    except ValueError:
+        raise InputError(
+            f"{name} is not a model's name. Write it like hf:google-t5/t5-small."
+        ) from None
+    return repository, revision or "main"
+
+
+def download(name: str, judge: Callable[[Path], object]) -> Path:
+    """Fetch the model. `judge(folder)` may refuse it once its config.json is there."""
+    from huggingface_hub import HfApi, get_hf_file_metadata, hf_hub_download, hf_hub_url
+
+    repository, revision = parts_of(name)
+
+    def fetch(file: str) -> Path:
+        return Path(hf_hub_download(repository, file, revision=revision)).parent
+
+    def size(file: str) -> int:
+        url = hf_hub_url(repository, file, revision=revision)
+        return get_hf_file_metadata(url).size or 0
+
+    try:
+        info = HfApi().model_info(repository, revision=revision, timeout=30)
+        offered = {file.rfilename for file in info.siblings or []}
+        if not (offered >= {CONFIG, TOKENIZER} and offered & {WEIGHTS, INDEX}):
+            raise InputError(
+                f"{name} lacks {CONFIG}, {TOKENIZER} or {WEIGHTS}. Other formats are "
+                "not read, because a pickle can run code. Choose another model."
+            )
+        folder = fetch(CONFIG)
+        judge(folder)
+        if WEIGHTS not in offered:
+            fetch(INDEX)
+        # The weights come last, so if they are there, everything is.
+        files = [file for file in [*OPTIONAL, TOKENIZER] if file in offered]
+        files += weight_files(folder)
+        say(
+            f"Downloading {repository} once, {sum(map(size, files)) / 1e6:,.0f} MB "
+            f"({listing(files[::-1])}), into {folder.parents[2]}."
+        )
+        for file in files:
+            fetch(file)
+    except InputError:
+        raise
+    except Exception as error:  # each version of the client has errors of its own
+        raise InputError(explanation(name, error)) from None
+    return folder
+
+
+def explanation(name: str, error: Exception) -> str:
+    from huggingface_hub.errors import GatedRepoError, RevisionNotFoundError
+
+    cause = error if hasattr(error, "response") else error.__cause__
+    status = getattr(getattr(cause, "response", None), "status_code", None)
+    if isinstance(cause, GatedRepoError):
+        return (
+            f"{name} is gated. Accept its terms on its page on the hub, and then log "
+            "in with `hf auth login`."
+        )
+    if isinstance(cause, RevisionNotFoundError):
+        return f"The hub has no such revision as {name}. Check what follows the @."
+    if status in (401, 403, 404):
+        return (
+            f"The hub does not offer {name} (status {status}). Check the spelling; "
+            "for a private model, log in with `hf auth login`."
+        )
+    if getattr(error, "filename", None) or "No space" in str(error):
+        return f"Cannot store {name}: {error}. Make room, or set HF_HOME."
+    return (
+        f"Cannot reach the hub to download {name} ({type(error).__name__}). The first "
+        "use needs a network; or give a folder that holds the model."
+    )
