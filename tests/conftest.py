@@ -1,8 +1,13 @@
+import os
+
 import pytest
 from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
 from tinyattn import backend
+
+# No test may download a model, or depend on one that was downloaded before.
+os.environ.update(HF_HUB_OFFLINE="1", HF_HUB_CACHE=os.path.join(os.devnull, "none"))
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=25

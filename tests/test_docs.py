@@ -19,6 +19,7 @@ import numpy as np
 import pytest
 
 from support import ROOT, optional
+from tinyattn.models.symbols import OURS
 from tinyattn.train import cli, experiments
 from tinyattn.train.data import toy
 from tinyattn.train.systems.catalog import MODELS
@@ -268,7 +269,7 @@ def test_the_reference_gives_the_real_signatures():
             name, _, arguments = entry.partition("(")
             real = getattr(pkgutil.resolve_name(owner), name)
             if arguments:
-                written = eval(f"lambda {arguments[:-1]}: None")
+                written = eval(f"lambda {arguments[:-1]}: None", {"OURS": OURS})
                 assert parameters(written) == parameters(real), f"{owner}.{entry}"
 
 

@@ -66,7 +66,7 @@ class Llama(Published, LanguageModel):
         head_width: int = 64,
         layers: int = 30,
         ffn: int = 1536,
-        base: float = 100_000,
+        base: float = 100_000.0,
         context: int = 8192,
         eps: float = 1e-5,
         dropout: float = 0.0,

@@ -10,6 +10,7 @@ from support import ROOT
 from support.runs import untrained_run
 from tinyattn import optim
 from tinyattn.models import LanguageModel, Translator, beam_search, greedy, pad, search
+from tinyattn.models.pretrained import GPT2
 from tinyattn.models.pretrained.published import Published
 from tinyattn.models.symbols import BOS, PAD
 from tinyattn.train import by_hand, load
@@ -18,6 +19,7 @@ from tinyattn.train.store.plan import Plan
 from tinyattn.train.systems.catalog import MODELS, find_model
 from tinyattn.train.trainer import checks
 from tinyattn.train.trainer.settings import settings_of
+from tinyattn.train.trainer.weights import ready_for_search
 
 own = {"__name__": "docs"}
 page = (ROOT / "docs/models.md").read_text("utf-8")
@@ -125,7 +127,7 @@ def test_step_by_step_equals_teacher_forcing(model):
 
 def test_attention_sums_to_one_over_the_real_words(model, cls, settings):
     _, maps = model(pad(SOURCES), pad(TARGETS))
-    blind = cls.__name__ in ("Sutskever", "Cho", "LanguageModel")
+    blind = issubclass(cls, LanguageModel) or cls.__name__ in ("Sutskever", "Cho")
     assert ("alignment" not in maps) == blind
     if not blind:
         weights = maps["alignment"].numpy()
@@ -149,12 +151,18 @@ def test_the_beams_scores_are_those_of_forced_decoding(model):
 
 
 def test_a_sentence_longer_than_any_table_works(model):
+    if isinstance(model, GPT2):  # its published table is all that it knows
+        with pytest.raises(ValueError, match="positions for only"):
+            search.force(model, [], [5] * 130)
+        return
     with ta.fused.enabled():
         assert np.isfinite(search.force(model, [4] * 130, [5] * 130)[0]).all()
 
 
 def small(cls, settings):
     sizes = {"width": 16, "hidden": 16, "ffn": 16, "layers": 1, "dropout": 0.0}
+    if issubclass(cls, Published):
+        sizes |= {"heads": 2, "kv_heads": 1, "head_width": 8, "decoder_layers": 1}
     return {k: v for k, v in sizes.items() if k in settings_of(cls)} | settings
 
 
@@ -162,7 +170,7 @@ def test_it_can_overfit_a_few_pairs(cls, settings):
     ta.seed(0)
     model = cls(12, **small(cls, settings))
     sources, targets = [[4], [5, 6], [7, 8, 9]], [[9, 8, 7], [10], [11, 4]]
-    if cls is LanguageModel:
+    if issubclass(cls, LanguageModel):
         sources, targets = [[]], [[9, 8, 7, 9, 4]]
     adam = optim.Adam(model.parameters(), 0.02)
     for _ in range(60):
@@ -189,6 +197,7 @@ def test_saved_and_loaded_it_translates_the_same(cls, settings, tmp_path):
     run.save(score=None)
     again = load(tmp_path, model=cls)
     assert isinstance(again.model, Translator)
-    assert beam_search(again.model, [[5, 6]], 2) == beam_search(run.model, [[5, 6]], 2)
+    saved = ready_for_search(run.model)  # the layout in memory affects the rounding
+    assert beam_search(again.model, [[5, 6]], 2) == beam_search(saved, [[5, 6]], 2)
     tied = again.model.output.weight is again.model.embedding.weight
     assert tied == settings.get("tied", True)

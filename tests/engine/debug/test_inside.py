@@ -11,7 +11,7 @@ from support.runs import PAIRS, train
 from tinyattn import Tensor, nn
 from tinyattn.mode import mode
 from tinyattn.nest import leaves, map_nest
-from tinyattn.train.systems import neural, translator
+from tinyattn.train.systems import neural
 from tinyattn.train.systems.catalog import MODELS
 from tinyattn.train.trainer import checks
 
@@ -179,7 +179,7 @@ def test_mistakes_are_named():
 def test_a_runs_methods_use_the_replacement_in_every_batch(tmp_path, monkeypatch):
     run = train(tmp_path / "run", "transformer", steps=2)
     monkeypatch.setattr(neural, "cores", lambda: 4)
-    monkeypatch.setattr(translator, "SEARCH_TOKENS", 20)  # many batches
+    monkeypatch.setattr(run, "search_tokens", 20)  # many batches
     size, sources = len(run.tokenizer), [source for source, _ in PAIRS[:6]]
     with ta.replace(run.model, "output", lambda logits: 0 * logits):
         assert run.evaluate(PAIRS[:6], beam=1)["perplexity"] == pytest.approx(size)

@@ -195,7 +195,8 @@ def flags(tmp_path, monkeypatch):
     monkeypatch.setattr(history, "SYSTEMS", few)
     settings = SMALL | {"tune_on": 0}
     data = write_pairs(tmp_path / "pairs.tsv")
-    return "history", "--data", data, "--batch-tokens", 64, *as_flags(settings)
+    small = "--batch-tokens", 64, "--published", "none", *as_flags(settings)
+    return "history", "--data", data, *small
 
 
 def test_history_scores_its_runs_and_repeats_no_work(result, flags, tmp_path):

@@ -138,7 +138,7 @@ def test_generate_says_when_it_cuts_and_prints_as_it_goes(
     assert "limit" in refusal(capsys, *words, "--samples", 10**9)
     assert "--max-tokens" in refusal(capsys, *words, "--max-tokens", 0)
 
-    drawn = iter([[5], [6]])
+    drawn = iter([[[5]], [[6]]])
 
     def sample(*_):
         if (ids := next(drawn, None)) is None:

@@ -8,6 +8,7 @@ import pytest
 
 from support.runs import refusal, train
 from tinyattn.models import Translator
+from tinyattn.models.pretrained.published import Published
 from tinyattn.train import Run, cli
 from tinyattn.train.systems.catalog import MODELS
 from tinyattn.train.trainer.recipe import Recipe
@@ -18,7 +19,8 @@ def test_help_lists_every_setting_with_its_default_and_meaning(capsys, name):
     with pytest.raises(SystemExit, match="0"):
         cli.main(["train", "--model", name, "--help"])
     shown, cls = capsys.readouterr().out, MODELS[name]
-    for owner in [cls, Recipe] if issubclass(cls, Translator) else [cls]:
+    from_nothing = issubclass(cls, Translator) and not issubclass(cls, Published)
+    for owner in [cls, Recipe] if from_nothing else [cls]:
         for key, p in inspect.signature(owner).parameters.items():
             default = re.escape(str(p.default).lower())
             line = rf"^  {key}={default} +\S+ \S+"
@@ -41,7 +43,7 @@ def test_help_lists_every_setting_with_its_default_and_meaning(capsys, name):
         ("--set label_smoothing=1", "below 1"),
         ("--set average=99", "validations"),
         ("--set weight_decay=200", "far below 1 / lr, which is 200"),
-        ("--set optimizer=lion", "one of adam, sgd, adadelta"),
+        ("--set optimizer=lion", "one of adam, muon, sgd, adadelta"),
         ("--model luong --set score=cosine", "one of dot, general, concat, location"),
         ("--model transformer --set width=12 heads=5", "from 1, 2, 3, 4, 6, 12"),
         ("--model phrase-smt --set max_phrase=99", "at most 10"),
@@ -60,7 +62,7 @@ def test_what_cannot_work_is_refused_before_the_data_is_read(capsys, flags, mess
 
 
 def test_text_becomes_the_type_of_its_setting(tmp_path):
-    typed = {"input-feeding": "OFF", "dropout": "0", "window": "2", "warmup": "0"}
+    typed = {"input-feeding": "OFF", "dropout": "0", "window": "2", "lora": "0"}
     run = train(tmp_path / "run", settings=typed, steps=1)
     found = run.plan.settings | run.plan.recipe
     values = [found[key.replace("-", "_")] for key in typed]

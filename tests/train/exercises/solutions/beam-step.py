@@ -19,8 +19,8 @@ WRONG = [
     ("fills up the beam", "best[np.isfinite(scores.flat[best])]", "best"),
 ]
 BORROWED = """
-from tinyattn import Tensor
-from tinyattn.models.fused.beam import top
+from tinyattn.models.fused.beam import likeliest
+from tinyattn.models.symbols import OURS
 def beam_step(totals, log_p, ended, width):
-    return top(Tensor((totals[:, None] + log_p).reshape(1, -1)), width)
+    return likeliest((totals[:, None] + log_p).reshape(1, -1), width, OURS)
 """

@@ -28,5 +28,5 @@ WRONG = [
 BORROWED = """
 from tinyattn.models.fused import beam
 def beam_search(step, state, width, length):
-    return beam.take_rows(state, [0])
+    return beam.candidates([], [], [])
 """

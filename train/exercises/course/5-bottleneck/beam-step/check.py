@@ -1,9 +1,11 @@
+from operator import itemgetter
+
 import numpy as np
 
 import tinyattn as ta
 from tinyattn.models import Cho, search
-from tinyattn.models.fused.beam import take_rows
 from tinyattn.models.symbols import BOS, EOS, PAD
+from tinyattn.nest import map_nest
 from tinyattn.train.exercises import expect, marks, small_translator, train_briefly
 
 FORBIDDEN = [ta]
@@ -97,7 +99,10 @@ def translates(work, random):
             ended = np.array([EOS in ids for ids in beam])
             ks, vs, totals = work.beam_step(totals, log_p.numpy(), ended, 3)
             beam = [[*beam[k], v] for k, v in zip(ks, vs, strict=True)]
-            state, totals = take_rows(state, ks), np.asarray(totals)
+            state, totals = (
+                map_nest(itemgetter(np.array(ks)), state),
+                np.asarray(totals),
+            )
         return [v for v in beam[0] if v > EOS]
 
     model = small_translator(Cho, hidden=64)
