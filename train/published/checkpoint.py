@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -45,9 +44,12 @@ class Checkpoint:
             self.name = str(Path(name).resolve())
             self.read_config(Path(self.name))
         self.files: dict[str, Path] = {}  # by the name of each weight
+        self.sizes: dict[str, int] = {}
         for file in hub.weight_files(self.folder):
             with opened(self.folder / file) as tensors:
-                self.files |= dict.fromkeys(tensors.keys(), self.folder / file)
+                for key in sorted(tensors.keys()):
+                    self.files[key] = self.folder / file
+                    self.sizes[key] = math.prod(tensors.get_slice(key).get_shape())
         self.settings["tied"] = self.settings["tied"] and not self.has_own_output()
 
     @staticmethod
@@ -127,7 +129,7 @@ class Checkpoint:
         return model
 
     def model(self, settings: dict[str, Any], by_columns: bool = True) -> Published:
-        """Reading a weight takes room for a copy, so the large tables come first."""
+        """Reading a weight takes room for a copy, so the largest come first."""
         model = self.blank(settings)
         shapes = shapes_of(model)
         ours = dict(model.named_parameters(remove_duplicate=False))
@@ -147,10 +149,8 @@ class Checkpoint:
                     raise self.misfit(f"{theirs} is {part.shape}, not {shape}")
                 ours[name].data = weights.laid_out(part, np.float32, by_columns)
 
-        for table in filterfalse(is_in_a_block, self.files):
-            fill(table)
-        with machine.working(min(machine.cores(), 4)) as workers:
-            workers.map(fill, list(filter(is_in_a_block, self.files)))
+        for theirs in sorted(self.sizes, key=self.sizes.__getitem__, reverse=True):
+            fill(theirs)
         if missing := [name for name, p in ours.items() if p in shapes]:
             raise self.misfit(f"there is nothing for {listing(missing)}")
         model.special = self.special()
@@ -228,7 +228,3 @@ class NoDraws:
 
 def shapes_of(blank: nn.Module) -> dict[nn.Parameter, tuple[int, ...]]:
     return {p: p.shape if p.size else p.shape[1:] for p in blank.parameters()}
-
-
-def is_in_a_block(name: str) -> bool:
-    return any(part.isdigit() for part in name.split("."))
