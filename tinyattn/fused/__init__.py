@@ -17,6 +17,7 @@ from .local import attend_near
 from .modern import gelu_tanh, rms_norm, rotate, swish
 from .output import output_loss
 from .recurrent import gru_step, lstm_step
+from .scan import scan
 from .switch import enabled, twin
 
 # The other names are for the plain code's `@fused.twin` lines.

@@ -7,6 +7,7 @@ import numpy as np
 from ..backend import Array
 from ..ops import as_mask
 from ..tensor import Operand, Tensor
+from .kernels import pointwise
 from .linear import as_rows, product, row_sums
 from .switch import record_twin, usual
 
@@ -54,9 +55,7 @@ def additive(query: Tensor, keys: Tensor, v: Tensor) -> Any:
     xp.tanh(a, out=a)
 
     def backward(de: Array) -> list[Array]:
-        g = a * a
-        xp.subtract(1, g, out=g)
-        g *= w
+        g = slope_times(a, w)
         dq = (de[..., None, :] @ g)[..., 0, :]
         g *= de[..., None]
         dk = g[..., 0, :, :] if g.shape[-3] == 1 else g.sum(axis=-3)
@@ -64,6 +63,14 @@ def additive(query: Tensor, keys: Tensor, v: Tensor) -> Any:
 
     e = (as_rows(a) @ w).reshape(a.shape[:-1])
     return record_twin("additive", [e], [query, keys, v], backward)[0]
+
+
+@pointwise
+def slope_times(a: Array, v: Array) -> Array:
+    g = a * a
+    np.subtract(1, g, out=g)
+    g *= v
+    return g
 
 
 def same_width(query: Tensor, keys: Tensor) -> bool:
@@ -94,20 +101,40 @@ def attend(scores: Tensor, values: Tensor, mask: Operand = None) -> Any:
     if mask is not None and not hides_nothing(mask, scores):
         hidden = ~as_mask(mask, scores).data.transpose(to_front)
         xp.copyto(e, e.dtype.type(-xp.inf), where=hidden)
-    e -= xp.maximum(e.max(axis=0), xp.finfo(e.dtype).min)
-    xp.exp(e, out=e)
-    e /= xp.maximum(e.sum(axis=0), 1)
+    exp_below(e, e.max(axis=0), float(xp.finfo(e.dtype).min))
+    divide_by_total(e, e.sum(axis=0))
     a = e.transpose(to_back).copy()  # (..., T, S)
 
     def backward(dc: Array, da: Array) -> list[Array]:
         de = dc @ v.swapaxes(-1, -2)
-        de += da
-        de *= a
-        de -= a * row_sums(de)
+        add_and_weigh(de, da, a)
+        subtract_share(de, a, row_sums(de))
         return [de, product(a, dc)]
 
     context, weights = record_twin("attend", [a @ v, a], [scores, values], backward)
     return context, weights
+
+
+@pointwise
+def exp_below(e: Array, peak: Array, lowest: float) -> None:
+    e -= np.maximum(peak, lowest)  # if all is masked, the peak is -inf
+    np.exp(e, out=e)
+
+
+@pointwise
+def divide_by_total(e: Array, total: Array) -> None:
+    e /= np.maximum(total, 1)
+
+
+@pointwise
+def add_and_weigh(de: Array, da: Array, a: Array) -> None:
+    de += da
+    de *= a
+
+
+@pointwise
+def subtract_share(de: Array, a: Array, total: Array) -> None:
+    de -= a * total
 
 
 def hides_nothing(mask: Operand, scores: Tensor) -> bool:

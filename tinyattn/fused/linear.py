@@ -1,6 +1,7 @@
 """The linear layer, and the gradients of weights that are used many times."""
 
 import functools
+from collections.abc import Sequence
 from typing import Any
 
 from ..backend import Array, module_of
@@ -34,7 +35,9 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Any:
         dy = as_rows(dy)
         dx = (dy @ w).reshape(shape) if x.requires_grad else None
         dw = product(dy, rows) if weight.requires_grad else None
-        return [dx, dw] if bias is None else [dx, dw, column_sums(dy)]
+        if bias is None:
+            return [dx, dw]
+        return [dx, dw, bias_gradient(dy) if bias.requires_grad else None]
 
     return record_twin("linear", [y.reshape(*shape[:-1], -1)], inputs, backward)[0]
 
@@ -57,7 +60,18 @@ def products(pairs: list[tuple[Array, Array]]) -> Array:
     return a.swapaxes(-1, -2) @ b
 
 
-def joined(blocks: tuple[Array, ...]) -> Array:
+def bias_gradient(dy: Array) -> Array | Tensor:
+    """The sum of the rows, deferred like `product` if they are few."""
+    if len(dy) >= THIN:
+        return column_sums(dy)
+    return DeferredGradient(dy.shape[1:], dy.dtype, {sums: [dy]})
+
+
+def sums(blocks: list[Array]) -> Array:
+    return column_sums(joined(blocks))
+
+
+def joined(blocks: Sequence[Array]) -> Array:
     if len(blocks) == 1:
         return blocks[0]
     return module_of(blocks[0]).concatenate(blocks, axis=-2)

@@ -12,6 +12,7 @@ from .linear import column_sums, row_sums
 from .switch import block_size, record_twin, unchanged, usual
 
 BLOCK = 5_500_000  # logits held at a time
+SAFE = 1e20  # far inside float32's range
 
 
 def output_loss(
@@ -24,7 +25,9 @@ def output_loss(
     later. Then the logits need not be kept, and a block of rows at a time will do.
 
     Every pass over a block is slow, so two are moved out to smaller arrays. Softmax's
-    division is applied to x and dx instead. And mean(z) = mean(W) x needs no z.
+    division is applied to x and dx instead. And mean(z) = mean(W) x needs no z. Two
+    more passes would subtract each row's largest z. That only keeps eᶻ in range, so
+    they are made only if it has left the range.
 
     It covers only a layer whose class is exactly `linear`, and which has no bias.
     """
@@ -50,14 +53,17 @@ def output_loss(
     size = math.ceil(len(rows) / blocks)
     for start in range(0, len(rows), size):
         block = slice(start, start + size)
-        z = rows[block] @ w.T
-        gold = (xp.arange(len(z)), targets[block])
-        peak = z.max(axis=1, keepdims=True)
-        loss += peak.sum() - (1 - smoothing) * z[gold].sum()
-        z -= peak
-        xp.exp(z, out=z)
-        total = row_sums(z)
-        loss += xp.log(total).sum()
+        gold = (xp.arange(len(targets[block])), targets[block])
+        for shifted in [x.device != "cpu", True]:  # a GPU would wait for the check
+            z = rows[block] @ w.T
+            right, peak = z[gold], z.max(axis=1) if shifted else xp.zeros(1, z.dtype)
+            if shifted:
+                z -= peak[:, None]
+            with np.errstate(over="ignore"):
+                total = row_sums(xp.exp(z, out=z))
+            if shifted or SAFE > total.max() >= total.min() > 1 / SAFE:
+                break
+        loss += (xp.log(total[:, 0]) + peak - (1 - smoothing) * right).sum()
         if learning:
             z[gold] -= (1 - smoothing) * total[:, 0]  # now z = total × (dz + ε / V)
             dx[block] = z @ w / total - smoothing * mean_w

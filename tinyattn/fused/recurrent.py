@@ -1,11 +1,12 @@
 """One step of the LSTM and of the GRU, each as one op.
 
-Both use σ' = σ (1 - σ) and tanh' = 1 - tanh², and both defer dU, which is then
-computed for all the time steps in one product. What lies between the products is
+Both use σ' = σ (1 - σ) and tanh' = 1 - tanh², and both defer dU and db, which are then
+computed for all the time steps at once. What lies between the products is
 `@pointwise`, so that a GPU does it in one launch.
 """
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -13,8 +14,11 @@ from ..backend import Array, module_of
 from ..tensor import Tensor
 from .deferred import deferred
 from .kernels import pointwise
-from .linear import column_sums, products
+from .linear import bias_gradient, products, sums
 from .switch import record_twin, usual
+
+# The next state, and a function from its gradients to those of all the inputs.
+Stepped: TypeAlias = tuple[list[Array], Callable[..., list[Any]]]
 
 
 def sigmoid(x: Array) -> Array:
@@ -41,6 +45,14 @@ def shapes_fit(count: int, wx: Tensor, h: Tensor, U: Tensor, bias: Tensor) -> bo
 
 
 def lstm_step(wx: Tensor, h: Tensor, c: Tensor, U: Tensor, bias: Tensor) -> Any:
+    inputs = [wx, h, c, U, bias]
+    if not (usual(*inputs) and shapes_fit(4, wx, h, U, bias) and c.shape == h.shape):
+        return NotImplemented
+    state, backward = lstm(*(x.data for x in inputs))
+    return tuple(record_twin("lstm_step", state, inputs, backward))
+
+
+def lstm(wx: Array, h: Array, c: Array, u: Array, b: Array) -> Stepped:
     """c' = f c + i g;  h' = o tanh c'.
 
     c' is used by the next step and by h', so in all dc' ← dc' + dh' o (1 - tanh² c').
@@ -48,22 +60,22 @@ def lstm_step(wx: Tensor, h: Tensor, c: Tensor, U: Tensor, bias: Tensor) -> Any:
     the gates' own slopes these give dz, the gradient of z = wx + U h + b, and the rest
     is a linear layer's.
     """
-    inputs = [wx, h, c, U, bias]
-    if not (usual(*inputs) and shapes_fit(4, wx, h, U, bias) and c.shape == h.shape):
-        return NotImplemented
-    x, h_old, c_old, u, b = (tensor.data for tensor in inputs)
-    z = h_old @ u.T
-    z += x
-    z += b
+    z = h @ u.T
+    add_both(z, wx, b)
     i, f, g, o = gates(z, 4)
-    h_new, c_new, *saved = lstm_gates(i, f, g, o, c_old)
+    h_new, c_new, *saved = lstm_gates(i, f, g, o, c)
 
     def backward(dh: Array, dc: Array) -> list[Array]:
         dz, dc = lstm_gates_backward(dh, dc, h_new, *saved)
-        return [dz, dz @ u, dc, deferred(u, products, (dz, h_old)), column_sums(dz)]
+        return [dz, dz @ u, dc, deferred(u, products, (dz, h)), bias_gradient(dz)]
 
-    h, c = record_twin("lstm_step", [h_new, c_new], inputs, backward)
-    return h, c
+    return [h_new, c_new], backward
+
+
+@pointwise
+def add_both(total: Array, a: Array, b: Array) -> None:
+    total += a
+    total += b
 
 
 @pointwise
@@ -87,6 +99,14 @@ def lstm_gates_backward(dh: Array, dc: Array, *saved: Array) -> tuple[Array, Arr
 
 
 def gru_step(wx: Tensor, h: Tensor, U: Tensor, bias: Tensor, reset_after: bool) -> Any:
+    inputs = [wx, h, U, bias]
+    if not (usual(*inputs) and shapes_fit(3, *inputs)):
+        return NotImplemented
+    state, backward = gru(bool(reset_after), *(x.data for x in inputs))
+    return record_twin("gru_step", state, inputs, backward)[0]
+
+
+def gru(reset_after: bool, wx: Array, h: Array, u: Array, b: Array) -> Stepped:
     """h' = n + z (h - n), where n = tanh(x_n + U_n (r h)) or tanh(x_n + r (U_n h)).
 
     dz = dh' (h - n), and inside n's tanh the gradient is da = dh' (1 - z)(1 - n²).
@@ -94,29 +114,22 @@ def gru_step(wx: Tensor, h: Tensor, U: Tensor, bias: Tensor, reset_after: bool) 
     Reset after:   dr = da (U_n h), and U_n h gets da r.
     Besides, h reaches h' directly, times z, and through the two gates.
     """
-    inputs, reset_after = [wx, h, U, bias], bool(reset_after)
-    if not (usual(*inputs) and shapes_fit(3, *inputs)):
-        return NotImplemented
-    x, old, u, b = (tensor.data for tensor in inputs)
-    xp, cut = module_of(x), 2 * old.shape[1]  # the rows of r and z, then those of n
-    rz = gru_gates(old @ u[:cut].T, b[:cut], x[:, :cut])
-    r, z = gates(rz, 2)
-    seen = old if reset_after else r * old  # what U_n multiplies
-    past = seen @ u[cut:].T + b[cut:]
-    new, n, gap = gru_blend(x[:, cut:], past, r, z, old, reset_after)
+    cut = 2 * h.shape[1]  # the rows of r and z, then those of n
+    r, z = gates(gru_gates(h @ u[:cut].T, b[:cut], wx[:, :cut]), 2)
+    seen = h if reset_after else r * h  # what U_n multiplies
+    past = seen @ u[cut:].T
+    new, n, gap = gru_blend(wx[:, cut:], past, b[cut:], r, z, h, reset_after)
 
-    def backward(dh: Array) -> list[Array]:
-        direct, dz, da, dpast = gru_blend_backward(dh, r, z, n, gap, reset_after)
-        dseen = dpast @ u[cut:]
-        dr = da * past if reset_after else dseen * old
-        dx = gru_gates_backward(dr, dz, da, r, z)
+    def backward(dnew: Array) -> list[Array]:
+        direct, dz, da, dpast = gru_blend_backward(dnew, r, z, n, gap, reset_after)
+        dseen, scaled = dpast @ u[cut:], past if reset_after else h  # by r
+        dx, dh = gru_gates_backward(direct, dz, da, dseen, scaled, r, z, reset_after)
         drz = dx[:, :cut]
-        dold = direct + drz @ u[:cut] + (dseen if reset_after else dseen * r)
-        dU = deferred(u, gru_products, ((drz, old), (dpast, seen)))
-        db = column_sums(xp.concatenate([drz, dpast], axis=1) if reset_after else dx)
-        return [dx, dold, dU, db]
+        dh += drz @ u[:cut]
+        dU = deferred(u, gru_products, ((drz, h), (dpast, seen)))
+        return [dx, dh, dU, deferred(b, gru_sums, (drz, dpast))]
 
-    return record_twin("gru_step", [new], inputs, backward)[0]
+    return [new], backward
 
 
 @pointwise
@@ -126,8 +139,9 @@ def gru_gates(uh: Array, bias: Array, wx: Array) -> Array:
 
 @pointwise
 def gru_blend(
-    wx: Array, past: Array, r: Array, z: Array, old: Array, reset_after: bool
+    wx: Array, past: Array, b: Array, r: Array, z: Array, old: Array, reset_after: bool
 ) -> tuple[Array, Array, Array]:
+    past += b
     n = np.tanh(wx + (r * past if reset_after else past))
     gap = old - n
     return n + z * gap, n, gap
@@ -143,11 +157,28 @@ def gru_blend_backward(
 
 
 @pointwise
-def gru_gates_backward(dr: Array, dz: Array, da: Array, r: Array, z: Array) -> Array:
-    return np.concatenate([(1 - r) * r * dr, (1 - z) * z * dz, da], axis=1)
+def gru_gates_backward(
+    direct: Array,
+    dz: Array,
+    da: Array,
+    dseen: Array,
+    scaled: Array,
+    r: Array,
+    z: Array,
+    reset_after: bool,
+) -> tuple[Array, Array]:
+    dr = (da if reset_after else dseen) * scaled
+    dx = np.concatenate([(1 - r) * r * dr, (1 - z) * z * dz, da], axis=1)
+    return dx, direct + (dseen if reset_after else dseen * r)
 
 
 def gru_products(steps: list[Array]) -> Array:
     """dU in two blocks, because U_n does not multiply what U_r and U_z do."""
     blocks = [products(list(pairs)) for pairs in zip(*steps, strict=True)]
+    return module_of(blocks[0]).concatenate(blocks)
+
+
+def gru_sums(steps: list[Array]) -> Array:
+    """db, in the same two blocks."""
+    blocks = [sums(list(rows)) for rows in zip(*steps, strict=True)]
     return module_of(blocks[0]).concatenate(blocks)

@@ -58,11 +58,14 @@ def usual(*tensors: Any) -> bool:
 
 
 def unchanged(layer: Any, *classes: type) -> bool:
-    """Whether the layer is exactly of such a class, and runs that class's `forward`.
+    """Whether the layer is exactly of such a class, and runs that class's methods.
 
     Only then may a twin rely on what it computes. `watch` and `replace` change it.
     """
-    return type(layer) in classes and "forward" not in vars(layer)
+    kind = type(layer)
+    return kind in classes and not any(
+        callable(getattr(kind, name, None)) for name in vars(layer)
+    )
 
 
 def record_twin(

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from .. import fused
 from ..nest import Nest, map_nest
 from ..ops import concatenate, stack, unstack, where
 from ..tensor import Operand, Tensor
@@ -13,6 +14,7 @@ from .layers import Dropout, token_mask
 from .module import Module
 
 
+@fused.twin(partial(fused.scan, (LSTMCell, GRUCell)))
 def scan(cell: Cell, x: Tensor, state: Nest, mask: np.ndarray) -> tuple[Tensor, Nest]:
     """Run a cell over x (B, S, D). At padding, the state is carried on unchanged."""
     state = cell.start(x.detach()[:, 0]) if state is None else state

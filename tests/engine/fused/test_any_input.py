@@ -14,7 +14,7 @@ from tinyattn import Tensor, fused, nn, noise, optim
 from tinyattn.autograd import reverse_topological_order
 from tinyattn.extras import norms
 from tinyattn.nest import leaves
-from tinyattn.nn import attention, cells, gated, layers, local, scores
+from tinyattn.nn import attention, cells, gated, layers, local, recurrent, scores
 
 DTYPES = ["float32", "float64", "float16", "int64"]
 SEEDS = 120
@@ -163,6 +163,24 @@ def gru_step(d):
     return cells.gru_step, arguments
 
 
+def scan(d):
+    D, H = d.pick(1, 2, 3), d.pick(1, 2, 3)
+    cell = d.pick(nn.LSTMCell(D, H), nn.GRUCell(D, H), nn.GRUCell(D, H, False))
+    cell = nn.RNNCell(D, H) if d.odd() and d.odd() else cell
+    for p in cell.parameters():
+        dtype = "float64" if d.odd() and d.odd() else d.dtype
+        p.data = d.random.normal(size=p.shape).astype(dtype)
+
+    def arguments():
+        B, S = d.size(), d.size()
+        is_pair = isinstance(cell, nn.LSTMCell) != d.odd()
+        state = (d.tensor(B, H), d.tensor(B, H)) if is_pair else d.tensor(B, H)
+        mask = np.array(d.random.random(d.shape(B, S)) < d.pick(0.6, 1))
+        return [cell, d.tensor(B, S, D), d.pick(None, state), mask]
+
+    return recurrent.scan, arguments
+
+
 class ByPlace(nn.Score):
     def forward(self, query, keys):
         return query @ keys.mT - np.arange(keys.shape[-2], dtype=query.dtype)
@@ -236,7 +254,7 @@ def outcome(f, calls, seed, twins):
         total = sum(
             (y * random.normal(size=y.shape).astype(y.dtype)).sum() for y in used
         )
-        given = [x for call in calls for x in call]
+        given = leaves(calls)
         given += [p for x in given if isinstance(x, nn.Module) for p in x.parameters()]
         xs = [x for x in given if isinstance(x, Tensor) and x.requires_grad]
         ta.grad(total, xs)  # a backward pass must leave what the twin saved as it was

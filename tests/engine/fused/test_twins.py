@@ -101,6 +101,27 @@ def test_the_output_loss_is_the_same_in_several_blocks(monkeypatch):
     assert_equal_to_plain(*build("output_loss", sizes=(7, 2, 4, 3)))
 
 
+@pytest.mark.parametrize("offset", [-800, -90, -40, 40, 90, 800])
+def test_the_output_loss_bears_logits_whose_exponential_is_out_of_range(offset):
+    """Adding one number to all the logits changes neither the loss nor dW."""
+
+    def loss_and_gradient(offset):
+        x = Tensor([[1.0, offset], [-1.0, 0.0]])
+        weight = Tensor([[0.5, 1.0], [-1.0, 1.0], [2.0, 1.0]], True)
+        with fused.enabled():
+            y = output_loss(x, weight, np.array([0, 2]), 0.0)
+        return [y.item(), *ta.grad(y, [weight])[0].numpy()[:, 0]]
+
+    np.testing.assert_allclose(loss_and_gradient(offset), loss_and_gradient(0), 1e-4)
+
+
+def test_a_cell_with_a_step_of_its_own_is_not_scanned_by_the_twin():
+    layer, x = nn.GRU(2, 2), Tensor(np.ones((1, 3, 2), "f"))
+    layer.cells[0].step = lambda wx, state: state + 1
+    with fused.enabled():
+        assert layer(x)[0].numpy()[0, :, 0].tolist() == [1, 2, 3]
+
+
 @pytest.mark.parametrize("name", CASES)
 def test_a_twin_passes_gradcheck_and_refuses_a_second_derivative(name):
     f, inputs = build(name)
