@@ -14,7 +14,7 @@ import numpy as np
 
 from . import backend
 from .backend import Array
-from .extras.spellings import NO_ASSIGNMENT, hints, missing
+from .extras.spellings import NO_ASSIGNMENT, hints, missing, warn_of_swap
 
 Shape: TypeAlias = tuple[int, ...]
 Axis: TypeAlias = int | tuple[int, ...] | None
@@ -279,6 +279,7 @@ class Tensor:
         return ops.reshape(self, shape[0] if len(shape) == 1 else shape)
 
     def transpose(self, *axes: Any) -> Tensor:
+        warn_of_swap(self.ndim, axes)
         return ops.transpose(self, axes[0] if len(axes) == 1 else axes)
 
     def swapaxes(self, first: int, second: int) -> Tensor:

@@ -210,6 +210,8 @@ def cautions(entries: Sequence[Entry]) -> list[str]:
             "Some runs were made with your own functions, whose code is not recorded. "
             "Check that the runs in each row had the same ones."
         )
+    if any(e.plan.recipe.get("lora") or e.plan.recipe.get("freeze") for e in entries):
+        found.append("With lora or freeze, only the trainable parameters are counted.")
     if neural and len(neural) < len(entries):
         found.append(
             "Rules and statistical systems have no budget. Their parameters are the "

@@ -31,6 +31,8 @@ def load(
     """
     if langs is not None and (isinstance(langs, str) or len(langs) != 2):
         raise InputError('langs must be two languages, such as ("en", "fr").')
+    if Path(path).is_file() and is_published(Path(path).parent):
+        raise InputError(f"{path} is part of a published model. Name its folder.")
     if is_published(path):
         if model is not None:
             raise InputError("A published model has its own class. Leave out --model.")

@@ -87,7 +87,15 @@ def gradcheck(
         raise ValueError("Nothing to check: pass floating tensors, or a module.")
 
     def call() -> Any:
-        return f(*arguments)
+        try:
+            return f(*arguments)
+        except TypeError as error:
+            if len(inputs) == 1 and type(inputs[0]) is tuple:  # as in PyTorch
+                raise TypeError(
+                    f"f was given one tuple, and failed ({error}). For separate "
+                    "inputs, write gradcheck(f, *inputs)."
+                ) from error
+            raise
 
     settings = step, tolerance, directions, seed
     with (

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import warnings
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any, ParamSpec, TypeVar
@@ -95,6 +96,11 @@ INSTEAD = {
     "grad_fn": "x.node",
     "zero_": "x.grad = None to clear a gradient, or ta.zeros_like(x)",
     "inference_mode": "ta.no_grad()",
+    "save": "np.savez(file, **model.state_dict())",
+    "load": "model.load_state_dict(np.load(file))",
+    "MultiheadAttention": "nn.MultiHeadAttention, with a capital H",
+    "functional": "ta.relu, ta.softmax, nn.cross_entropy and so on",
+    "utils": "optim.clip_grad_norm for clipping",
 }
 SPELLINGS = {name: ours for names, ours in INSTEAD.items() for name in names.split()}
 
@@ -118,6 +124,20 @@ def missing(owner: str, name: str) -> AttributeError:
         message += ". No method works in place, so make a new tensor"
         message += f": {ours}." if ours else "."
     return AttributeError(message)
+
+
+def warn_of_swap(ndim: int, axes: tuple[Any, ...]) -> None:
+    """With more than two axes, PyTorch's form is an error anyway."""
+    if (
+        ndim == 2
+        and all(type(axis) is int for axis in axes)
+        and axes in [(0, 1), (-2, -1)]
+    ):
+        warnings.warn(
+            f"transpose{axes} keeps the axes in their order. To swap them, as "
+            f"PyTorch's transpose does, write x.swapaxes{axes}.",
+            stacklevel=3,
+        )
 
 
 class TensorModule(ModuleType):

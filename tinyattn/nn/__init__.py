@@ -7,6 +7,9 @@ means "a real token" or "may attend".
 `@fused.twin(...)` names a faster version of the same function. Readers can skip it.
 """
 
+from typing import TYPE_CHECKING
+
+from ..extras.spellings import missing
 from .attention import (
     AdditiveAttention,
     Attention,
@@ -105,3 +108,8 @@ __all__ = [
     "rotate",
     "scaled_dot_product_attention",
 ]
+
+if not TYPE_CHECKING:  # a type checker would take this to mean that any name exists
+
+    def __getattr__(name):
+        raise missing("module 'tinyattn.nn'", name)

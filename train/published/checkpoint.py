@@ -189,6 +189,11 @@ class Checkpoint:
             )
         except InputError:
             raise
+        except AttributeError as error:
+            raise InputError(
+                f"This version of the tokenizers library does not work here ({error}). "
+                'In tinyattn\'s folder, run: pip install ".[hub]"'
+            ) from None
         except Exception as error:  # the library raises nothing more exact
             raise InputError(
                 f"The {hub.TOKENIZER} of {self.name} is missing or damaged ({error})."

@@ -13,6 +13,7 @@ from tinyattn.models.pretrained import GPT2, T5, Llama
 from ..console import quoted, say
 from ..data import Corpus, Langs, Pair, join_words, split_words
 from ..data.corpus import looks_tokenized
+from ..data.memory import BREAK
 from ..data.tokenizers import capitalize, unpacked
 from ..errors import InputError
 from ..published import hub
@@ -206,6 +207,12 @@ class TextToTextRun(PretrainedRun, TranslatorRun, WritingRun):
             )
         return super().search(texts, beam, length_penalty)
 
+    def is_several(self, text: str) -> bool:
+        """T5 learned to translate from single sentences."""
+        if self.name:
+            return bool(self.plan.languages and BREAK.search(text))
+        return super().is_several(text)
+
     def detokenize(self, text: str, ids: list[int]) -> str:
         return self.tokenizer.decode(ids)
 
@@ -253,6 +260,11 @@ class PretrainedLanguageRun(PretrainedRun, LanguageRun):
 
     def prompt(self, text: str, chat: bool) -> Prompt:
         asked = bool(chat and self.tokenizer.template)
+        if text.endswith(" ") and text.strip() and not asked:
+            say(
+                "Warning: the text ends in a space. This model's tokens begin with "
+                "their space, so it goes on much better without it."
+            )
         ids = self.tokenizer.question(text) if asked else self.tokenizer.opening(text)
         if len(ids) > (context := self.plan.settings["context"]):
             raise InputError(

@@ -127,11 +127,14 @@ class Run:
                 say(f"Line {number} {TOO_LONG}")
             elif options and isinstance(options[0][0], Cut):
                 warnings[CUT].append(str(number))
-            elif self.memory and self.memory.is_several(text):
+            elif self.is_several(text):
                 warnings[SEVERAL].append(str(number))
         for warning, numbers in warnings.items():
             say(f"Line {listing(numbers)}: {warning}")
         return [[(str(text), score) for text, score in options] for options in found]
+
+    def is_several(self, text: str) -> bool:
+        return bool(self.memory and self.memory.is_several(text))
 
     def find(
         self, texts: list[str], beam: int | None, length_penalty: float | None = None

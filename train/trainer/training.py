@@ -71,9 +71,10 @@ def train(job: Job, corpus: Corpus, make_run: Callable[..., R], start: Start) ->
         tell("The plain code and its fused twins differ, so the plain code trains.")
 
     parameters = count_parameters(model)
+    which = "" if all(p.requires_grad for p in model.parameters()) else "trainable "
     code = "fused twins on (--plain turns them off)" if run.twins else "plain code"
     tell(
-        f"Training {plan.model} ({parameters:,} parameters, {len(tokenizer):,} "
+        f"Training {plan.model} ({parameters:,} {which}parameters, {len(tokenizer):,} "
         f"tokens) for {plan.budget} on {job.device}, "
         f"workers: {plan.workers * cluster.size}, {code}."
     )

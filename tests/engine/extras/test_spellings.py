@@ -36,6 +36,8 @@ TYPED = {
     "ta.tensor([1])": "Tensor(data)",
     "ta.matmul(x, x)": "a @ b",
     "ta.argmax(x)": "x.argmax(",
+    "ta.nn.MultiheadAttention(4, 2)": "capital H",
+    "ta.gradcheck(lambda a, b: a * b, (x, x))": "gradcheck(f, *inputs)",
     "x[0] = 1": "ta.where(mask, value, x)",
     "x[0] += 1": "ta.where(mask, value, x)",
 }
@@ -83,3 +85,9 @@ def test_hasattr_copying_and_pickling_work():
         ta.softmax,
         Tensor.sum,
     ]
+
+
+@pytest.mark.parametrize("axes", [(0, 1), (-2, -1)])
+def test_a_transpose_that_moves_nothing_is_pointed_out(axes):
+    with pytest.warns(UserWarning, match="swapaxes"):
+        assert ta.ones(2, 3).transpose(*axes).shape == (2, 3)

@@ -77,6 +77,9 @@ def test_tmx_gives_its_languages_and_no_formatting_codes(save):
     assert pairs == [("a", "R&D now"), ("b", "Hi")] and "formatting" in notes[0]
     with pytest.raises(InputError, match="tw.*Choose two"):
         load_pairs([path])
+    broken = 'un<ph>&lt;br/&gt;</ph>deux<ph type="lb"/>t<ph>&lt;b&gt;</ph>rois'
+    path = save("c.tmx", tmx([{"en": "one", "fr": broken}]))
+    assert load_pairs([path])[0] == [("one", "un deux trois")]
     path = save("b.tmx", tmx([{"pt-BR": "trem", "pt-PT": "comboio"}]))
     assert load_pairs([path], ["pt-PT", "pt-BR"])[0] == [("comboio", "trem")]
 

@@ -180,3 +180,18 @@ def test_other_mistakes_get_a_short_message(published, capsys, monkeypatch):
     assert "GB of memory" in refusal(capsys, "generate", t5, "a")
     monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
     assert '".[hub]"' in refusal(capsys, "generate", t5, "a")
+
+
+def test_text_that_a_published_model_takes_badly_gets_a_warning(published, capsys):
+    run = load(published("t5"), langs=("en", "fr"))
+    assert run.is_several("The cat sleeps. It rains.")
+    assert not run.is_several("The cat sleeps.")
+    run = load(published("gpt2"))
+    for text, warned in [("The cat", False), ("The cat ", True)]:
+        run.next_words(text)
+        assert ("ends in a space" in capsys.readouterr().err) == warned
+
+
+def test_a_file_of_a_published_model_points_to_its_folder(published):
+    with pytest.raises(InputError, match="Name its folder"):
+        load(published("t5") / "model.safetensors")

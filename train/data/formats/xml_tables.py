@@ -16,6 +16,7 @@ Unit = dict[str, str]  # one sentence in each language
 ROOT = re.compile(r"\s*<(\?xml|!doctype|!--|tmx|dataset)", re.I)
 LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 FORMATTING = {"bpt", "ept", "it", "ph", "ut"}  # in TMX these hold codes such as <b>
+BREAK = re.compile(r"<(br|/?p|/?li)\b|\\(n|t|par|line|tab)\b| lb$", re.I)  # such codes
 MAX_LANGUAGES = 200
 
 
@@ -77,6 +78,8 @@ def words_of(element: Element) -> Iterator[str]:
     for child in element:
         if child.tag.rpartition("}")[2] not in FORMATTING:
             yield from words_of(child)
+        elif BREAK.search(f"{child.text} {child.get('type')}"):
+            yield " "
         yield child.tail or ""
 
 
