@@ -28,7 +28,7 @@ from .systems.catalog import (
     with_parsed_settings,
 )
 from .systems.run import Run
-from .trainer import machine
+from .trainer import machine, presets
 from .trainer.cluster import Cluster
 from .trainer.job import Job, Progress
 from .trainer.settings import Build, defaults, parse, settings_of
@@ -59,6 +59,7 @@ def fit(
     optimizer: Callable[[Any], Any] | None = None,
     schedule: Callable[[int, float], float] | None = None,
     callback: Callable[[Progress], object] | None = None,
+    preset: str | None = None,
 ) -> Run:
     """Train a model and save it. Most arguments are the flags of `tinyattn train`.
 
@@ -110,7 +111,8 @@ def fit(
     if plan.device != device and workers is None:
         plan = replace(plan, workers=0)  # so they are chosen again
     plan = replace(plan, plain=bool(plain), device=device, code=code_of(build))
-    plan, kind = with_settings(plan, build, settings)
+    listed = presets.settings_for(preset, build) if preset else {}
+    plan, kind = with_settings(plan, build, listed | settings)
     job = Job(
         build, plan, earlier, asked, device, cluster, optimizer, schedule, callback
     )

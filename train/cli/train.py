@@ -10,6 +10,7 @@ from ..fitting import fit
 from ..systems.catalog import MODELS
 from ..systems.run import Run
 from ..trainer.cluster import Cluster
+from ..trainer.presets import PRESETS
 from ..trainer.settings import pairs_of
 from .evaluate import describe
 
@@ -20,6 +21,7 @@ def flags(parser: argparse.ArgumentParser) -> None:
     add = add_shared(parser, "--data --langs --encoding --set --device")
     names = f"{', '.join(MODELS)}, or FILE.py:CLASS"
     add("--model", metavar="NAME", help=f"{names} (default: bahdanau)")
+    add("--preset", choices=PRESETS, help="a list of settings, which --set overrides")
     add("--out", metavar="RUN", help="the run's folder (default: runs/MODEL-DATA)")
     add("--minutes", type=float, metavar="N", help="train for so long,")
     add("--epochs", type=float, metavar="N", help="or for so many passes,")
@@ -84,6 +86,7 @@ def trained(args: argparse.Namespace) -> Run:
         evaluate=not args.no_eval,
         resume=args.resume,
         init=args.init,
+        preset=args.preset,
     )
 
 

@@ -22,6 +22,7 @@ class Recipe:
         schedule: trapezoid falls to zero as the budget ends
         warmup: steps over which the rate rises; below 1, a share of the budget
         clip: the largest norm that a gradient may have; 0 means any
+        loss_per: what the summed loss is divided by; sgd's rate and clip depend on it
         weight_decay: times the rate, the share of each weight lost at every step
         decay_on: which parameters decay; matrices leaves out gains and biases
         freeze: parameters that do not learn, such as encoder or *.bias,embedding
@@ -39,6 +40,7 @@ class Recipe:
     schedule: Literal["trapezoid", "inverse-sqrt", "halving", "constant"] = "trapezoid"
     warmup: float = 0.15
     clip: float = 1.0
+    loss_per: Literal["token", "sentence"] = "token"
     weight_decay: float = 0.0
     decay_on: Literal["matrices", "all"] = "matrices"
     freeze: str = ""

@@ -22,16 +22,16 @@ def loss_and_gradients(
     model: Translator,
     parameters: list[Tensor],
     batch: Batch,
-    tokens: int,
+    count: int,
     label_smoothing: float,
 ) -> tuple[Tensor, list[Tensor]]:
-    """The loss divided by `tokens`, and its gradient for each parameter.
+    """The loss divided by `count`, and its gradient for each parameter.
 
     `ta.grad` returns what `loss.backward()` would put in `.grad`. It changes nothing,
     so several threads can each call this on a part of one batch.
     """
     source, target = arrays(batch, model.special)  # padded: (B, S) and (B, T)
-    loss = model.loss(source, target, label_smoothing) / tokens
+    loss = model.loss(source, target, label_smoothing) / count
     return loss, ta.grad(loss, parameters)
 
 
@@ -48,8 +48,10 @@ def train_step(
         p.grad = None
     learning = [p for p in parameters if p.requires_grad]  # the rest are frozen
 
+    tokens = target_tokens(batch)
+    count = tokens if recipe.loss_per == "token" else len(batch)
     loss, gradients = differentiate(
-        model, learning, batch, target_tokens(batch), recipe.label_smoothing
+        model, learning, batch, count, recipe.label_smoothing
     )
     for p, gradient in zip(learning, gradients, strict=True):
         p.grad = gradient
@@ -60,7 +62,7 @@ def train_step(
         if recipe.weight_decay and (p.ndim > 1 or recipe.decay_on == "all"):
             p.data = p.data * (1 - rates.get(p, optimizer.lr) * recipe.weight_decay)
     optimizer.step()
-    return loss.item(), norm
+    return loss.item() * (count / tokens), norm
 
 
 def groups(optimizer: object) -> list[dict[str, Any]]:

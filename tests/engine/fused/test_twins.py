@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import tinyattn as ta
-from support.twins import attend_near, output_loss
+from support.twins import attend_near, output_loss, scan
 from tinyattn import Tensor, fused, nn, noise, optim
 from tinyattn.autograd import reverse_topological_order
 from tinyattn.extras import norms
@@ -35,6 +35,14 @@ CASES = {
     "gelu_tanh": lambda r, B, T, S, D: [gated.gelu_tanh, (B, T, D)],
     "rms_norm": lambda r, B, T, S, D: [norms.rms_norm, (B, T, D), (D,), 0.1],
     "rotate": lambda r, B, T, S, D: [nn.rotate, (B, T, 2 * D), np.arange(S, S + T)],
+    "scan": lambda r, B, T, S, D: [
+        scan,
+        (B, T, S),
+        (3 * D, S),
+        (3 * D, D),
+        (3 * D,),
+        (B, D),
+    ],
     "swish": lambda r, B, T, S, D: [gated.swish, (B, T, D)],
     "scaled_dot": lambda r, B, T, S, D: [scores.scaled_dot, (B, T, D), (B, S, D)],
     "gru_step": lambda r, B, T, S, D: [

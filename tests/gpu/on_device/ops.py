@@ -5,7 +5,7 @@ import pytest
 
 import tinyattn as ta
 from support import functions_of
-from support.twins import attend_near, output_loss
+from support.twins import attend_near, output_loss, scan
 from tinyattn import Tensor, backend, fused, nn, noise, ops, optim
 from tinyattn.extras import norms
 from tinyattn.nest import leaves
@@ -88,6 +88,8 @@ TWINS = {
         lambda *xs: attend_near(*xs, np.array([3, 2]), 1, "product"),
         *((2, 4), BATCH, BATCH, (2,)),
     ),
+    "scan": (scan, BATCH, (8, 4), (8, 2), (8,), (2, 2), (2, 2)),
+    "scan, a GRU": (scan, BATCH, (6, 4), (6, 2), (6,), (2, 2)),
     "dropout": (nn.Dropout(0.3), (5, 7)),
 }
 CASES = [(name, False) for name in OPS | TWINS] + [(name, True) for name in TWINS]

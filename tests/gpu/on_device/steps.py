@@ -13,15 +13,15 @@ BATCH = [([4] * 13, [5] * 13), ([6] * 10, [7] * 13), ([8] * 8, [9] * 12)]
 # The most kernels and copies in one fused step, besides two for each parameter: one
 # to clip its gradient and one to update it.
 LAUNCHES = {
-    "sutskever": 875,
-    "cho": 875,
-    "bahdanau": 1725,
-    "luong": 1475,
-    "luong, local-m": 2225,
-    "luong, local-p": 3025,
-    "luong, hard": 1850,
-    "transformer": 825,
-    "lm": 375,
+    "sutskever": 600,
+    "cho": 675,
+    "bahdanau": 1325,
+    "luong": 1125,
+    "luong, local-m": 1775,
+    "luong, local-p": 2550,
+    "luong, hard": 1525,
+    "transformer": 750,
+    "lm": 325,
 }
 
 
