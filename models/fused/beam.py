@@ -100,6 +100,6 @@ def likeliest(logits: Array, k: int, special: Special) -> list[Choices]:
         tokens.append(z.argmax(axis=1))
         values.append(z[rows, tokens[-1]])
         z[rows, tokens[-1]] = -np.inf
-    log_p = xp.stack(values, axis=1) - log_total
-    table = zip(xp.stack(tokens, axis=1).tolist(), log_p.tolist(), strict=True)
+    log_p = xp.array(values).T - log_total
+    table = zip(xp.array(tokens).T.tolist(), log_p.tolist(), strict=True)
     return [list(zip(*row, strict=True)) for row in table]

@@ -4,12 +4,15 @@ import functools
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from ..backend import Array, module_of
 from ..tensor import Tensor
 from .deferred import DeferredGradient
 from .switch import record_twin, usual
 
-THIN = 256  # rows
+THIN, FEW = 256, 6  # rows
+SMALL = 900_000  # multiplications in a product
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Any:
@@ -27,7 +30,7 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Any:
     if bias is not None and bias.data.shape != w.shape[:1]:
         return NotImplemented
     rows = x.data.reshape(-1, shape[-1])
-    y = rows @ w.T
+    y = in_strips(rows, w.T) if 1 < len(rows) <= FEW else rows @ w.T
     if bias is not None:
         y += bias.data
 
@@ -40,6 +43,19 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Any:
         return [dx, dw, bias_gradient(dy) if bias.requires_grad else None]
 
     return record_twin("linear", [y.reshape(*shape[:-1], -1)], inputs, backward)[0]
+
+
+def in_strips(rows: Array, matrix: Array) -> Array:
+    """rows @ matrix, as one beam's logits need it.
+
+    BLAS first copies a large product's matrix into another layout, which takes longer
+    than multiplying a few rows by it. With AVX-512 it does not copy a small product's.
+    """
+    width = SMALL // rows.size
+    if not (500 < width < matrix.shape[1] and isinstance(matrix, np.ndarray)):
+        return rows @ matrix
+    starts = range(0, matrix.shape[1], width)
+    return np.concatenate([rows @ matrix[:, i : i + width] for i in starts], axis=1)
 
 
 def product(a: Array, b: Array) -> Array | Tensor:

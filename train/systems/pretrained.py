@@ -31,7 +31,7 @@ from .run import Run
 from .translator import TranslatorRun
 from .writing import Prompt, WritingRun
 
-FINE_TUNING = {"label_smoothing": 0.0, "validations": 2}
+FINE_TUNING = {"label_smoothing": 0.0, "validations": 2, "warmup": 0.15}
 RATES = {"whole": 1e-4, "lora": 1e-3}
 
 

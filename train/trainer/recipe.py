@@ -38,7 +38,7 @@ class Recipe:
     optimizer: Literal["adam", "muon", "sgd", "adadelta"] = "adam"
     lr: float = 0.0
     schedule: Literal["trapezoid", "inverse-sqrt", "halving", "constant"] = "trapezoid"
-    warmup: float = 0.15
+    warmup: float = 300
     clip: float = 1.0
     loss_per: Literal["token", "sentence"] = "token"
     weight_decay: float = 0.0

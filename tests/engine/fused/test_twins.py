@@ -225,3 +225,12 @@ def test_no_twin_steps_aside_in_a_models_training_step(name):
             sys.setprofile(None)
     assert called
     assert not [name for name in called if name.startswith("tinyattn.nn")]
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_a_few_rows_times_a_wide_matrix_is_the_same_in_strips(order):
+    random = np.random.default_rng(0)
+    x, w = random.normal(size=(5, 128)), random.normal(size=(3000, 128))
+    with fused.enabled():
+        y = layers.linear(Tensor(x), Tensor.wrap(np.asarray(w, order=order)))
+    np.testing.assert_allclose(y.numpy(), x @ w.T, atol=1e-11)
