@@ -1,12 +1,15 @@
-# `make demo` and `make test` each set up .venv, if it is not there yet.
+# Each command sets up .venv, if it is not there yet.
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-oldest lint
+.PHONY: demo notebook test test-oldest lint
 
 demo: $(VENV)/has-package
 	$(BIN)/tinyattn train
+
+notebook: $(VENV)/has-notebook
+	$(BIN)/jupyter lab docs/quickstart.ipynb
 
 # The tests start many processes, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -35,6 +38,6 @@ $(VENV)/has-package: setup.cfg
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
-$(VENV)/has-test $(VENV)/has-lint: $(VENV)/has-%: $(VENV)/has-package
+$(VENV)/has-test $(VENV)/has-lint $(VENV)/has-notebook: $(VENV)/has-%: $(VENV)/has-package
 	$(BIN)/python -m pip install --quiet --editable ".[$*]"
 	touch $@

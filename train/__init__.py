@@ -7,6 +7,8 @@ from .data import load_corpus, train_tokenizer
 from .errors import InputError
 from .fitting import fit
 from .loading import load
+from .pictures.attention import draw_attention
+from .pictures.curve import draw_curve
 from .pictures.graph import draw_graph
 from .systems.run import Run
 from .trainer.job import Progress
@@ -15,6 +17,8 @@ __all__ = [
     "InputError",
     "Progress",
     "Run",
+    "draw_attention",
+    "draw_curve",
     "draw_graph",
     "fit",
     "load",

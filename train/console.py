@@ -14,10 +14,16 @@ CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 def say(message: object) -> None:
     from tqdm import tqdm
 
+    stream = sys.stdout if in_notebook() else sys.stderr  # which is red there
     try:
-        tqdm.write(printable(message), file=sys.stderr)  # above any progress bar
+        tqdm.write(printable(message), file=stream)  # above any progress bar
     except OSError:  # the terminal or the pipe has gone; the work goes on
         silence(sys.stderr)
+
+
+def in_notebook() -> bool:
+    ipython = sys.modules.get("IPython")
+    return bool(ipython and hasattr(ipython.get_ipython(), "kernel"))
 
 
 def silence(stream: TextIO) -> None:

@@ -1,5 +1,6 @@
 """Beam search for many sentences at once: the fast twin of `beam_search_one`."""
 
+from collections.abc import Callable
 from operator import itemgetter
 from typing import NamedTuple, TypeAlias
 
@@ -35,11 +36,14 @@ def beam_search(
     sources: list[list[int]],
     beam: int = 5,
     length_penalty: float = 1.0,
+    *,
+    watch: Callable[[list[Prefix], list[Candidate], int], object] | None = None,
 ) -> list[list[Hypothesis]]:
     """Up to `beam` translations of each source, the best first.
 
     search.py explains the method. Here all the prefixes of all the sources are rows
-    of one state, and take each step together.
+    of one state, and take each step together. At each step of each sentence, `watch`
+    gets the prefixes, the candidates, and how many of those are kept.
     """
     finished: list[list[Hypothesis]] = [[] for _ in sources]
     limits = [search.length_limit(source) for source in sources]
@@ -52,7 +56,10 @@ def beam_search(
             options = choices(model.output(features[:, 0]).data, beam, model.special)
             grown = []
             for i, ranked in candidates(live, options, limits).items():
-                for total, row, token in ranked[: beam - len(finished[i])]:
+                room = beam - len(finished[i])
+                if watch:
+                    watch(live, ranked, room)
+                for total, row, token in ranked[:room]:
                     ids = live[row].ids
                     if token == model.special.eos:
                         score = total / len(ids) ** length_penalty

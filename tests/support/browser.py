@@ -1,4 +1,4 @@
-"""Headless Chromium with a real pointer and keyboard, and with no network.
+"""Headless Chromium with a real pointer and keyboard, and with no outside network.
 
 It speaks the DevTools protocol: JSON messages, each ended by a zero byte, on two pipes.
 """
@@ -9,6 +9,7 @@ import os
 import shutil
 import subprocess
 import threading
+import time
 
 from . import missing
 
@@ -22,9 +23,10 @@ FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--no-proxy-server",
-    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
-KEYS = {"Tab": 9, "ArrowDown": 40}
+KEYS = {"Tab": 9, "Enter": 13, "Escape": 27, " ": 32, "End": 35, "Home": 36}
+KEYS |= {"ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39, "ArrowDown": 40}
 PATIENCE = 180  # seconds for one answer
 
 
@@ -81,18 +83,31 @@ class Browser:
         """The events of that kind since the page was opened."""
         return [e["params"] for e in self.events if e.get("method") == method]
 
-    def resize(self, width, height):
-        screen = {"deviceScaleFactor": 1, "mobile": False}
+    def resize(self, width, height, mobile=False):
+        screen = {"deviceScaleFactor": 1, "mobile": mobile}
         self.ask(
             "Emulation.setDeviceMetricsOverride", width=width, height=height, **screen
         )
 
-    def open(self, path):
+    def use_theme(self, name):
+        theme = {"name": "prefers-color-scheme", "value": name}
+        self.ask("Emulation.setEmulatedMedia", features=[theme])
+
+    def open(self, address):
+        """Another document than the present one."""
         self.point(0, 0)
         self.events.clear()
-        self.ask("Page.navigate", url=path.as_uri())
+        self.ask("Page.navigate", url=address)
         while not self.seen("Page.loadEventFired"):
             self.receive()
+
+    def until(self, f):
+        """f's first value that is true."""
+        deadline = time.monotonic() + PATIENCE
+        while not (value := f()):
+            assert time.monotonic() < deadline, "It never happened."
+            time.sleep(0.05)
+        return value
 
     def run(self, script, frame=None):
         """The script's value, in the page or in its frame of that number."""
@@ -102,9 +117,8 @@ class Browser:
             id = frames[frame]["frame"]["id"]
             world = self.ask("Page.createIsolatedWorld", frameId=id)
             where = {"contextId": world["executionContextId"]}
-        answer = self.ask(
-            "Runtime.evaluate", expression=script, returnByValue=True, **where
-        )
+        how = {"returnByValue": True, "awaitPromise": True}
+        answer = self.ask("Runtime.evaluate", expression=script, **how, **where)
         assert "exceptionDetails" not in answer, answer
         return answer["result"].get("value")
 
@@ -116,7 +130,37 @@ class Browser:
     def point(self, x, y):
         self.ask("Input.dispatchMouseEvent", type="mouseMoved", x=x, y=y)
 
-    def press(self, key):
-        code = {"key": key, "windowsVirtualKeyCode": KEYS[key]}
-        for kind in ("rawKeyDown", "keyUp"):
-            self.ask("Input.dispatchKeyEvent", type=kind, **code)
+    def middle_of(self, selector, number=0, frame=None):
+        """Where that element is, once it has been scrolled into sight."""
+        box = "getBoundingClientRect().toJSON()"
+        found = f"document.querySelectorAll({selector!r})[{number}]"
+        self.run(
+            f"{found}.scrollIntoView({{block: 'center', inline: 'center'}})", frame
+        )
+        inner = self.run(f"{found}.{box}", frame)
+        around = {"x": 0, "y": 0}
+        if frame is not None:
+            around = self.each("iframe", f"e.{box}")[frame]
+        return [
+            around[start] + inner[start] + inner[size] / 2
+            for start, size in [("x", "width"), ("y", "height")]
+        ]
+
+    def click(self, selector, number=0, frame=None):
+        x, y = self.middle_of(selector, number, frame)
+        self.point(x, y)
+        for kind in ("mousePressed", "mouseReleased"):
+            press = {"button": "left", "clickCount": 1}
+            self.ask("Input.dispatchMouseEvent", type=kind, x=x, y=y, **press)
+
+    def tap(self, selector, number=0):
+        x, y = self.middle_of(selector, number)
+        for kind, fingers in [("touchStart", [{"x": x, "y": y}]), ("touchEnd", [])]:
+            self.ask("Input.dispatchTouchEvent", type=kind, touchPoints=fingers)
+
+    def press(self, *keys):
+        for key in keys:
+            code = {"key": key, "windowsVirtualKeyCode": KEYS[key]}
+            text = {"Enter": "\r", " ": " "}.get(key, "")
+            self.ask("Input.dispatchKeyEvent", type="keyDown", text=text, **code)
+            self.ask("Input.dispatchKeyEvent", type="keyUp", **code)

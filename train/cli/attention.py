@@ -4,7 +4,6 @@ import argparse
 import json
 
 from ..command import add_shared
-from ..errors import InputError
 from ..loading import load
 from .translate import from_command_line, warn_of_unknown_words
 
@@ -17,19 +16,15 @@ def flags(parser: argparse.ArgumentParser) -> None:
     add("--out", metavar="FILE", required=True, help="a .png, .svg or .html file")
     add("--translation", metavar="TEXT", help="use this instead of the beam's")
     add("--show", metavar="MAP", help="only this: alignment, encoder, decoder or cross")
-    about = "only this head of the map in --show; they count from 1"
-    add("--head", nargs=2, type=int, metavar=("LAYER", "HEAD"), help=about)
+    add("--layer", type=int, metavar="N", help="only this layer, counted from 1")
+    add("--head", type=int, metavar="N", help="only this head, counted from 1")
 
 
 def main(args: argparse.Namespace) -> None:
-    if args.head and not args.show:
-        raise InputError("--head needs --show, to say of which map: --show encoder.")
     run = load(args.run, args.device, args.model, langs=args.langs)
     text = from_command_line(args.text)
     warn_of_unknown_words(run, [text])
     translation = args.translation and from_command_line(args.translation)
     picture = run.attention(text, translation, args.beam)
-    if args.head:
-        picture = picture.head(args.show, *args.head)
-    picture.save(args.out, args.show)
+    picture.save(args.out, args.show, layer=args.layer, head=args.head)
     print(json.dumps({"out": args.out}) if args.json else args.out)

@@ -1,14 +1,18 @@
-"""Attention weights with the words that they join. pictures/ draws them."""
+"""Attention weights with the words that they join, ready to be drawn."""
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from tinyattn import Tensor, backend
+from tinyattn.nest import map_nest
+
 from ..errors import InputError
 from ..store.storage import Location
-from . import heat, page, plots
-from .view import View
+from . import heat, heat_svg, page, plots
+from .view import Tree, View
 
 ACROSS = ("translation", "source")
 
@@ -21,36 +25,63 @@ class AttentionMap:
     target: list[str]
     weights: np.ndarray  # a row for each target token, a column for each source token
     views: dict[str, View] = field(default_factory=dict)  # all that the model has
+    tree: Tree | None = field(default=None, kw_only=True)  # of the beam search
 
     def __post_init__(self) -> None:
         if not self.views:
             self.views["alignment"] = alignment(self.source, self.target, self.weights)
 
-    def save(self, path: Location, show: str | None = None) -> None:
-        """Write a .png, .svg or .html file: of every view, or of the one to `show`."""
-        path = Path(path)
-        if path.suffix.lower() not in (".png", ".svg", ".html"):
+    def save(
+        self,
+        path: Location,
+        show: str | None = None,
+        *,
+        layer: int | None = None,
+        head: int | None = None,
+    ) -> None:
+        """Write a .png, .svg or .html file: of every view, or of a part of them."""
+        path, part = Path(path), self.part(show, layer=layer, head=head)
+        suffix = path.suffix.lower()
+        if suffix not in (".png", ".svg", ".html"):
             raise InputError(
                 f"Cannot draw {path.name}: end the name in .png, .svg or .html."
             )
-        views = self.views if show is None else {show: self.view(show)}
-        if path.suffix.lower() == ".html":
-            plots.write(page.whole(views).encode("utf-8"), path)
+        if suffix == ".png":
+            plots.save(heat.figure(part.views), path)
         else:
-            plots.save(heat.figure(views), path)
-
-    def head(self, view: str, layer: int, head: int) -> "AttentionMap":
-        """One head of one view, as a picture by itself. They count from 1."""
-        whole = self.view(view)
-        layers, heads = whole.weights.shape[:2]
-        if not (1 <= layer <= layers and 1 <= head <= heads):
-            raise InputError(
-                f"The map {view!r} has layers 1 to {layers} and heads 1 to {heads}."
+            plots.write(
+                (part.svg() if suffix == ".svg" else part.html()).encode(), path
             )
-        weights = whole.weights[layer - 1, head - 1]
-        about = f"{whole.about} (layer {layer}, head {head})"
-        one = replace(whole, about=about, weights=weights[None, None])
-        return AttentionMap(whole.columns, whole.rows, weights, {view: one})
+
+    def svg(self) -> str:
+        return heat_svg.drawn(self.views)
+
+    def html(self) -> str:
+        return page.whole(self.views, self.tree)
+
+    def part(
+        self,
+        show: str | None = None,
+        *,
+        layer: int | None = None,
+        head: int | None = None,
+    ) -> "AttentionMap":
+        """Only that view, layer or head. Layers and heads count from 1."""
+        views = self.views if show is None else {show: self.view(show)}
+        if layer is None and head is None:
+            return replace(self, views=views)
+        several = {k: v for k, v in views.items() if v.weights.shape[:2] != (1, 1)}
+        for name, view in (several or views).items():
+            layers, heads = (range(1, n + 1) for n in view.weights.shape[:2])
+            if layer not in (None, *layers) or head not in (None, *heads):
+                raise InputError(
+                    f"The map {name!r} has layers 1 to {len(layers)} and heads 1 to "
+                    f"{len(heads)}."
+                )
+        views = {k: view.part(layer, head) for k, view in (several or views).items()}
+        last = [*views.values()][-1]
+        weights = last.weights[-1].mean(axis=0)
+        return AttentionMap(last.columns, last.rows, weights, views, tree=self.tree)
 
     def view(self, name: str) -> View:
         if name not in self.views:
@@ -60,7 +91,7 @@ class AttentionMap:
         return self.views[name]
 
     def _repr_html_(self) -> str:
-        return page.framed(self.views)
+        return page.framed(self.views, self.tree)
 
     def _repr_png_(self) -> bytes:
         """The first view, for where a notebook is shown without its HTML."""
@@ -76,6 +107,52 @@ class GradientMap(AttentionMap):
     """`weights` is each source token's share of the length of a row's gradients."""
 
     gradients: np.ndarray | None = None  # (target tokens, source tokens, width)
+
+
+def draw_attention(weights: Any, rows: Any = None, columns: Any = None) -> AttentionMap:
+    """A picture of your own weights: an array, a tensor, or a list of them.
+
+    The last two axes are the rows and the columns. Heads, and layers before those, may
+    come first. The labels are lists, or texts that are split at their spaces.
+    """
+    try:
+        array = np.array(map_nest(numbers_of, weights))
+        array = array.astype(np.result_type(array, np.float32), casting="same_kind")
+    except (TypeError, ValueError):
+        array = np.array([])
+    if not (2 <= array.ndim <= 4 and array.size and array.dtype.kind == "f"):
+        raise InputError(
+            "The weights must be numbers of shape (rows, columns), (heads, rows, "
+            "columns) or (layers, heads, rows, columns). From a batch, take one "
+            "sentence."
+        )
+    if not np.isfinite(array).all():
+        raise InputError("The weights hold NaN or inf. Draw them after the softmax.")
+    labels = []
+    for name, given, count in zip(
+        ["rows", "columns"], [rows, columns], array.shape[-2:], strict=True
+    ):
+        words = given.split() if isinstance(given, str) else given
+        labels.append([*map(str, range(count) if words is None else words)])
+        if len(labels[-1]) != count:
+            raise InputError(
+                f"The weights have shape {array.shape}, so they need {count} labels "
+                f"for their {name}, not {len(labels[-1])}."
+            )
+    array = array.reshape((1,) * (4 - array.ndim) + array.shape)
+    about = "Attention: each row attends to the columns"
+    view = View(about, ("query", "key"), labels[0], labels[1], array)
+    mean = array[-1].mean(axis=0)
+    return AttentionMap(view.columns, view.rows, mean, {"attention": view})
+
+
+def numbers_of(x: Any) -> np.ndarray:
+    """PyTorch's tensors have `detach` too."""
+    if isinstance(x, Tensor):
+        return x.numpy()
+    return np.asarray(
+        x.detach().cpu() if hasattr(x, "detach") else backend.move(x, "cpu")
+    )
 
 
 def of_gradients(

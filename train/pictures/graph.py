@@ -1,8 +1,8 @@
 """Draw a small computation: each tensor's op, shape, value and gradient."""
 
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from functools import partial
+from itertools import pairwise
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -10,33 +10,26 @@ from tinyattn import Tensor
 from tinyattn.debug.tracing import NamedGraph, number
 
 from ..errors import InputError
-from ..store.storage import Location
 from . import plots
+from .drawing import Drawing
 from .layout import Box, Point, arrange
 from .plots import Axes, Figure
+from .svg import INK, Sheet
 
 MAX_TENSORS = 60
-FONT = 9  # points
+FONT, DPI = 9, 96  # points; pixels in an inch
 LETTER, LINE, MARGIN = 0.63 * FONT / 72, 1.35 * FONT / 72, 0.08  # inches
-INK, GRADIENT, ARROW = "#1a1a1a", "#b2380a", "#555555"
+GRADIENT, ARROW = "#b2380a", "#555555"
 LEAF, CONSTANT, RESULT = "#dcebf7", "#eeeeee", "white"
 
 
-@dataclass(frozen=True, repr=False)
-class Drawing:
-    """A figure that shows itself in a notebook."""
+Lines: TypeAlias = list[tuple[str, str]]  # each with its colour
 
-    figure: Figure
 
-    def save(self, path: Location) -> None:
-        """Write a .png or .svg file."""
-        plots.save(self.figure, Path(path))
-
-    def _repr_png_(self) -> bytes:
-        return plots.render(self.figure, "png")
-
-    def __repr__(self) -> str:
-        return '<a drawing; .save("graph.png") writes it>'
+class Card(NamedTuple):
+    box: Box
+    lines: Lines
+    fill: str
 
 
 def draw_graph(y: Tensor, /, **names: Tensor) -> Drawing:
@@ -59,19 +52,15 @@ def draw_graph(y: Tensor, /, **names: Tensor) -> Drawing:
         boxes[x] = Box(width, LINE * len(lines) + 2 * MARGIN, inputs)
     arrows = arrange(list(boxes.values()))
 
-    axes = paper(list(boxes.values()), arrows)
-    style = plots.as_typed("".join(map(graph.equation, boxes)))
-    style["fontfamily"].insert(0, "DejaVu Sans Mono")  # comes with matplotlib
-    for x, box in boxes.items():
-        fill = RESULT if x.node else LEAF if x.requires_grad else CONSTANT
-        draw_box(axes, box, texts[x], fill, style)
-    for points in arrows:
-        draw_arrow(axes, points)
-    return Drawing(axes.figure)  # type: ignore[arg-type]
+    cards = [
+        Card(box, texts[x], RESULT if x.node else LEAF if x.requires_grad else CONSTANT)
+        for x, box in boxes.items()
+    ]
+    return Drawing(as_svg(cards, arrows), partial(as_figure, cards, arrows))
 
 
-def describe(graph: NamedGraph, x: Tensor) -> list[tuple[str, str]]:
-    """The lines in a tensor's box, each with its colour."""
+def describe(graph: NamedGraph, x: Tensor) -> Lines:
+    """The lines in a tensor's box."""
     lines = [(graph.equation(x), INK), (f"shape {x.shape}", ARROW)]
     lines += [(line, INK) for line in table("value", x)]
     if x.requires_grad:
@@ -92,25 +81,58 @@ def table(heading: str, x: Tensor, most: int = 4) -> list[str]:
     return [f"{'' if i else heading:5} {row}" for i, row in enumerate(rows)]
 
 
-def paper(boxes: list[Box], arrows: list[list[Point]]) -> Axes:
-    """Bare axes that just hold the drawing, and whose unit is an inch."""
-    xs = [box.x + side * box.width / 2 for box in boxes for side in (-1, 1)]
+def bounds(cards: list[Card], arrows: list[list[Point]]) -> tuple[float, float, float]:
+    """The drawing's left, right and top. Its bottom is at -MARGIN."""
+    xs = [box.x + side * box.width / 2 for box, *_ in cards for side in (-1, 1)]
     xs += [x for points in arrows for x, _ in points]
-    left, right = min(xs) - MARGIN, max(xs) + MARGIN
-    top = max(box.y + box.height for box in boxes) + MARGIN
+    top = max(box.y + box.height for box, *_ in cards)
+    return min(xs) - MARGIN, max(xs) + MARGIN, top + MARGIN
+
+
+def as_svg(cards: list[Card], arrows: list[list[Point]]) -> str:
+    sheet, (left, right, top) = Sheet(), bounds(cards, arrows)
+
+    def place(x: float, y: float) -> Point:
+        return (x - left) * DPI, (top - y) * DPI
+
+    for box, lines, fill in cards:
+        x, y = place(box.x - box.width / 2, box.y + box.height)
+        size = {"width": box.width * DPI, "height": box.height * DPI}
+        sheet.add("rect", x=x, y=y, **size, rx=6, fill=fill, stroke=ARROW)
+        font = {"font_family": "monospace", "font_size": FONT * DPI / 72}
+        for i, (line, colour) in enumerate(lines):
+            middle = y + (MARGIN + (i + 0.5) * LINE) * DPI
+            look = {"fill": colour, "font_weight": "normal" if i else "bold"}
+            sheet.text(line, x + MARGIN * DPI, middle, **font, **look)
+    for points in arrows:
+        path = [place(*point) for point in distinct(points)]
+        sheet.line(path, stroke=ARROW)
+        before, tip = (complex(*point) for point in path[-2:])
+        back = (before - tip) / abs(before - tip)
+        head = [tip + back * (7 + 3j), tip, tip + back * (7 - 3j)]
+        sheet.line([(z.real, z.imag) for z in head], stroke=ARROW)
+    size_in_pixels = place(right, -MARGIN)
+    return sheet.finished("A computation's graph", *size_in_pixels)
+
+
+def as_figure(cards: list[Card], arrows: list[list[Point]]) -> Figure:
+    """On bare axes that just hold the drawing, and whose unit is an inch."""
+    left, right, top = bounds(cards, arrows)
     figure = plots.new_figure(right - left, top + MARGIN)
     figure.set_layout_engine("none")
     axes = figure.add_axes((0, 0, 1, 1), xlim=(left, right), ylim=(-MARGIN, top))
     axes.set_axis_off()
-    return axes
+    style = plots.as_typed("".join(card.lines[0][0] for card in cards))
+    style["fontfamily"].insert(0, "DejaVu Sans Mono")  # comes with matplotlib
+    for card in cards:
+        draw_box(axes, *card, style)
+    for points in arrows:
+        draw_arrow(axes, points)
+    return figure
 
 
 def draw_box(
-    axes: Axes,
-    box: Box,
-    lines: list[tuple[str, str]],
-    fill: str,
-    style: dict[str, Any],
+    axes: Axes, box: Box, lines: Lines, fill: str, style: dict[str, Any]
 ) -> None:
     from matplotlib.patches import FancyBboxPatch
 
@@ -127,11 +149,11 @@ def draw_arrow(axes: Axes, points: list[Point]) -> None:
     from matplotlib.patches import FancyArrowPatch
     from matplotlib.path import Path as Line
 
-    line = Line([p for i, p in enumerate(points) if not i or far(p, points[i - 1])])
+    line = Line(distinct(points))
     look: dict[str, Any] = {"color": ARROW, "linewidth": 0.9, "mutation_scale": 10}
     axes.add_patch(FancyArrowPatch(path=line, arrowstyle="-|>", **look))
 
 
-def far(a: Point, b: Point) -> bool:
+def distinct(points: list[Point]) -> list[Point]:
     """An arrowhead on a stretch of no length would point anywhere."""
-    return abs(a[1] - b[1]) > 1e-6
+    return points[:1] + [b for a, b in pairwise(points) if abs(a[1] - b[1]) > 1e-6]

@@ -7,12 +7,12 @@ import numpy as np
 from ..console import say
 from . import plots
 from .plots import Axes, Figure
+from .svg import MARK
 from .view import View
 
 CELL = 0.14  # inches for a word in a grid, if there is room
 SIDE = (3.5, 16)  # the least and the most inches for a grid
 LEGIBLE = 4  # points
-MARK = "#d9480f"
 
 
 def figure(views: dict[str, View]) -> Figure:
@@ -22,9 +22,11 @@ def figure(views: dict[str, View]) -> Figure:
     drawn = plots.heat_map(first.weights[0, 0], first.rows, first.columns)
     axes = drawn.axes[0]
     axes.set(ylabel=first.sides[0], xlabel=first.sides[1])
+    axes.images[0].set_clim(*first.limits)
     drawn.axes[-1].set_ylabel(first.unit)
     if first.windows is not None:
         mark_windows(axes, first.windows, first.centres)
+    if first.windows is not None or first.about.endswith(")"):  # as for one head
         drawn.supxlabel(first.about, fontsize=9, wrap=True)
     return drawn
 
@@ -90,7 +92,7 @@ def draw_tiles(axes: Axes, view: View, tiles: np.ndarray) -> Any:
     from matplotlib.patches import Rectangle
 
     image = axes.imshow(
-        tiles, cmap="Blues", vmin=0, vmax=1, interpolation="none", aspect="auto"
+        tiles, cmap="Blues", clim=view.limits, interpolation="none", aspect="auto"
     )
     layers, heads, rows, columns = view.weights.shape
     tops, lefts = np.arange(layers) * (rows + 1), np.arange(heads) * (columns + 1)
@@ -102,16 +104,18 @@ def draw_tiles(axes: Axes, view: View, tiles: np.ndarray) -> Any:
     axes.set_title(view.about, fontsize=11)
     if layers * heads > 1:
         below, right = axes.secondary_xaxis("bottom"), axes.secondary_yaxis("right")
-        below.set_ticks(lefts + (columns - 1) / 2, numbered("head", heads))
-        right.set_ticks(tops + (rows - 1) / 2, numbered("layer", layers))
+        below.set_ticks(
+            lefts + (columns - 1) / 2, numbered("head", view.first[1], heads)
+        )
+        right.set_ticks(tops + (rows - 1) / 2, numbered("layer", view.first[0], layers))
         for edge in (below, right):
             edge.tick_params(length=0)
             edge.spines[:].set_visible(False)
     return image
 
 
-def numbered(word: str, count: int) -> list[str]:
-    return [f"{word} {n + 1}" for n in range(count)]
+def numbered(word: str, first: int, count: int) -> list[str]:
+    return [f"{word} {first + n}" for n in range(count)]
 
 
 def label_words(axes: Axes, view: View, style: dict[str, Any]) -> None:

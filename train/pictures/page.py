@@ -1,42 +1,91 @@
-"""Attention as one self-contained page: page.html, with page.js and the data inside."""
+"""Attention as one page that needs nothing else: viewer/, with the data inside it."""
 
+import base64
 import html
 import json
+from dataclasses import replace
 from importlib import resources
 from typing import Any
 
 import numpy as np
 
-from .view import View
+from ..console import say
+from . import heat_svg
+from .view import Tree, View
 
-ROW, HEADER, TALLEST = 24, 170, 900  # pixels; page.html has the same row
-
-
-def whole(views: dict[str, View]) -> str:
-    template, script = (
-        resources.files(__package__).joinpath(name).read_text("utf-8")
-        for name in ("page.html", "page.js")
-    )
-    data = json.dumps([plain(*item) for item in views.items()], separators=(",", ":"))
-    data = data.replace("<", r"\u003c")  # so that no word can end the script
-    return template.replace("/* page.js */", f"const VIEWS = {data};\n\n{script}")
+SCRIPTS = "tools data state lines grid heads computation beam save main"
+# The most numbers behind the weights that a page holds. Each takes over five bytes.
+MOST_NUMBERS, MOST_IN_A_NOTEBOOK = 4_000_000, 1_000_000
+TOO_LARGE = (
+    "The queries, keys and values are too many for one page, so they are left out. To "
+    "see them, draw only one map, layer or head."
+)
 
 
-def framed(views: dict[str, View]) -> str:
-    """The page for a notebook. In its own frame, it can clash with nothing there."""
-    words = max(max(len(view.rows), len(view.columns)) for view in views.values())
-    height = min(HEADER + ROW * words, TALLEST)
-    return (
-        f'<iframe title="Attention" sandbox="allow-scripts" height="{height}" '
-        f'style="width: 100%; border: 0" srcdoc="{html.escape(whole(views))}"></iframe>'
-    )
+def whole(views: dict[str, View], tree: Tree | None, most: int = MOST_NUMBERS) -> str:
+    """Each array lies in an element of its own, and is decoded only when needed."""
+    blocks: list[str] = []
+
+    def stored(x: Any) -> Any:
+        array = np.asarray(x)
+        kind = {"b": "u1", "i": "<i4"}.get(array.dtype.kind, "<f4")
+        kind = "<f8" if array.dtype == np.float64 else kind
+        text = base64.b64encode(array.astype(kind).tobytes()).decode()
+        blocks.append(f'<script type="text/plain" class="array">{text}</script>')
+        return {"block": len(blocks) - 1, "type": kind[-2:], "shape": array.shape}
+
+    layers = [layer for view in views.values() for layer in view.computations]
+    if too_large := sum(getattr(x, "size", 0) for c in layers for x in c) > most:
+        if most == MOST_NUMBERS:
+            say(TOO_LARGE)
+        views = {name: replace(view, computations=()) for name, view in views.items()}
+    data = {
+        "views": [plain(name, view) for name, view in views.items()],
+        "tree": tree and {**tree._asdict(), "steps": branches(tree)},
+        "missing": TOO_LARGE if too_large else "",
+    }
+    # In JSON, "<" can be written so that no word can end the script.
+    text = json.dumps(data, default=stored).replace("<", r"\u003c")
+    script = "\n".join(read(f"{name}.js") for name in SCRIPTS.split())
+    start, end = read("page.html").split("<!-- scripts -->")
+    start = start.replace("/* page.css */", read("page.css"))
+    arrays = "\n".join(blocks)
+    return f"{start}{arrays}\n<script>\nconst DATA = {text};\n\n{script}</script>{end}"
+
+
+def read(name: str) -> str:
+    return (resources.files(__package__) / "viewer" / name).read_text("utf-8")
 
 
 def plain(name: str, view: View) -> dict[str, Any]:
-    """A view as JSON takes it. Weights are whole thousandths, which are short."""
     return vars(view) | {
         "name": name,
-        "weights": np.rint(1000 * view.weights).astype(int).tolist(),
-        "windows": None if view.windows is None else view.windows.tolist(),
-        "centres": None if view.centres is None else view.centres.tolist(),
+        "limits": view.limits,
+        "computations": [layer._asdict() for layer in view.computations],
+        "earlier": sorted(view.earlier.items()),
     }
+
+
+def branches(tree: Tree) -> list[list[dict[str, Any]]]:
+    return [[branch._asdict() for branch in step] for step in tree.steps]
+
+
+def framed(views: dict[str, View], tree: Tree | None) -> str:
+    """The page for a notebook. In its own frame, it can clash with nothing there.
+
+    A notebook that is not trusted removes frames and styles. The still picture, which
+    the style hides, is then what is left.
+    """
+    name, first = next(iter(views.items()))
+    layers = len(first.weights)
+    still = first.part(layers, None) if layers > 1 else first
+    image = base64.b64encode(heat_svg.drawn({name: still}).encode()).decode()
+    height = min(560 + 28 * max(len(first.rows), len(first.columns)), 900)
+    page = html.escape(whole(views, tree, MOST_IN_A_NOTEBOOK))
+    return (
+        '<iframe title="Attention" sandbox="allow-scripts allow-downloads" '
+        f'height="{height}" style="width: 100%; border: 0" srcdoc="{page}"></iframe>'
+        "<style>img.tinyattn-still { display: none !important }</style>"
+        f'<img class="tinyattn-still" alt="{html.escape(first.about)}" '
+        f'src="data:image/svg+xml;base64,{image}">'
+    )

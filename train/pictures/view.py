@@ -1,8 +1,43 @@
 """What a picture of attention shows, whether as a figure or as a page."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
 
 import numpy as np
+
+
+class Computation(NamedTuple):
+    """How one layer came to its weights, for H heads, T queries and S keys."""
+
+    formula: str  # of the score
+    queries: np.ndarray  # (H, T, d); for an additive score, W q
+    keys: np.ndarray  # (H, S, d)
+    scores: np.ndarray  # (H, T, S)
+    mask: np.ndarray  # (H, T, S), True for "may attend"
+    values: np.ndarray  # (H, S, d)
+    terms: Literal["product", "additive", "other"]  # what the score adds up
+    v: np.ndarray | None  # (d,), of an additive score
+    is_softmax: bool  # whether the weights are just the softmax of the masked scores
+
+    def part(self, heads: slice) -> "Computation":
+        names = "queries", "keys", "scores", "mask", "values"
+        return self._replace(**{name: getattr(self, name)[heads] for name in names})
+
+
+class Branch(NamedTuple):
+    """One way in which a beam could go on."""
+
+    parent: int  # its place among the branches of the step before
+    token: str
+    log_p: float  # of the whole prefix
+    fate: Literal["kept", "ended", "dropped"]
+
+
+class Tree(NamedTuple):
+    """A beam search, step by step."""
+
+    steps: list[list[Branch]]  # in each step, the likeliest first
+    beam: int
 
 
 @dataclass(frozen=True)
@@ -18,3 +53,26 @@ class View:
     centres: np.ndarray | None = None  # (rows,): local attention's p
     unit: str = "attention weight"
     verb: str = "attends most to"  # for the page
+    first: tuple[int, int] = (1, 1)  # the numbers of its first layer and head
+    unknown: tuple[str, ...] = ()  # the labels that the model has no token for
+    computations: tuple[Computation, ...] = ()  # one for each layer, or none
+    earlier: dict[int, np.ndarray] = field(default_factory=dict)  # weights, by step
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The ends of the colour scale. Only a user's own numbers can widen it."""
+        low, high = np.nanmin(self.weights), np.nanmax(self.weights)
+        return min(0.0, float(low)), float(high) if high > 1.001 else 1.0
+
+    def part(self, layer: int | None, head: int | None) -> "View":
+        """Only that layer, or that head, or both. They count from 1."""
+        layers, heads = (slice(n - 1, n) if n else slice(None) for n in (layer, head))
+        named = [f"{k} {n}" for k, n in {"layer": layer, "head": head}.items() if n]
+        return replace(
+            self,
+            about=f"{self.about} ({', '.join(named)})",
+            weights=self.weights[layers, heads],
+            first=(layer or self.first[0], head or self.first[1]),
+            computations=tuple(c.part(heads) for c in self.computations[layers]),
+            earlier={step: w[layers, heads] for step, w in self.earlier.items()},
+        )

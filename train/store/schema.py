@@ -67,6 +67,7 @@ PROGRESS = COSTS | {
 }
 
 RUN = {"plan": PLAN}
+SNAPSHOT = {"step": count}
 MODEL = (RUN | {"score": (int, float, NONE)}, RUN | {"summary": COSTS})
 RESUME = {"progress": PROGRESS, "snapshots": count, "unsaved": [str]}
 

@@ -14,6 +14,7 @@ from tinyattn.nest import leaves
 from tinyattn.nn.module import contents
 
 from ..errors import InputError
+from ..pictures.view import Tree
 
 
 class Reading(NamedTuple):
@@ -23,6 +24,7 @@ class Reading(NamedTuple):
     target: list[int]
     columns: list[str]  # what the model reads
     rows: list[str]  # what it predicts
+    tree: Tree | None = None  # of the search, if there was one
 
 
 class Steps(NamedTuple):
@@ -34,6 +36,7 @@ class Steps(NamedTuple):
     weights: np.ndarray  # (H, T, S)
     values: np.ndarray  # (H, S, d)
     context: np.ndarray  # (H, T, d): weights @ values
+    mask: np.ndarray  # (H, T, S), True for "may attend"; a window is not in it
 
 
 def encoder_states(model: Translator, source: list[int]) -> np.ndarray:
@@ -76,6 +79,9 @@ def joined(reads: list[Call], scorings: list[Call]) -> Steps:
     values = by_head(given[2] if reads[0].output[1].ndim == 4 else given[1])
     weights = all_steps([call.output[1] for call in reads])
     values = values.repeat(len(weights) // len(values), axis=0)  # heads may share them
+    mask = np.ones(weights.shape, bool)  # one sentence has no padding
+    if reads[0].output[1].ndim == 4 and len(reads) == 1 and len(given) > 3:
+        mask &= True if given[3] is None else Tensor(given[3]).numpy()
     return Steps(
         queries=all_steps([call.inputs[0] for call in scorings]),
         keys=by_head(scorings[0].inputs[1]),
@@ -83,6 +89,7 @@ def joined(reads: list[Call], scorings: list[Call]) -> Steps:
         weights=weights,
         values=values,
         context=weights @ values,
+        mask=mask,
     )
 
 

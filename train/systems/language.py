@@ -2,7 +2,7 @@
 
 from typing import Any, ClassVar
 
-from tinyattn.models import LanguageModel, search
+from tinyattn.models import LanguageModel, Translator, search
 from tinyattn.models.classic.ngram import NGram
 
 from ..console import quoted
@@ -11,6 +11,7 @@ from ..data.batches import as_examples
 from ..errors import InputError
 from ..pictures.attention import AttentionMap, of_text
 from .inside import Reading
+from .run import Run
 from .writing import Prompt, WritingRun
 
 
@@ -81,10 +82,14 @@ class LanguageRun(WritingRun):
     ) -> AttentionMap:
         """Where each word of the text looks among those before it."""
         text = self.reading(sentence, translation, beam)
-        _, maps = search.force(self.model, [], text.target)
-        if "self 1" not in maps:
-            return super().attention(sentence)
-        return of_text(text.columns, maps)
+
+        def picture_of(model: Translator) -> AttentionMap:
+            _, maps = search.force(model, [], text.target)
+            if "self 1" not in maps:
+                return Run.attention(self, sentence)
+            return of_text(text.columns, maps)
+
+        return self.detailed(text, picture_of)
 
     def prompt(self, text: str, chat: bool) -> Prompt:
         return Prompt([], [self.model.special.bos, *self.ids(text)], is_question=False)

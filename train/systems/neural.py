@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
@@ -18,15 +19,15 @@ from ..data import MAX_TOKENS, Corpus, Pair, Tokenizer, split_words
 from ..data.batches import Batch, arrays, as_examples, make_batches, target_tokens
 from ..data.tokenizers import WordTokenizer, tokenizer_from_bytes
 from ..errors import InputError
-from ..pictures.attention import GradientMap, of_gradients
-from ..store import storage
+from ..pictures.attention import AttentionMap, GradientMap, of_gradients
+from ..store import snapshots, storage
 from ..store.plan import Plan
 from ..trainer import checks, training, weights
 from ..trainer.job import Job
 from ..trainer.machine import cores, is_large, working
 from ..trainer.recipe import Recipe
 from ..trainer.settings import Build, settings_of
-from . import inside
+from . import details, inside
 from .run import Run
 
 R = TypeVar("R")
@@ -176,6 +177,17 @@ class NeuralRun(Run):
     ) -> inside.Reading:
         """The sentence, with the given translation or else the beam's."""
         raise NotImplementedError
+
+    def detailed(
+        self, pair: inside.Reading, picture_of: Callable[[Translator], AttentionMap]
+    ) -> AttentionMap:
+        labelled = chain(
+            zip(pair.columns, pair.source, strict=False),
+            zip(pair.rows, pair.target, strict=False),
+        )
+        unknown = {label for label, i in labelled if self.tokenizer.piece(i) == "<unk>"}
+        saved = snapshots.saved(self.path, self.plan.recipe.get("snapshots", 0))
+        return details.detailed(self.model, pair, picture_of, sorted(unknown), saved)
 
     def encoder_states(self, sentence: str) -> np.ndarray:
         """(S, D): a row for each of the sentence's tokens, and for the end token."""

@@ -25,9 +25,10 @@ from ..data.tokenizers import LABELS
 from ..errors import InputError
 from ..pictures.attention import AttentionMap, of_translation
 from ..trainer import checks
+from . import beam_tree
 from .inside import Reading
 from .neural import NeuralRun
-from .run import Cut, check_beam
+from .run import Cut, Run, check_beam
 
 BEAM = 5
 
@@ -117,11 +118,15 @@ class TranslatorRun(NeuralRun):
     def reading(
         self, sentence: str, translation: str | None, beam: int | None
     ) -> Reading:
-        source = self.attended_ids(sentence)
+        source, tree = self.attended_ids(sentence), None
         if translation is None:  # the very ids that it wrote, unknown ones too
             check_beam(beam)
             with fused.enabled(self.uses_twins()):
-                target = self.beam_search(self.model, [source], beam or BEAM)[0][0].ids
+                width, piece = beam or BEAM, self.tokenizer.piece
+                if self.beam_search is beam_search:
+                    target, tree = beam_tree.searched(self.model, source, width, piece)
+                else:
+                    target = self.beam_search(self.model, [source], width)[0][0].ids
             rows = list(map(self.tokenizer.piece, target))
         elif beam is None:
             target, rows = self.ids(translation), self.tokenizer.pieces(translation)
@@ -129,17 +134,21 @@ class TranslatorRun(NeuralRun):
             raise InputError("Give a translation or a beam to find one, not both.")
         end = self.tokenizer.piece(self.model.special.eos)
         columns = [*self.tokenizer.pieces(self.tokenizer.prefix + sentence), end]
-        return Reading(source, target, columns, [*rows, end])
+        return Reading(source, target, columns, [*rows, end], tree)
 
     def attention(
         self, sentence: str, translation: str | None = None, beam: int | None = None
     ) -> AttentionMap:
         """Where the model looks as it writes the beam's translation, or a given one."""
-        source, target, columns, rows = self.reading(sentence, translation, beam)
-        _, maps = search.force(self.model, source, target)
-        if "alignment" not in maps:
-            return super().attention(sentence)
+        pair = self.reading(sentence, translation, beam)
         local = [m for m in self.model.modules() if isinstance(m, nn.LuongAttention)]
         window = local[0].window if local else None
         start = self.tokenizer.piece(self.model.special.bos)
-        return of_translation(columns, rows, start, maps, window)
+
+        def picture_of(model: Translator) -> AttentionMap:
+            _, maps = search.force(model, pair.source, pair.target)
+            if "alignment" not in maps:
+                return Run.attention(self, sentence)
+            return of_translation(pair.columns, pair.rows, start, maps, window)
+
+        return self.detailed(pair, picture_of)

@@ -15,15 +15,16 @@ import numpy as np
 
 from tinyattn.models import Translator
 
-from ..console import progress_bar, quoted, say
+from ..console import in_notebook, progress_bar, quoted, say
 from ..data import MAX_TOKENS, Pair, scores
 from ..data.batches import Batch, Example, make_batches, target_tokens
 from ..data.memory import Memory
 from ..errors import InputError
-from ..store import migrations, storage
+from ..store import migrations, snapshots, storage
 from ..store.plan import Plan
 from . import optimizer_state
 from .job import Job, Progress
+from .live import LiveCurve
 from .sharding import DIVERGENCE_THRESHOLD, Stepper
 from .signals import deferred_stop
 
@@ -106,7 +107,7 @@ class Loop:
         """Train until the budget is spent. After Ctrl-C, save and then raise it."""
         first, batches, spent = self.cluster.rank == 0, self.batches(), self.spent()
         self.run.model.train()
-        with progress_bar(min(spent, 1), first) as bar, deferred_stop() as stop:
+        with self.progress(min(spent, 1), first) as bar, deferred_stop() as stop:
             while True:
                 last = self.cluster.from_first(spent >= 1 or self.ended.is_set())
                 stopping = first and self.between_steps(spent, last, stop)
@@ -120,8 +121,15 @@ class Loop:
                 bar.set_description_str(self.status(), refresh=False)
                 bar.update(min(spent, 1) - bar.n)
 
+    def progress(self, start: float, shown: bool) -> Any:
+        if shown and in_notebook():
+            return LiveCurve(start, self.done.log)
+        return progress_bar(start, shown)
+
     def between_steps(self, spent: float, last: bool, stop: threading.Event) -> bool:
         """Validate and save when it is time to. Returns whether to stop."""
+        run, count = self.run, self.recipe.snapshots
+        snapshots.keep(run.path, count, spent, self.done.steps, run.weights)
         if self.validation_is_due(spent, last) and not stop.is_set():
             self.save()  # so that there is never a model without a way to resume
             self.validate(spent, last)
@@ -137,6 +145,11 @@ class Loop:
         own, file = self.plan.model.startswith("own:"), self.plan.code.get("file")
         if self.plan.functions or self.plan.model == "own:lambda" or (own and not file):
             return f"the same fit(), with out={str(self.run.path)!r}, resume=True"
+        if in_notebook():
+            model = f"{self.plan.model[4:]}, " if own else ""
+            flags = ", plain=True" * self.plan.plain
+            flags += ', device="cuda"' * (self.job.device != "cpu")
+            return f"fit({model}out={str(self.run.path)!r}, resume=True{flags})"
         command = f"tinyattn train --out {quoted(self.run.path)} --resume"
         command += f" --model {quoted(f'{file}:{self.plan.model[4:]}')}" if own else ""
         command += " --plain" if self.plan.plain else ""

@@ -31,6 +31,7 @@ class Recipe:
         validations: how often the model is validated, and kept if it is the best
         best_by: what picks the best model; auto is bleu, unless outputs are short
         average: also try the mean of the weights at this many last validations
+        snapshots: keep the weights so many times, to see the attention being learned
         tokenizer: auto takes words if the corpus has few, and otherwise subwords
         vocabulary: the most tokens, for both languages together
     """
@@ -49,6 +50,7 @@ class Recipe:
     validations: int = 8
     best_by: Literal["auto", "bleu", "exact_match"] = "auto"
     average: int = 1
+    snapshots: int = 0
     tokenizer: Kind = "auto"
     vocabulary: int = 10_000
 
@@ -60,6 +62,8 @@ class Recipe:
                 f"weight_decay={self.weight_decay:g} would wipe the weights out at "
                 f"every step. Keep it far below 1 / lr, which is {1 / self.peak:g}."
             )
+        if self.snapshots > 100:
+            raise InputError("snapshots must be at most 100; each holds every weight.")
         if self.average > self.validations:
             raise InputError(
                 f"average={self.average} needs as many validations; there are "

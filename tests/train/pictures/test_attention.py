@@ -69,7 +69,7 @@ def test_a_transformer_shows_what_each_of_its_layers_computed(untrained):
         assert (view.rows, view.columns) == (rows, columns)
         assert view.weights.shape == (3, 2, len(rows), len(columns))
         for weights, layer in zip(view.weights, layers, strict=True):
-            [(_, computed)] = returned[layer]
+            _, computed = returned[layer][0]
             np.testing.assert_array_equal(weights, computed.numpy()[0])
     assert found.weights == pytest.approx(found.views["cross"].weights[-1].mean(0))
 

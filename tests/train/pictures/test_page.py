@@ -1,83 +1,29 @@
-"""The HTML page, as a browser shows it."""
+"""The page's weights, as a browser shows them to a mouse, a keyboard and a finger."""
+
+import io
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from matplotlib.image import imread
 
-from support.browser import Browser
+from support.pages import BOX, MARKUP, SOURCE, TARGET, menus, printed, select, weights
+from tinyattn.train import draw_attention
 from tinyattn.train.pictures.attention import AttentionMap, of_translation
-
-SOURCE, TARGET = ["the", "red", "cat", "</s>"], ["chat", "rouge", "</s>"]
-MARKUP = [
-    "</script><script>document.title='run'</script>",
-    "<img src=a.png onerror=\"document.title='run'\">",
-    *("<!--", "<script>", "&amp;", "'\"`${1}\\", "/* page.js */", "$$", "猫", "שלום"),
-]
-BOX = "e.getBoundingClientRect().toJSON()"
-
-
-@pytest.fixture(scope="module")
-def chromium(tmp_path_factory):
-    browser = Browser(tmp_path_factory.mktemp("profile"))
-    yield browser
-    browser.close()
-
-
-@pytest.fixture
-def show(chromium, tmp_path):
-    """Opens a page, which must raise nothing, log nothing and fetch nothing."""
-    path = tmp_path / "a.html"
-
-    def show(content):
-        if isinstance(content, str):
-            path.write_text(f'<!doctype html><meta charset="utf-8">{content}', "utf-8")
-        else:
-            content.save(path)
-        chromium.open(path)
-        return chromium
-
-    yield show
-    assert chromium.seen("Runtime.exceptionThrown") == []
-    assert chromium.seen("Log.entryAdded") == []
-    fetched = [e["request"]["url"] for e in chromium.seen("Network.requestWillBeSent")]
-    assert fetched == [path.as_uri()]
-
-
-@pytest.fixture(scope="module")
-def maps():
-    """Two layers of three heads, all unlike."""
-    random = np.random.default_rng(0)
-    shapes = {"encoder": (4, 4), "self": (3, 3), "cross": (3, 4)}
-    maps = {
-        f"{kind} {layer}": random.dirichlet(np.ones(columns), (3, rows))
-        for kind, (rows, columns) in shapes.items()
-        for layer in (1, 2)
-    }
-    return maps | {"alignment": maps["cross 2"].mean(axis=0)}
 
 
 def point_at(page, row, frame=None):
-    box = page.each("#rows button", BOX, frame)[row]
-    around = {"x": 0, "y": 0} if frame is None else page.each("iframe", BOX)[frame]
-    page.point(around["x"] + box["x"] + 5, around["y"] + box["y"] + 5)
-
-
-def shown(page, frame=None):
-    return [float(text) for text in page.each(".weight", frame=frame) if text]
-
-
-def about(weights):
-    """Kept to three places, and shown to two."""
-    return pytest.approx(list(weights), abs=0.0055)
+    page.point(*page.middle_of("#rows button", row, frame))
 
 
 def test_pointing_at_a_word_shows_what_it_attends_to(show):
-    weights = np.array([[0.1, 0, 0.9, 0], [0, 0.75, 0.25, 0], [0, 0, 0, 1]])
-    page = show(AttentionMap(SOURCE, TARGET, weights))
-    assert page.each("select", "e.checkVisibility()") == [False] * 3
-    assert shown(page) == [] and len(page.each("line")) == 5
+    given = np.array([[0.1, 0, 0.9, 0], [0, 0.75, 0.25, 0], [0, 0, 0, 1]])
+    page = show(AttentionMap(SOURCE, TARGET, given))
+    assert menus(page) == {"panel": "lines"}
+    assert weights(page) == [] and len(page.each("line")) == 5
 
     point_at(page, 1)
-    assert shown(page) == [0, 0.75, 0.25, 0]
+    assert weights(page) == ["0.00", "0.75", "0.25", "0.00"]
     assert page.each("#said") == ["“rouge” attends most to “red” (0.75)"]
     assert page.each("line", "e.getAttribute('opacity')") == ["0.75", "0.25"]
     [_, line], rows = page.each("line", BOX), page.each("#rows button", BOX)
@@ -86,35 +32,113 @@ def test_pointing_at_a_word_shows_what_it_attends_to(show):
     assert (line["left"], line["right"]) == pytest.approx((start["right"], end["x"]))
 
     page.point(700, 700)
-    assert shown(page) == []
+    assert weights(page) == []
 
 
-def test_the_keyboard_alone_chooses_a_map_a_layer_a_head_and_a_word(show, maps):
-    page = show(of_translation(SOURCE, TARGET, "<s>", maps, None))
-    for key in ["Tab", *["ArrowDown"] * 3, "Tab", "ArrowDown", "Tab", "ArrowDown"]:
-        page.press(key)
-    assert page.each("select", "e.value") == ["cross", "2", "1"]
-    for row in maps["cross 2"][0]:
-        page.press("Tab")
-        assert shown(page) == about(row)
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_weight_is_rounded_once_and_as_python_does(show, dtype):
+    given = np.r_[np.arange(200) / 200, np.arange(200) / 200 - 4e-4].astype(dtype)
+    page = show(draw_attention(given.reshape(20, 20)), "#panel=grid")
+    assert page.each("#grid td") == printed(given)
 
 
-def test_every_layer_and_head_shows_its_own_weights(show, maps):
-    page = show(of_translation(SOURCE, TARGET, "<s>", maps, None))
+def test_the_keyboard_alone_chooses_a_map_a_layer_a_head_and_a_word(
+    show, layered, maps
+):
+    page = show(layered)
+    page.press("Tab", *["ArrowDown"] * 3, "Tab", "ArrowDown", "Tab", "ArrowDown")
+    assert menus(page) == {"map": "cross", "layer": "2", "head": "2", "panel": "lines"}
+    page.press("Tab", "Tab")
+    for row in maps["cross 2"][1]:
+        assert weights(page) == printed(row)
+        page.press("ArrowDown")
+    page.press("Escape")
+    assert weights(page) == []
 
-    def choose(menu, value):
-        change = "e.dispatchEvent(new Event('change'))"
-        page.each(f"#{menu}", f"[e.value = '{value}', {change}]")
 
+def test_the_chosen_word_stays_in_every_layer_and_head(show, layered, maps):
+    page = show(layered)
     for name, kind in [("encoder", "encoder"), ("decoder", "self"), ("cross", "cross")]:
-        choose("map", name)
-        page.each("#rows :nth-child(2)", "e.focus()")
+        select(page, map=name)
+        page.click("#rows button", 1)
+        page.point(700, 700)
         for layer in (1, 2):
             heads = maps[f"{kind} {layer}"][:, 1]
-            choose("layer", layer)
-            for head, weights in [("mean", heads.mean(axis=0)), *enumerate(heads, 1)]:
-                choose("head", head)
-                assert shown(page) == about(weights)
+            for head, row in [("mean", heads.mean(axis=0)), *enumerate(heads, 1)]:
+                select(page, layer=layer, head=head)
+                assert weights(page) == printed(row)
+
+
+def test_back_and_a_shared_address_give_the_same_view(show, layered, maps):
+    page = show(layered)
+    select(page, map="cross", layer=2, head=3)
+    page.click("#rows button", 2)
+    chosen, address = menus(page), page.run("location.href")
+
+    def check():
+        page.point(700, 700)
+        assert (menus(page), weights(page)) == (chosen, printed(maps["cross 2"][2, 2]))
+
+    show("<p>Elsewhere")
+    page.run("history.back()")
+    page.until(lambda: page.each(".weight"))
+    check()
+    show("<p>Elsewhere").open(address)
+    check()
+
+
+def test_an_address_that_makes_no_sense_gives_the_nearest_view(show, layered):
+    page = show(
+        layered, "#map=cross&layer=99&head=x&row=-7&panel=constructor&join=true"
+    )
+    assert menus(page) == {"map": "cross", "layer": "2", "head": "1", "panel": "lines"}
+
+
+def test_in_a_long_sentence_arrows_move_and_the_words_stay_in_sight(show):
+    given = np.random.default_rng(0).dirichlet(np.ones(60), 60)
+    page = show(draw_attention(given))
+    page.resize(800, 600)
+    page.click("#grid td")
+    page.press(*["ArrowDown"] * 57, "End", "ArrowLeft", "ArrowUp")
+    assert page.run("document.activeElement.textContent") == f"{given[56, 58]:.2f}"
+    uncovered = (
+        "(b => e.contains(document.elementFromPoint(b.x + 9, b.y + 9)))"
+        "(e.getBoundingClientRect())"
+    )
+    for keys, words in [([], ["58", "56"]), (["Home", *["ArrowUp"] * 40], ["0", "16"])]:
+        page.press(*keys)
+        assert page.each("th.chosen") == words
+        assert page.each("th.chosen, td:focus", uncovered) == [True] * 3
+
+
+def test_all_heads_can_be_sorted_by_a_link_and_opened(show, layered, maps):
+    page = show(layered)
+    select(page, map="cross", panel="all heads")
+    assert page.each("#heads button", "e.title")[1:4] == [
+        *("Layer 1, head 2", "Layer 1, head 3", "Layer 2, head 1")
+    ]
+    drawn = "[...e.getContext('2d').getImageData(0, 0, 4, 3).data]"
+    strength = np.array(page.each("#heads canvas", drawn)[4])[3::4] / 255
+    np.testing.assert_allclose(strength, maps["cross 2"][1].ravel() ** 0.5, atol=0.003)
+
+    select(page, row="rouge", column="cat")
+    links = np.stack([maps["cross 1"], maps["cross 2"]])[:, :, 1, 2]
+    assert page.each(".link") == printed(np.sort(links, None)[::-1])
+    page.click("#heads button")
+    page.point(700, 700)
+    layer, head = np.unravel_index(links.argmax(), links.shape)
+    assert weights(page) == printed(maps[f"cross {layer + 1}"][head, 1])
+
+
+def test_pieces_are_explained_and_can_be_joined_into_words(show):
+    rows, columns = ["▁l", "'", "ami", "."], ["▁", "un", "kind", "▁dog", "</s>"]
+    given = np.random.default_rng(0).dirichlet(np.ones(5), 4)
+    page = show(draw_attention(given, rows, columns), "#panel=grid")
+    assert "▁ stands for the space" in page.each("#legend")[0]
+    page.click("#join")
+    assert page.each("#grid bdi") == ["unkind", "dog", "</s>", "l'ami", "."]
+    by_word = np.add.reduceat(given, [0, 3, 4], axis=1)
+    assert page.each("#grid td") == printed([*by_word[:3].mean(axis=0), *by_word[3]])
 
 
 def test_local_attention_shows_its_window_and_its_centre(show):
@@ -129,28 +153,62 @@ def test_local_attention_shows_its_window_and_its_centre(show):
     assert "p = 2.50" in page.each("#said")[0]
 
 
+def test_it_is_dark_where_the_system_is(show, layered):
+    page = show(layered)
+    for theme in ("dark", "light"):
+        page.use_theme(theme)
+        colours = page.each(
+            "body", "getComputedStyle(e).backgroundColor.match(/\\d+/g)"
+        )
+        assert (max(map(int, colours[0])) < 50) == (theme == "dark")
+
+
+@pytest.mark.parametrize("panel", ["lines", "grid"])
+def test_it_saves_all_that_it_shows_as_svg_and_png(show, tmp_path, panel):
+    words = [*MARKUP, "a\x01b", *map(str, range(48))]
+    page = show(draw_attention(np.eye(60), words, words), f"#panel={panel}&row=60")
+    page.ask("Page.setDownloadBehavior", behavior="allow", downloadPath=str(tmp_path))
+
+    def saved(kind):
+        page.click(f"#{kind}")
+        file = tmp_path / f"attention.{kind}"
+        return page.until(lambda: file.exists() and file.read_bytes())
+
+    svg = ElementTree.fromstring(saved("svg"))
+    texts = [text.text for text in svg.findall(".//{*}text")]
+    assert [texts.count(word) for word in [*MARKUP, "47"]] == [2] * (len(MARKUP) + 1)
+    assert texts.count("1.00") == (60 if panel == "grid" else 1)
+    size = np.array([int(svg.get("height")), int(svg.get("width"))])
+    pixels = imread(io.BytesIO(saved("png")))
+    assert size[0] > 60 * 24 and pixels.shape[:2] == tuple(2 * size)
+    full_weight = np.isclose(pixels[..., :3] * 255, [84, 158, 214], atol=1).all(axis=-1)
+    assert full_weight[-100:].any()  # the last word, which was far out of sight
+
+
 @pytest.mark.parametrize("frame", [None, 0], ids=["file", "notebook"])
 def test_words_stay_text(show, frame):
-    found = AttentionMap(MARKUP, MARKUP, np.eye(len(MARKUP)))
+    found = draw_attention([np.eye(len(MARKUP))] * 2, MARKUP, MARKUP)
     page = show(found if frame is None else found._repr_html_())
     for row in (0, 1):
-        point_at(page, row, frame)
+        page.click("#rows button", row, frame)
         assert page.each("#said bdi", frame=frame) == [MARKUP[row]] * 2
     assert page.each("#rows button", frame=frame) == MARKUP
     assert page.each("#columns bdi", frame=frame) == MARKUP
-    assert page.each("img, script", "e.tagName", frame) == ["SCRIPT"]
+    assert page.each("#row option", frame=frame) == MARKUP
+    assert page.each("img, script:not(.array)", "e.tagName", frame) == ["SCRIPT"]
     assert page.run("document.title", frame) == "Attention"
 
 
-def test_several_in_one_notebook_leave_each_other_and_the_notebook_alone(show, maps):
-    one = of_translation(SOURCE, TARGET, "<s>", maps, None)
+def test_several_in_one_notebook_leave_each_other_and_the_notebook_alone(
+    show, layered, maps
+):
     other = AttentionMap(["a", "b"], ["c"], np.array([[0.3, 0.7]]))
-    outputs = "".join(found._repr_html_() for found in (one, other, one))
+    outputs = "".join(found._repr_html_() for found in (layered, other, layered))
     page = show(f"<p id=said>mine</p>{outputs}")
-    point_at(page, 0, frame=1)
-    assert [shown(page, frame) for frame in range(3)] == [[], [0.3, 0.7], []]
-    point_at(page, 1, frame=2)
-    assert shown(page, 2) == about(maps["alignment"][1])
-    assert shown(page, 0) == shown(page, 1) == []
-    assert page.each("#said") == ["mine"]
+    page.click("#rows button", 0, frame=1)
+    assert [weights(page, frame) for frame in range(3)] == [[], ["0.30", "0.70"], []]
+    page.click("#rows button", 1, frame=2)
+    assert weights(page, 2) == printed(maps["alignment"][1])
+    assert weights(page, 0) == [] and page.each("#said") == ["mine"]
+    assert page.each("img", "e.checkVisibility()") == [False] * 3
     assert page.each("html", "e.scrollHeight <= innerHeight", frame=0) == [True]

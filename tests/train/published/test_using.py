@@ -83,10 +83,11 @@ def test_one_can_look_inside(published, name, capsys):
         run.attention("The cat", *rest),
         run.attention_steps("The cat", *rest),
     )
-    one = picture.head("decoder", 2, 1).weights
+    one = picture.part("decoder", layer=2, head=1).weights
     np.testing.assert_allclose(
         one, steps["decoder.blocks.1.self_attention"].weights[0], atol=1e-6
     )
+    assert all(v.computations for k, v in picture.views.items() if k != "alignment")
     assert run.gradients("The cat", *rest).weights.sum(axis=1) == pytest.approx(1)
     words = run.next_words("The cat", 320)
     assert sum(p for _, p in words) == pytest.approx(1, abs=1e-4)
@@ -94,7 +95,7 @@ def test_one_can_look_inside(published, name, capsys):
         run.model, "decoder.blocks.1.self_attention.value", lambda v: 0 * v
     ):
         assert run.next_words("The cat", 320) != words
-    flags = "--show", "decoder", "--out", "a.html", "--head", 2
+    flags = "--show", "decoder", "--out", "a.html", "--layer", 2, "--head"
     command(capsys, "attention", folder, "The cat", *flags, 1)
     assert "layers 1 to 2" in refusal(capsys, "attention", folder, "The cat", *flags, 9)
 

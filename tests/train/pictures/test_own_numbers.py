@@ -1,0 +1,121 @@
+"""Pictures of a user's own weights and losses, which need NumPy alone."""
+
+import sys
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+from support import optional
+from support.pages import MARKUP
+from support.runs import in_new_process
+from tinyattn import Tensor
+from tinyattn.train import InputError, draw_attention, draw_curve, draw_graph
+
+WEIGHTS = np.array([[0.25, 0.75, 0], [0, 0, 1]])
+
+
+def parts(svg, tag):
+    return ElementTree.fromstring(svg).findall(f".//{{*}}{tag}")
+
+
+def test_arrays_tensors_and_lists_are_drawn_alike():
+    torch, expected = optional("torch"), draw_attention(WEIGHTS, "a b", "x y z").svg()
+    for given in [
+        WEIGHTS.tolist(),
+        Tensor(WEIGHTS[None], requires_grad=True),
+        [Tensor(row) for row in WEIGHTS],
+        torch.tensor(WEIGHTS, requires_grad=True),
+    ]:
+        assert draw_attention(given, ["a", "b"], ("x", "y", "z")).svg() == expected
+
+
+def test_each_cell_lies_at_its_words_and_is_as_dark_as_its_weight():
+    svg = draw_attention(WEIGHTS, "a b", "x y z").svg()
+    words = {text.text: text for text in parts(svg, "text")}
+    cells = {
+        (float(r.get("x")) + 11, float(r.get("y")) + 11): float(r.get("opacity"))
+        for r in parts(svg, "rect")
+        if r.get("width") == r.get("height") == "22"
+    }
+    for row, expected in zip("ab", WEIGHTS, strict=True):
+        places = [(float(words[x].get("x")), float(words[row].get("y"))) for x in "xyz"]
+        near = [[w for at, w in cells.items() if np.allclose(at, p)] for p in places]
+        assert list(map(sum, near)) == list(expected)
+
+
+def test_labels_stay_text_in_every_svg():
+    x, names = Tensor(1.0, requires_grad=True), [*MARKUP, "a\x00b"]
+    for svg in [
+        draw_attention(np.eye(len(names)), names).svg(),
+        draw_curve(dict.fromkeys(names, [1, 2])).svg(),
+    ]:
+        assert {text.text for text in parts(svg, "text")} >= {*MARKUP, r"a\x00b"}
+    graph = draw_graph(x * 2, **{MARKUP[0]: x}).svg()
+    assert MARKUP[0] in [text.text for text in parts(graph, "text")]
+
+
+def test_one_layer_or_head_can_be_saved_and_keeps_its_number(tmp_path):
+    given = np.random.default_rng(0).random((3, 4, 2, 2))
+    found = draw_attention(given)
+    np.testing.assert_array_equal(found.part(layer=2, head=4).weights, given[1, 3])
+    found.save(tmp_path / "a.svg", head=3)
+    texts = {text.text for text in parts((tmp_path / "a.svg").read_bytes(), "text")}
+    assert {text for text in texts if text.startswith("head")} == {"head 3"}
+    for wrong in ({"layer": 0}, {"layer": 4}, {"head": 1.5}):
+        with pytest.raises(InputError, match="layers 1 to 3 and heads 1 to 4"):
+            found.save(tmp_path / "b.png", **wrong)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([[0.5, 0.5]], "rows, columns"),
+        ([np.ones((1,) * 5)], "take one sentence"),
+        ([[[1], [1, 2]]], "must be numbers"),
+        ([[["a"]]], "must be numbers"),
+        ([[[np.nan]]], "NaN"),
+        ([WEIGHTS, "a b c", "x y"], "need 2 labels for their rows, not 3"),
+    ],
+)
+def test_what_cannot_be_drawn_is_named(arguments, message):
+    with pytest.raises(InputError, match=message):
+        draw_attention(*arguments)
+
+
+def test_a_curves_points_lie_at_their_ticks(tmp_path):
+    curve = draw_curve([Tensor(5.0), 3, float("nan"), np.float32(1), 0])
+    ticks = parts(curve.svg(), "text")
+    x = {t.text: float(t.get("x")) for t in ticks if t.get("text-anchor") == "middle"}
+    y = {t.text: float(t.get("y")) for t in ticks if t.get("text-anchor") == "end"}
+    points = [
+        [float(c.get(k)) for k in ("cx", "cy")] for c in parts(curve.svg(), "circle")
+    ]
+    assert points == [[x[a], y[b]] for a, b in ["15", "23", "41", "50"]]
+    curve.save(tmp_path / "a.png")
+    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+    with pytest.raises(InputError, match="list of numbers"):
+        draw_curve(3)
+
+
+def test_svg_and_html_need_no_other_library(tmp_path):
+    code = """
+import sys
+allowed = {*sys.stdlib_module_names, "numpy", "tinyattn"}
+class Only:
+    def find_spec(name, *rest):
+        if name.split(".")[0] not in allowed and not name.startswith("_"):
+            raise ModuleNotFoundError(name)
+sys.meta_path.insert(0, Only)
+from tinyattn import Tensor
+from tinyattn.train import draw_attention, draw_curve, draw_graph
+x, found = Tensor(2.0, requires_grad=True), draw_attention([[1.0]])
+for picture in (found, draw_graph(x * x), draw_curve([2, 1])):
+    picture.save(sys.argv[1])
+    print(picture.svg()[:4])
+print(found.html()[:9], found._repr_html_()[:7])
+"""
+    done = in_new_process([sys.executable, "-c", code, str(tmp_path / "a.svg")])
+    assert done.stdout.split() == [*[b"<svg"] * 3, b"<!doctype", b"<iframe"], (
+        done.stderr
+    )

@@ -1,0 +1,107 @@
+"""A loss against the step."""
+
+import math
+from collections.abc import Mapping
+from itertools import cycle
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ..errors import InputError
+from . import plots
+from .drawing import Drawing
+from .svg import FAINT, Sheet, width_of
+
+Lines: TypeAlias = dict[str, np.ndarray]  # each (points, 2): a step and a loss
+
+COLOURS = "#1f66b0", "#d9621e", "#009e73", "#7b3fb5", "#666666"
+LEFT, TOP, WIDTH, HEIGHT = 70, 14, 420, 220
+MOST_POINTS = 1000  # a longer line is drawn as the means of so many stretches
+
+
+def draw_curve(losses: Any) -> Drawing:
+    """`losses` has a number for each step; or is a dict of such; or `run.history`."""
+    lines = lines_of(losses)
+
+    def figure() -> plots.Figure:
+        drawn = plots.new_figure(5.4, 3.4)
+        axes = drawn.subplots()
+        for points, colour in zip(lines.values(), cycle(COLOURS)):
+            axes.plot(*points.T, ".-" if len(points) < 30 else "-", color=colour)
+        for text in axes.legend(axes.lines, lines, frameon=False).get_texts():
+            text.set(**plots.as_typed(text.get_text()))
+        axes.set(xlabel="step", ylabel="loss")
+        return drawn
+
+    return Drawing(as_svg(lines), figure)
+
+
+def lines_of(losses: Any) -> Lines:
+    try:
+        if not isinstance(losses, Mapping):
+            losses = list(losses)
+            if losses and isinstance(losses[0], Mapping):
+                return logged(losses)
+            losses = {"loss": losses}
+        numbers = {str(name): [*map(float, row)] for name, row in losses.items()}
+        return thinned({name: [*enumerate(row, 1)] for name, row in numbers.items()})
+    except (TypeError, ValueError, KeyError):
+        raise InputError(
+            "draw_curve takes a list of numbers, a dict of such lists, or run.history."
+        ) from None
+
+
+def logged(log: list[Any]) -> Lines:
+    checked = [row for row in log if "val_perplexity" in row]
+    return thinned(
+        {
+            "training": [(row["step"], row["loss"]) for row in log if "loss" in row],
+            "validation": [(r["step"], math.log(r["val_perplexity"])) for r in checked],
+        }
+    )
+
+
+def thinned(lines: dict[str, list[tuple[int, float]]]) -> Lines:
+    """Without what is not finite, and without the lines that are then empty."""
+    found = {}
+    for name, points in lines.items():
+        if finite := [point for point in points if math.isfinite(point[1])]:
+            parts = np.array_split(np.array(finite), min(len(finite), MOST_POINTS))
+            found[name] = np.array([part.mean(axis=0) for part in parts])
+    return found
+
+
+def ticks(low: float, high: float, least: float = 0) -> list[float]:
+    """Round numbers, from at most `low` to at least `high`."""
+    rough = max((high - low) / 5 or 1, least)
+    power = 10.0 ** math.floor(math.log10(rough))
+    gap = next(n * power for n in (1, 2, 5, 10) if n * power >= rough)
+    first = math.floor(low / gap)
+    return [i * gap for i in range(first, max(math.ceil(high / gap), first + 1) + 1)]
+
+
+def as_svg(lines: Lines) -> str:
+    steps, losses = np.concatenate([np.zeros((1, 2)), *lines.values()]).T
+    xs, ys = ticks(0, steps.max(), least=1), ticks(losses.min(), losses.max())
+
+    def place(step: float, loss: float) -> tuple[float, float]:
+        up = (loss - ys[0]) / (ys[-1] - ys[0])
+        return LEFT + WIDTH * step / xs[-1], TOP + HEIGHT * (1 - up)
+
+    sheet, bottom = Sheet(), TOP + HEIGHT
+    for y in ys:
+        sheet.line([place(0, y), place(xs[-1], y)], stroke="#dddddd")
+        sheet.text(f"{y:.4g}", LEFT - 6, place(0, y)[1], text_anchor="end", fill=FAINT)
+    for x in xs:
+        look = {"text_anchor": "middle", "fill": FAINT}
+        sheet.text(f"{x:,.0f}", place(x, 0)[0], bottom + 14, **look)
+    sheet.text("step", LEFT + WIDTH / 2, bottom + 34, text_anchor="middle")
+    sheet.upwards("loss", 12, TOP + HEIGHT / 2, text_anchor="middle")
+    for i, (name, colour) in enumerate(zip(lines, cycle(COLOURS))):
+        points = [place(*point) for point in lines[name].tolist()]
+        sheet.line(points, stroke=colour, stroke_width=1.8)
+        for x, y in points if len(points) < 30 else []:
+            sheet.add("circle", cx=x, cy=y, r=2.5, fill=colour)
+        sheet.text(name, LEFT + WIDTH + 16, TOP + 8 + 18 * i, fill=colour)
+    names = max((width_of(name, 13) for name in lines), default=0)
+    return sheet.finished("The loss by step", LEFT + WIDTH + 28 + names, bottom + 48)

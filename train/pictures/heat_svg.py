@@ -1,0 +1,77 @@
+"""The heat maps of heat.py as SVG, which needs NumPy alone."""
+
+import numpy as np
+
+from .svg import FAINT, MARK, Sheet, width_of
+from .view import View
+
+BLUE, MARGIN = "#08519c", 12
+FAINTEST = 0.004  # a lighter cell would be white
+
+
+def drawn(views: dict[str, View]) -> str:
+    """One view below another, and the colour scale at the foot."""
+    sheet, right, bottom = Sheet(), 0.0, 0.0
+    for view in views.values():
+        width, bottom = draw_view(sheet, view, bottom + MARGIN)
+        right = max(right, width)
+    units = ", or ".join(dict.fromkeys(view.unit for view in views.values()))
+    low, high = view.limits
+    for i in range(20):
+        place = {"x": MARGIN + 6 * i, "y": bottom + 8, "width": 6, "height": 10}
+        sheet.add("rect", **place, fill=BLUE, opacity=i / 19)
+    legend = f"{units}, from {low:.3g} to {high:.3g}"
+    sheet.text(legend, MARGIN + 128, bottom + 13, fill=FAINT)
+    right = max(right, MARGIN + 128 + width_of(legend, 13))
+    title = "; ".join(view.about for view in views.values())
+    return sheet.finished(title, right + MARGIN, bottom + 30)
+
+
+def draw_view(sheet: Sheet, view: View, y: float) -> tuple[float, float]:
+    """A tile for each head, with a layer in each row. Returns its far corner."""
+    layers, heads, rows, columns = view.weights.shape
+    several = layers * heads > 1
+    cell, size = (12, 10) if several else (22, 13)
+    left = 2 * MARGIN + max(width_of(word, size) for word in view.rows)
+    top = y + 30 + max(width_of(word, size) for word in view.columns)
+    across, down = (columns + 1) * cell, (rows + 1) * cell
+    right, bottom = left + heads * across - cell, top + layers * down - cell
+    sheet.text(view.about, MARGIN, y + 8)
+    low, high = view.limits
+    shades = (view.weights.astype(float) - low) / (high - low)
+    for layer, head in np.ndindex(layers, heads):
+        corner = left + head * across, top + layer * down
+        draw_tile(sheet, view, shades[layer, head], *corner, cell)
+    for layer in range(layers):
+        for i, word in enumerate(view.rows):
+            middle = top + layer * down + (i + 0.5) * cell
+            sheet.text(word, left - 5, middle, text_anchor="end", font_size=size)
+        if several:
+            name, middle = f"layer {view.first[0] + layer}", (layer + 0.5) * down
+            sheet.text(name, right + 6, top + middle - cell / 2, fill=FAINT)
+    for head in range(heads):
+        for j, word in enumerate(view.columns):
+            middle = left + head * across + (j + 0.5) * cell
+            sheet.upwards(word, middle, top - 5, font_size=size)
+        if several:
+            name = f"head {view.first[1] + head}"
+            sheet.text(name, left + head * across, bottom + 12, fill=FAINT)
+    width = max(right + 64 * several, MARGIN + width_of(view.about, 12))
+    return width, bottom + 24 * several
+
+
+def draw_tile(
+    sheet: Sheet, view: View, shades: np.ndarray, x: float, y: float, cell: int
+) -> None:
+    def box(row: int, column: int, rows: int, columns: int, **look: object) -> None:
+        size = {"width": int(columns * cell), "height": int(rows * cell)}
+        sheet.add("rect", x=x + column * cell, y=y + row * cell, **size, **look)
+
+    for row, column in np.argwhere(shades > FAINTEST).tolist():
+        box(row, column, 1, 1, fill=BLUE, opacity=f"{shades[row, column]:.3f}")
+    box(0, 0, *shades.shape, fill="none", stroke="#999999", stroke_width=0.7)
+    for row, (first, last) in enumerate([] if view.windows is None else view.windows):
+        box(row, first, 1, last - first + 1, fill="none", stroke=MARK)
+    for row, p in enumerate([] if view.centres is None else view.centres.tolist()):
+        centre = {"cx": x + (p + 0.5) * cell, "cy": y + (row + 0.5) * cell}
+        sheet.add("circle", **centre, r=3.5, fill=MARK, stroke="white")
