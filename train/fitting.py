@@ -235,7 +235,10 @@ def with_settings(
 
 def refuse_replaced(job: Job, settings: Mapping[str, Any]) -> None:
     """A setting that one of the user's functions replaces would be ignored."""
-    replaces = {"optimizer": ["optimizer", "lr"], "schedule": ["schedule", "warmup"]}
+    replaces = {
+        "optimizer": ["optimizer", "lr", "embedding_lr"],
+        "schedule": ["schedule", "warmup"],
+    }
     for name in ("optimizer", "schedule", "callback"):
         if (f := getattr(job, name)) is not None and not callable(f):
             raise InputError(f"{name}= takes a function, not {f!r:.60}.")

@@ -36,6 +36,7 @@ class Sheet:
 
     def text(self, text: str, x: float, y: float, **look: object) -> None:
         """y is the middle of the letters."""
+        look["xml:space"] = "preserve"
         self.add("text", text, x=x, y=y, dy=".35em", **look)
 
     def upwards(self, text: str, x: float, y: float, **look: object) -> None:
@@ -49,7 +50,7 @@ class Sheet:
         size = f'width="{width:.0f}" height="{height:.0f}"'
         return (
             f'<svg xmlns="http://www.w3.org/2000/svg" role="img" {size} '
-            f'viewBox="0 0 {width:.0f} {height:.0f}" xml:space="preserve" '
+            f'viewBox="0 0 {width:.0f} {height:.0f}" '
             f'font-family="sans-serif" font-size="13" fill="{INK}">'
             f'<title>{escaped(title)}</title><rect {size} fill="white"/>'
             f"{''.join(self.shapes)}</svg>"

@@ -10,7 +10,7 @@ Arrays: TypeAlias = dict[str, np.ndarray]
 
 # What format 1 always did, where there is now a setting.
 NEWER_SETTINGS = {"decay_on": "all", "freeze": "", "best_by": "bleu", "lora": 0}
-NEWER_SETTINGS |= {"loss_per": "token", "snapshots": 0}
+NEWER_SETTINGS |= {"loss_per": "token", "snapshots": 0, "embedding_lr": 1.0}
 NEWER_MODEL_SETTINGS = {"kv_heads": 0, "normalizer": "layer", "feed_forward": "relu"}
 
 

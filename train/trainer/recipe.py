@@ -19,6 +19,7 @@ class Recipe:
     Settings:
         optimizer: what turns gradients into updates
         lr: the peak learning rate; 0 means 0.005 for adam and muon, and otherwise 1
+        embedding_lr: the rate of the embeddings and the output layer, as a multiple
         schedule: trapezoid falls to zero as the budget ends
         warmup: steps over which the rate rises; below 1, a share of the budget
         clip: the largest norm that a gradient may have; 0 means any
@@ -38,6 +39,7 @@ class Recipe:
 
     optimizer: Literal["adam", "muon", "sgd", "adadelta"] = "adam"
     lr: float = 0.0
+    embedding_lr: float = 1.0
     schedule: Literal["trapezoid", "inverse-sqrt", "halving", "constant"] = "trapezoid"
     warmup: float = 300
     clip: float = 1.0
@@ -57,7 +59,7 @@ class Recipe:
     def __post_init__(self) -> None:
         if self.label_smoothing >= 1:
             raise InputError("label_smoothing must be at least 0 and below 1.")
-        if self.weight_decay * self.peak >= 1:
+        if self.weight_decay * self.peak * max(1, self.embedding_lr) >= 1:
             raise InputError(
                 f"weight_decay={self.weight_decay:g} would wipe the weights out at "
                 f"every step. Keep it far below 1 / lr, which is {1 / self.peak:g}."
@@ -71,20 +73,30 @@ class Recipe:
             )
 
     def make_optimizer(self, model: Translator) -> optim.Optimizer:
-        parameters = [p for p in model.parameters() if p.requires_grad or not self.lora]
-        if self.optimizer == "muon":  # for all but the tables with a row for each token
-            rows = [m for m in model.modules() if isinstance(m, nn.Embedding)]
-            tables = {p for m in [*rows, model.output] for p in m.parameters()}
-            groups: list[dict[str, Any]] = [
-                {"params": [p for p in parameters if p not in tables]},
-                {"params": [p for p in parameters if p in tables], "muon": False},
-            ]
-            return optim.Muon(groups, self.peak, betas=(0.9, 0.98))
+        parameters: Any = [
+            p for p in model.parameters() if p.requires_grad or not self.lora
+        ]
+        if self.optimizer == "muon" or self.embedding_lr != 1:
+            parameters = self.in_groups(model, parameters)
+        if self.optimizer == "muon":
+            return optim.Muon(parameters, self.peak, betas=(0.9, 0.98))
         if self.optimizer == "adam":
             return optim.Adam(parameters, self.peak, betas=(0.9, 0.98))
         if self.optimizer == "sgd":
             return optim.SGD(parameters, self.peak)
         return optim.Adadelta(parameters, self.peak, rho=0.95)
+
+    def in_groups(self, model: Translator, parameters: list[Any]) -> list[Any]:
+        """A table with a row for each token learns in another way than a layer."""
+        rows = [m for m in model.modules() if isinstance(m, nn.Embedding)]
+        tables = {p for m in [*rows, model.output] for p in m.parameters()}
+        theirs: dict[str, Any] = {"muon": False} if self.optimizer == "muon" else {}
+        theirs["lr"] = self.embedding_lr * self.peak
+        groups = [
+            {"params": [p for p in parameters if p not in tables]},
+            {"params": [p for p in parameters if p in tables], **theirs},
+        ]
+        return [group for group in groups if group["params"]]
 
     @property
     def peak(self) -> float:
