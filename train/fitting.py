@@ -95,7 +95,8 @@ def fit(
     ]
 
     # What was given is laid over a plan: the default one, or an earlier run's.
-    name, named = ("bahdanau", None) if model is None else find_model(model)
+    usual = "luong" if preset == "speedrun" else "bahdanau"
+    name, named = (usual, None) if model is None else find_model(model)
     plan = inherited(stepping["init"], named, data is None) if init else Plan(name)
     folder, earlier = None if out is None else Path(out), None
     if resume and first:
@@ -112,6 +113,8 @@ def fit(
         plan = replace(plan, workers=0)  # so they are chosen again
     plan = replace(plan, plain=bool(plain), device=device, code=code_of(build))
     listed = presets.settings_for(preset, build) if preset else {}
+    if not (preset or earlier or init or optimizer or schedule):
+        listed = presets.for_budget(build, plan.budget, settings)
     plan, kind = with_settings(plan, build, listed | settings)
     job = Job(
         build, plan, earlier, asked, device, cluster, optimizer, schedule, callback

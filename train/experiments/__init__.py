@@ -16,4 +16,5 @@ NAMES = (
     "induction",
     "sonnets",
     "history",
+    "speedrun",
 )

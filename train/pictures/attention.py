@@ -76,7 +76,7 @@ class AttentionMap:
             if layer not in (None, *layers) or head not in (None, *heads):
                 raise InputError(
                     f"The map {name!r} has layers 1 to {len(layers)} and heads 1 to "
-                    f"{len(heads)}."
+                    f"{len(heads)}. The model's maps are {', '.join(self.views)}."
                 )
         views = {k: view.part(layer, head) for k, view in (several or views).items()}
         last = [*views.values()][-1]
@@ -121,10 +121,11 @@ def draw_attention(weights: Any, rows: Any = None, columns: Any = None) -> Atten
     except (TypeError, ValueError):
         array = np.array([])
     if not (2 <= array.ndim <= 4 and array.size and array.dtype.kind == "f"):
+        found = f" They have shape {array.shape}." if array.size else ""
         raise InputError(
             "The weights must be numbers of shape (rows, columns), (heads, rows, "
             "columns) or (layers, heads, rows, columns). From a batch, take one "
-            "sentence."
+            f"sentence.{found}"
         )
     if not np.isfinite(array).all():
         raise InputError("The weights hold NaN or inf. Draw them after the softmax.")

@@ -62,9 +62,12 @@ def logged(log: list[Any]) -> Lines:
 
 
 def thinned(lines: dict[str, list[tuple[int, float]]]) -> Lines:
-    """Without what is not finite, and without the lines that are then empty."""
+    """A point that is not finite cannot be drawn, so its line's name tells of it."""
     found = {}
     for name, points in lines.items():
+        if wrong := [step for step, loss in points if not math.isfinite(loss)]:
+            name += f" (NaN or inf, first at step {wrong[0]:,})"
+            found[name] = np.empty((0, 2))
         if finite := [point for point in points if math.isfinite(point[1])]:
             parts = np.array_split(np.array(finite), min(len(finite), MOST_POINTS))
             found[name] = np.array([part.mean(axis=0) for part in parts])

@@ -99,4 +99,7 @@ def formula_of(score: Any) -> str:
     line = inspect.cleandoc(type(score).__doc__ or "").partition("\n")[0]
     if not re.match(r"e\w* = ", line):
         return f"e = {type(score).__name__}(q, k)"
-    return re.split(r":|, with| \((?:[A-Z]\w+|section)\b", line)[0].rstrip(".")
+    line = re.sub(r" \([^()]*(\d{4}|section)[^()]*\)\.?$", "", line)  # the citation
+    if type(score) is nn.Rotary:
+        return f"{line}, where R_m turns by the position; q and k are shown before that"
+    return re.split(r": |, with ", line)[0].rstrip(".")

@@ -1,10 +1,12 @@
 """What `--preset` stands for: plain lists of settings, which `--set` overrides."""
 
+from collections import ChainMap
 from typing import Any
 
 from tinyattn.models import Bahdanau, Cho, Luong, Sutskever, Transformer
 
 from ..errors import InputError
+from ..store.plan import Budget
 from .settings import Build
 
 Settings = dict[str, Any]
@@ -14,7 +16,20 @@ RECURRENT: Settings = {"loss_per": "sentence", "label_smoothing": 0.0}
 SGD = RECURRENT | {"optimizer": "sgd", "schedule": "halving", "clip": 5.0}
 ADADELTA = RECURRENT | {"optimizer": "adadelta", "schedule": "constant", "lr": 1.0}
 
+# The changes that won, each on top of those before. `experiment speedrun` weighs them.
+SPEEDRUN: dict[str, Settings] = {
+    "4,000 subwords": {"vocabulary": 4000},
+    "weight decay, less dropout": {"weight_decay": 0.1, "dropout": 0.1, "warmup": 0.3},
+    "faster embeddings": {"lr": 0.004, "embedding_lr": 3.0},
+}
+
+# With under ten minutes, Adam's Transformer has hardly begun to learn.
+SHORT_MINUTES = 10
+SHORT: Settings = {"optimizer": "muon", "lr": 0.007, "embedding_lr": 2.5}
+SHORT |= {"weight_decay": 0.1, "warmup": 0.3}
+
 PRESETS: dict[str, dict[type, Settings]] = {
+    "speedrun": {Luong: dict(ChainMap(*reversed(SPEEDRUN.values())))},
     "paper": {
         Sutskever: SGD | {"lr": 0.7},
         Cho: ADADELTA | {"clip": 1.0},
@@ -40,10 +55,20 @@ def settings_for(preset: str, build: Build) -> Settings:
             f"There is no preset {preset!r}. Choose {' or '.join(PRESETS)}."
         )
     lists = PRESETS[preset]
-    for cls in getattr(build, "__mro__", ()):
-        if cls in lists:
-            return lists[cls]
-        if cls.__module__.startswith("tinyattn."):
-            break
+    if (parent := built_in_parent(build)) in lists:
+        return lists[parent]
     names = ", ".join(cls.__name__.lower() for cls in lists)
     raise InputError(f"The preset {preset} is only for {names}. Change --model.")
+
+
+def for_budget(build: Build, budget: Budget, given: Settings) -> Settings:
+    """The defaults that follow the budget, unless the user has chosen how to learn."""
+    is_short = budget.unit == "minutes" and 0 < budget.amount < SHORT_MINUTES
+    has_chosen = given.keys() & {"optimizer", "lr", "schedule"}
+    suits = is_short and not has_chosen and built_in_parent(build) is Transformer
+    return SHORT if suits else {}
+
+
+def built_in_parent(build: Build) -> Any:
+    classes = getattr(build, "__mro__", ())
+    return next((c for c in classes if c.__module__.startswith("tinyattn.")), None)

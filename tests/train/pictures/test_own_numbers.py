@@ -92,6 +92,7 @@ def test_a_curves_points_lie_at_their_ticks(tmp_path):
         [float(c.get(k)) for k in ("cx", "cy")] for c in parts(curve.svg(), "circle")
     ]
     assert points == [[x[a], y[b]] for a, b in ["15", "23", "41", "50"]]
+    assert "first at step 3" in curve.svg()
     curve.save(tmp_path / "a.png")
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
     with pytest.raises(InputError, match="list of numbers"):

@@ -8,8 +8,10 @@ from support.pages import printed, select, weights
 from support.runs import PAIRS, train
 from tinyattn import nn
 from tinyattn.models import Luong, search
+from tinyattn.nn.scores import Location
 from tinyattn.train import load
 from tinyattn.train.pictures import page as pages
+from tinyattn.train.systems.details import formula_of
 
 SENTENCE, TRANSLATION = PAIRS[0]
 AXE = ROOT / ".venv/axe/node_modules/axe-core/axe.min.js"  # .ci/run installs it
@@ -86,6 +88,20 @@ def test_local_attention_hides_what_is_outside_its_window(show, runs):
     assert "Gaussian" in page.each("#computation li")[3]
 
 
+def test_a_formula_is_whole_and_has_no_citation():
+    rotary = "e_mn = (R_m q)ᵀ (R_n k) / √d, where"
+    assert formula_of(nn.Rotary()).startswith(rotary)
+    assert formula_of(nn.RelativeBias(1)) == "e_mn = qᵀ k / √d + b[bucket(n - m)]"
+    assert formula_of(Location(2)) == "e = W q"
+    assert formula_of(nn.Score()) == "e = Score(q, k)"
+
+
+def test_hard_attention_says_that_it_takes_one_value(show, tmp_path):
+    run = train(tmp_path / "run", "luong", {"attention": "hard"}, steps=1)
+    page = show(run.attention(SENTENCE, TRANSLATION), "#row=1")
+    assert "value alone" in page.each("#computation li")[4]
+
+
 class Distance(nn.Score):
     """e = -|q - k|²"""
 
@@ -156,7 +172,7 @@ def test_the_slider_shows_the_model_as_it_was_at_those_steps(show, runs, tmp_pat
     page.press("Tab", "Tab")
     for step in (8, 2):
         page.press("ArrowLeft")
-        assert page.each("#when") == [f"after {step} steps"]
+        assert page.each("#when") == [f"step {step}"]
         assert weights(page) == printed(then[step][0])
         np.testing.assert_allclose(
             found.views["alignment"].earlier[step][0, 0], then[step], atol=1e-6

@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 
-from support.runs import assert_same_run, refusal, train
+from support.runs import PAIRS, assert_same_run, refusal, train
 from tinyattn.models import Luong
+from tinyattn.train import fit
+from tinyattn.train.store.plan import Budget
 from tinyattn.train.systems.catalog import MODELS
 from tinyattn.train.trainer import checks, machine, presets
 from tinyattn.train.trainer.recipe import Recipe
@@ -22,10 +24,9 @@ def test_it_equals_its_settings_given_one_by_one(tmp_path, preset, name):
     own = {"lr": 0.01, "average": 1, "warmup": 1}
     listed = presets.settings_for(preset, MODELS[name])
     one = train(tmp_path / "one", name, own, steps=2, preset=preset)
-    recipe = {k: x for k, x in listed.items() if k in one.plan.recipe}
-    assert one.plan.recipe["lr"] == 0.01
-    assert one.plan.recipe["schedule"] == listed.get("schedule", "trapezoid")
-    assert_same_run(one.path, train(tmp_path / "two", name, recipe | own, steps=2).path)
+    recorded = one.plan.recipe | one.plan.settings
+    assert recorded == recorded | listed | own
+    assert_same_run(one.path, train(tmp_path / "two", name, listed | own, steps=2).path)
 
 
 def test_a_subclass_gets_its_parents_list():
@@ -53,3 +54,33 @@ def test_a_loss_per_sentence_scales_the_step_but_not_the_reported_loss():
 
     found = stepped(loss_per="sentence", lr=0.2)
     np.testing.assert_allclose(found, stepped(lr=0.7), atol=1e-6)
+
+
+def test_a_short_transformer_gets_muon_unless_the_user_chose(tmp_path):
+    def optimizer(name, budget, **settings):
+        small = {"width": 8, "layers": 1} | settings
+        run = fit(name, PAIRS, settings=small, evaluate=False, **budget)
+        return run.plan.recipe["optimizer"]
+
+    short = {"minutes": 1e-5}
+    assert optimizer("transformer", short | {"out": tmp_path / "a"}) == "muon"
+    assert optimizer("transformer", short | {"out": tmp_path / "b"}, lr=0.01) == "adam"
+    assert optimizer("transformer", {"steps": 1, "out": tmp_path / "c"}) == "adam"
+    assert optimizer("luong", short | {"out": tmp_path / "d"}) == "adam"
+    assert presets.for_budget(MODELS["transformer"], Budget("minutes", 10), {}) == {}
+
+
+def test_the_embeddings_rate_scales_their_step_and_no_other():
+    def moves(**settings):
+        model = checks.tiny(Luong, {})
+        before = model.state_dict()
+        stepper = Stepper(
+            model, Recipe(optimizer="sgd", **settings), machine.Workers(1)
+        )
+        stepper.step([([4, 5], [6])], 1, 0.5)
+        return {name: p.numpy() - before[name] for name, p in model.named_parameters()}
+
+    usual = moves()
+    for name, move in moves(embedding_lr=3).items():
+        times = 3 if name == "embedding.weight" else 1
+        np.testing.assert_allclose(move, times * usual[name], atol=1e-6)

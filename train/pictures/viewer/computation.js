@@ -60,6 +60,7 @@ function drawComputation() {
   const weights = [...at(view().weights, layer, head, row)];
   const shares = values.map((value, j) => value.map((x) => weights[j] * x));
   const context = values[0].map((_, i) => sum(shares.map((share) => share[i])));
+  const isHard = view().windows && !view().centres;
   const isAdditive = layerData.terms === "additive";
 
   const columns = [["word", view().columns.map((_, j) => label(view().columns, [j]))]];
@@ -98,7 +99,8 @@ function drawComputation() {
         ? "The softmax turns the scores into weights: a = exp(e) / Σ exp(e)."
         : "The weights a come from a softmax of the scores and a further term, such as local-p's Gaussian."),
       step("The ", coloured("value", "context"), " is the sum of a × value: ",
-           vector(context, "value", largestOf(values))),
+           vector(context, "value", largestOf(values)),
+           isHard ? ". But hard attention goes on with the outlined word's value alone." : ""),
     ),
     element("div", { class: "scrolling", tabindex: 0, role: "group", "aria-label": "Each word's numbers" }, work),
     element("p", { class: "faint" }, "A stripe is one number: coloured if it is positive, and grey if it is negative."),

@@ -36,7 +36,7 @@ function drawControls() {
   get("join").parentNode.hidden = isBeam || !hasPieces(view());
   get("link").hidden = state.panel !== "heads";
 
-  const when = isLatest() ? "the saved model" : `after ${view().earlier[state.moment][0]} steps`;
+  const when = isLatest() ? "the saved model" : `step ${view().earlier[state.moment][0]}`;
   get("training").hidden = isBeam || !view().earlier.length;
   Object.assign(get("moment"), { max: view().earlier.length, value: state.moment });
   get("moment").setAttribute("aria-valuetext", when);
