@@ -53,12 +53,18 @@ class Local(nn.MultiHeadAttention):
         return self.output(context.swapaxes(1, 2).reshape(query.shape)), weights
 
 
+class Stepwise(nn.LSTMCell):
+    """The twin for a whole loop steps aside for a subclass, so each step is counted."""
+
+
 def make_layers() -> dict[str, nn.Module]:
     with noise.seeded(0):
         additive, size = nn.MultiHeadAttention(WIDTH, HEADS), WIDTH // HEADS
         additive.score = Additive(size, size, size)
+        recurrent = nn.LSTM(WIDTH, WIDTH)
+        recurrent.cells = [Stepwise(WIDTH, WIDTH)]
         return {
-            "recurrent": nn.LSTM(WIDTH, WIDTH),
+            "recurrent": recurrent,
             "additive": additive,
             "dot-product": nn.MultiHeadAttention(WIDTH, HEADS),
             "local": Local(WIDTH, HEADS),

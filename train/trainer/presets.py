@@ -19,7 +19,7 @@ ADADELTA = RECURRENT | {"optimizer": "adadelta", "schedule": "constant", "lr": 1
 # The changes that won, each on top of those before. `experiment speedrun` weighs them.
 SPEEDRUN: dict[str, Settings] = {
     "4,000 subwords": {"vocabulary": 4000},
-    "weight decay, less dropout": {"weight_decay": 0.1, "dropout": 0.1, "warmup": 0.3},
+    "decay, less dropout": {"weight_decay": 0.1, "dropout": 0.15, "warmup": 0.3},
     "faster embeddings": {"lr": 0.004, "embedding_lr": 3.0},
 }
 

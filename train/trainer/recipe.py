@@ -41,7 +41,7 @@ class Recipe:
     lr: float = 0.0
     embedding_lr: float = 1.0
     schedule: Literal["trapezoid", "inverse-sqrt", "halving", "constant"] = "trapezoid"
-    warmup: float = 300
+    warmup: float = 300.0
     clip: float = 1.0
     loss_per: Literal["token", "sentence"] = "token"
     weight_decay: float = 0.0
