@@ -70,7 +70,7 @@ def cached(name: str) -> Path | None:
 
 
 def parts_of(name: str) -> tuple[str, str]:
-    from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
+    from huggingface_hub.utils import validate_repo_id
 
     repository, _, revision = name.removeprefix(PREFIX).partition("@")
     try:
