@@ -6,7 +6,7 @@ It compares every model's gradients, a short training and a search with the CPU'
 then races eager PyTorch. Each part has a process and a time limit of its own, so the
 report goes on past any failure, and is written again after every part.
 
-`--emulated` rehearses it on the tests' emulated GPU, where times mean nothing.
+`--emulated` rehearses it on the tests' emulated GPU, without the race.
 """
 
 import argparse
@@ -38,7 +38,7 @@ def describe_machine():
     print(f"Python {platform.python_version()}, NumPy {np.__version__}", end=", ")
     print(f"CuPy {cupy.__version__}, on {platform.platform()}")
     card = cupy.cuda.runtime.getDeviceProperties(0)
-    print(card["name"].decode(), f"with {card['totalGlobalMem'] / 1e9:.0f} GB")
+    print(card["name"].decode(), f"with {card.get('totalGlobalMem', 0) / 1e9:.0f} GB")
 
 
 def results(name, settings, device):
@@ -85,7 +85,7 @@ def parts(args):
         yield f"{name}: the gap from the CPU", [*this, name], 90
     race = [HERE / "speed.py", "--device", "cuda", "--synthetic", "--rounds", "3"]
     for name in workloads.SHAPES:
-        if name in (args.models or [name]):
+        if name in (args.models or [name]) and not args.emulated:
             yield f"{name}: speed beside PyTorch", [*race, name], 70
 
 

@@ -16,7 +16,7 @@ RECURRENT: Settings = {"loss_per": "sentence", "label_smoothing": 0.0}
 SGD = RECURRENT | {"optimizer": "sgd", "schedule": "halving", "clip": 5.0}
 ADADELTA = RECURRENT | {"optimizer": "adadelta", "schedule": "constant", "lr": 1.0}
 
-# The changes that won, each on top of those before. `experiment speedrun` weighs them.
+# Each change is on top of those before. `tinyattn experiment speedrun` weighs them.
 SPEEDRUN: dict[str, Settings] = {
     "4,000 subwords": {"vocabulary": 4000},
     "decay, less dropout": {"weight_decay": 0.1, "dropout": 0.15, "warmup": 0.3},
