@@ -14,9 +14,11 @@ import os
 import subprocess
 import sys
 import time
+from functools import partial
 from statistics import median
 
 import numpy as np
+import workloads
 
 from tinyattn.models import pad
 from tinyattn.models.pretrained import T5
@@ -135,24 +137,9 @@ def agree(name):
             print(f"  ours {mine!r}, theirs {other!r}")
 
 
-def race(title, ours, theirs, rounds=3):
-    seconds = {ours: [], theirs: []}
-    for f in [ours, theirs] * (rounds + 1):
-        time.sleep(0.3)  # until the other's idle threads have stopped spinning
-        started = time.perf_counter()
-        f()
-        seconds[f].append(time.perf_counter() - started)
-    mine, other = (values[1:] for values in seconds.values())  # less the warm-up
-    ratios = [b / a for a, b in zip(mine, other, strict=True)]
-    print(
-        f"{title}: {median(mine):.2f} s against {median(other):.2f} s, "
-        f"{median(ratios):.2f} times as fast ({min(ratios):.2f} to {max(ratios):.2f})",
-        flush=True,
-    )
-
-
 def speed(name):
     run, peer = opened(name)
+    race = partial(workloads.race, rounds=3, pause=0.3)
     text, few = SENTENCES[-1], SENTENCES[::3]
     race(
         f"{name}, greedy generation",

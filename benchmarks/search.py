@@ -10,11 +10,10 @@ speed drifts. Our time is that of `run.translate`, from text to text, and so is 
 import argparse
 import sys
 import tempfile
-import time
-from statistics import median
 
 import ctranslate2
 import numpy as np
+import workloads
 
 from tinyattn.models import Transformer
 from tinyattn.models.blocks import sinusoids
@@ -84,20 +83,11 @@ def peer(run, folder, **threads):
 
 
 def race(title, ours, theirs, groups, beam, rounds):
-    seconds, texts = {ours: [], theirs: []}, {}
-    for translate in [ours, theirs] * (rounds + 1):
-        started = time.perf_counter()
-        texts[translate] = [text for group in groups for text in translate(group, beam)]
-        seconds[translate].append(time.perf_counter() - started)
-    mine, other = seconds[ours][1:], seconds[theirs][1:]  # the first is a warm-up
-    ratios = [b / a for a, b in zip(mine, other, strict=True)]
-    same = np.mean([a == b for a, b in zip(*texts.values(), strict=True)])
-    print(
-        f"{title:22}{median(mine):6.2f} s against {median(other):5.2f} s: "
-        f"{median(ratios):.2f} of its speed ({min(ratios):.2f} to {max(ratios):.2f}); "
-        f"{same:.1%} of the translations are the same",
-        flush=True,
-    )
+    def task(translate):
+        return lambda: [text for group in groups for text in translate(group, beam)]
+
+    mine, other = workloads.race(title, task(ours), task(theirs), rounds)
+    print(f"  {np.mean(np.array(mine) == other):.1%} of the translations are the same")
 
 
 def main():

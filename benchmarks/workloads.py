@@ -4,6 +4,7 @@ import contextlib
 import sys
 import time
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 
@@ -52,6 +53,24 @@ def stepping(model, device="cpu"):
     count = machine.default_workers(model, BATCH_TOKENS, machine.cores())
     with machine.working(count if device == "cpu" else 1) as workers:
         yield Stepper(model.to(device), Recipe(lr=RATE), workers)
+
+
+def race(title, ours, theirs, rounds, pause=0.0):
+    """Call the two in turn, print their speeds, and return their last results."""
+    seconds, results = {ours: [], theirs: []}, {}
+    for f in [ours, theirs] * (rounds + 1):
+        time.sleep(pause)  # until the other's idle threads have stopped spinning
+        started = time.perf_counter()
+        results[f] = f()
+        seconds[f].append(time.perf_counter() - started)
+    mine, other = (values[1:] for values in seconds.values())  # less the warm-up
+    ratios = [b / a for a, b in zip(mine, other, strict=True)]
+    print(
+        f"{title}: {median(mine):.2f} s against {median(other):.2f} s, "
+        f"{median(ratios):.2f} times as fast ({min(ratios):.2f} to {max(ratios):.2f})",
+        flush=True,
+    )
+    return results[ours], results[theirs]
 
 
 def peak_megabytes():

@@ -34,8 +34,6 @@ def record(
 
     `rule(dy, y)` returns dx, and is called only if x requires a gradient.
     """
-    if not (mode.grad or mode.watcher or isinstance(value, Tensor)):
-        return Tensor.wrap(value)  # under no_grad, there is nothing to record
 
     def rule(dys: list[Tensor], ys: list[Tensor]) -> list[Gradient]:
         return [back(dys[0], ys[0]) if x.requires_grad else None for x, back in edges]

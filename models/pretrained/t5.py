@@ -146,10 +146,8 @@ class T5(Published, Transformer):
     def settings(config: Config) -> dict[str, Any]:
         kind = option(config, "feed_forward_proj", "relu", "gated-gelu")
         option(config, "dense_act_fn", "relu" if kind == "relu" else "gelu_new")
-        layers, tied = (
-            config.get("num_layers", 6),
-            config.get("tie_word_embeddings", True),
-        )
+        layers = config.get("num_layers", 6)
+        tied = config.get("tie_word_embeddings", True)
         return {
             "width": config.get("d_model", 512),
             "heads": config.get("num_heads", 8),

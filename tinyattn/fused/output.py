@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..backend import Array, move
+from ..backend import Array, module_of, move
 from ..mode import mode
 from ..tensor import Tensor
 from .linear import column_sums, row_sums
@@ -54,16 +54,8 @@ def output_loss(
     for start in range(0, len(rows), size):
         block = slice(start, start + size)
         gold = (xp.arange(len(targets[block])), targets[block])
-        for shifted in [x.device != "cpu", True]:  # a GPU would wait for the check
-            z = rows[block] @ w.T
-            right, peak = z[gold], z.max(axis=1) if shifted else xp.zeros(1, z.dtype)
-            if shifted:
-                z -= peak[:, None]
-            with np.errstate(over="ignore"):
-                total = row_sums(xp.exp(z, out=z))
-            if shifted or SAFE > total.max() >= total.min() > 1 / SAFE:
-                break
-        loss += (xp.log(total[:, 0]) + peak - (1 - smoothing) * right).sum()
+        z, total, losses = exponentials(rows[block], w, gold, 1 - smoothing)
+        loss += losses.sum()
         if learning:
             z[gold] -= (1 - smoothing) * total[:, 0]  # now z = total × (dz + ε / V)
             dx[block] = z @ w / total - smoothing * mean_w
@@ -76,3 +68,22 @@ def output_loss(
         return [dx * dy, dw * dy if weight.requires_grad else None]
 
     return record_twin("output_loss", [loss], [x, weight], backward)[0]
+
+
+def exponentials(
+    rows: Array, w: Array, gold: tuple[Array, Array], share: float
+) -> tuple[Array, Array, Array]:
+    """eᶻ up to a factor in each row; its row sums; and log Σ eᶻ - share × z_target."""
+    xp = module_of(rows)
+    if xp is np:  # a GPU would have to wait for the check
+        z = rows @ w.T
+        right = z[gold]
+        with np.errstate(over="ignore"):
+            total = row_sums(np.exp(z, out=z))
+        if SAFE > total.max() >= total.min() > 1 / SAFE:
+            return z, total, np.log(total[:, 0]) - share * right
+    z = rows @ w.T
+    right, peak = z[gold], z.max(axis=1)
+    z -= peak[:, None]
+    total = row_sums(xp.exp(z, out=z))
+    return z, total, xp.log(total[:, 0]) + peak - share * right

@@ -8,6 +8,7 @@ import numpy as np
 from ..backend import Array, move
 from ..nest import Nest
 from ..tensor import Tensor
+from .deferred import add_up
 from .kernels import pointwise
 from .recurrent import gru, lstm
 from .switch import record_twin, unchanged, usual
@@ -64,7 +65,7 @@ def scan(
             dwx.append(dx)
             dU.append(du_term)
             db.append(db_term)
-        return [xp.stack(dwx[::-1]), *dstate, sum(dU[1:], dU[0]), sum(db[1:], db[0])]
+        return [xp.stack(dwx[::-1]), *dstate, add_up(dU), add_up(db)]
 
     y, *final = record_twin("scan", [y, *now], [wx, *first, U, bias], backward)
     return y, tuple(final) if is_lstm else final[0]

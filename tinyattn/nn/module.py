@@ -175,8 +175,7 @@ class Module:
         """No dropout and no graph in this block; then each mode is put back."""
         training = [module for module in self.modules() if module.training]
         try:
-            if training:
-                self.eval()
+            self.eval()
             with no_grad():
                 yield
         finally:

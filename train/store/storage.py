@@ -83,9 +83,8 @@ def checked(text: str | bytes, path: Path) -> dict[str, Any]:
     if newer:
         raise InputError(f"{path} is from a newer tinyattn. Upgrade to open it.")
     form = {PLAN: schema.RUN, RESUME: schema.RESUME}.get(path.name, schema.MODEL)
-    form = (
-        schema.SNAPSHOT if path.match("snapshot-*") and "plan" not in record else form
-    )
+    if path.match("snapshot-*") and "plan" not in record:
+        form = schema.SNAPSHOT
     if name := schema.misfit(record, form):
         raise damaged(path, f"{name} is missing or wrong")
     return record

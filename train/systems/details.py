@@ -58,16 +58,16 @@ def computations(
     """A map belongs to the layer that gave the same weights, whatever its name."""
     found: list[Computation] = []
     for weights in view.weights:
-        same = [
+        same = (
             (score, steps)
             for score, steps in scored
             if steps.weights.shape == steps.scores.shape == weights.shape
             and np.allclose(steps.weights, weights, atol=1e-4)
             and not any(steps.scores is layer.scores for layer in found)
-        ]
-        if not same:
+        )
+        if (first := next(same, None)) is None:
             return ()
-        found.append(computation(*same[0], view))
+        found.append(computation(*first, view))
     return tuple(found)
 
 

@@ -50,11 +50,9 @@ class WritingRun(NeuralRun):
         """
         texts = [prompt] if isinstance(prompt, str) else list(prompt)
         prompts = [self.prompt(text, chat) for text in texts]
-        if (
-            temperature is None
-        ):  # an answer is the likeliest, unless a draw is asked for
-            asked = all(p.is_question for p in prompts)
-            temperature = 0 if asked and top_k is top_p is seed is None else 1
+        if temperature is None:  # an answer is the likeliest, unless one asks to draw
+            draws = any(x is not None for x in (top_k, top_p, seed))
+            temperature = 0 if all(p.is_question for p in prompts) and not draws else 1
         if not 0 <= temperature < math.inf or (top_k is not None and top_k < 1):
             raise InputError("The temperature must be 0 or more, and top-k 1 or more.")
         if top_p is not None and not 0 < top_p <= 1:

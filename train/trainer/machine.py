@@ -48,10 +48,10 @@ def free_memory() -> float:
     """In bytes. A container may be allowed less than the machine has."""
     import psutil
 
+    free = int(psutil.virtual_memory().available)
     with contextlib.suppress(OSError, ValueError):
-        limit = int((CGROUP / "memory.max").read_text("ascii"))
-        return min(limit, int(psutil.virtual_memory().available))
-    return int(psutil.virtual_memory().available)
+        return min(free, int((CGROUP / "memory.max").read_text("ascii")))
+    return free
 
 
 def default_workers(model: Module, batch_tokens: int, available: int) -> int:

@@ -62,7 +62,7 @@ def train_step(
         if recipe.weight_decay and (p.ndim > 1 or recipe.decay_on == "all"):
             p.data = p.data * (1 - rates.get(p, optimizer.lr) * recipe.weight_decay)
     optimizer.step()
-    return loss.item() * (count / tokens), norm
+    return loss.item() * (count / tokens), norm  # the loss per token, in either case
 
 
 def groups(optimizer: object) -> list[dict[str, Any]]:

@@ -82,8 +82,9 @@ def aligned_table(
 def plain_lines(file: File, encoding: str | None, notes: list[str]) -> list[str]:
     """The lines of a text in one language, for a language model."""
     text, _ = file.text(encoding)
-    lines = [(n, normalize(line)) for n, line in enumerate(split_lines(text), 1)]
-    if 2 * sum("\t" in line.strip() for line in split_lines(text)) > len(lines):
+    raw = split_lines(text)
+    lines = [(n, normalize(line)) for n, line in enumerate(raw, 1)]
+    if 2 * sum("\t" in line.strip() for line in raw) > len(lines):
         notes.append(
             f"{file.name} has a tab in most lines, like a table. A language model "
             "learns each whole line, with all its columns."

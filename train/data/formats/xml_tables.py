@@ -16,7 +16,8 @@ Unit = dict[str, str]  # one sentence in each language
 ROOT = re.compile(r"\s*<(\?xml|!doctype|!--|tmx|dataset)", re.I)
 LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 FORMATTING = {"bpt", "ept", "it", "ph", "ut"}  # in TMX these hold codes such as <b>
-BREAK = re.compile(r"<(br|/?p|/?li)\b|\\(n|t|par|line|tab)\b| lb$", re.I)  # such codes
+# The codes that separate two words: a line break, a paragraph, a list item or a tab.
+BREAK = re.compile(r"<(br|/?p|/?li)\b|\\(n|t|par|line|tab)\b| lb$", re.I)
 MAX_LANGUAGES = 200
 
 

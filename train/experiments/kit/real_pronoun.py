@@ -28,9 +28,8 @@ def right(run: TextToTextRun, asked: list[Riddle]) -> list[bool]:
         english, french, _ = riddle.answered(pronoun)
         source, target = run.attended_ids(typed(english)), run.ids(typed(french))
         with fused.enabled(run.uses_twins()):
-            return float(
-                search.force(run.model, source, target)[0][:-1].sum()
-            )  # no EOS
+            by_token, _ = search.force(run.model, source, target)
+        return float(by_token[:-1].sum())  # without EOS
 
     return [(log_p(r, "elle") > log_p(r, "il")) == r.meant.feminine for r in asked]
 

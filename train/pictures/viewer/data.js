@@ -65,6 +65,7 @@ function shadeOf(weight) {
 
 const background = (weight) => `rgb(var(--shade) / ${shadeOf(weight)})`;
 const isLatest = () => state.moment === view().earlier.length;
+const hasCentre = () => view().centres && isLatest() && !state.join; // local attention's p
 
 // Whether local or hard attention read that column for that row.
 function isRead(rows, columns) {

@@ -36,7 +36,7 @@ function linesPanel() {
   function show(row) {
     const isAll = row === NONE;
     drawing.replaceChildren(...(isAll ? range(rows.length) : [row]).flatMap(linesOf));
-    if (!isAll && view().centres && isLatest() && !state.join) {
+    if (!isAll && hasCentre()) {
       drawing.append(shape("circle", { cx: "100%", cy: middle(at(view().centres)[row]), r: 5 }));
     }
     buttons.forEach((button, i) => button.classList.toggle("chosen", i === row));

@@ -71,11 +71,10 @@ function describe(row) {
   const { rows, columns } = layout();
   const weights = weightsOf(rows[row], columns);
   const most = weights.indexOf(Math.max(...weights));
-  const hasCentre = view().centres && isLatest() && !state.join;
   get("said").replaceChildren(
     "“", label(view().rows, rows[row]), `” ${view().verb} “`,
     label(view().columns, columns[most]), `” (${fixed(weights[most])})`,
-    hasCentre ? `; p = ${fixed(at(view().centres)[row])}, counting from 0` : "",
+    hasCentre() ? `; p = ${fixed(at(view().centres)[row])}, counting from 0` : "",
   );
 }
 

@@ -2,15 +2,11 @@
 // function can copy any of them into an SVG file, from where the browser has put them.
 
 function copyOf(node, origin) {
-  const isText = node.nodeType === Node.TEXT_NODE;
-  const style = getComputedStyle(isText ? node.parentNode : node);
-  const extent = new Range();
-  extent.selectNode(node);
-  const box = (isText ? extent : node).getBoundingClientRect();
+  if (node.nodeType === Node.TEXT_NODE) return copyOfText(node, origin);
+  const [style, box] = [getComputedStyle(node), node.getBoundingClientRect()];
   const { width, height } = box;
   const [x, y] = [box.x - origin.x, box.y - origin.y];
 
-  if (isText) return copyOfText(node, style, origin);
   if (node.tagName === "svg") {
     const marks = [...node.children].map((mark) => {
       const { stroke, strokeWidth, fill } = getComputedStyle(mark);
@@ -34,7 +30,8 @@ function copyOf(node, origin) {
 }
 
 // A paragraph may be broken into lines, so it is copied word by word.
-function copyOfText(node, style, origin) {
+function copyOfText(node, origin) {
+  const style = getComputedStyle(node.parentNode);
   const parts = node.parentNode.tagName === "P" ? /\S+/g : /.+/gsu;
   return [...node.data.matchAll(parts)].map((found) => {
     const extent = new Range();

@@ -99,10 +99,8 @@ def translates(work, random):
             ended = np.array([EOS in ids for ids in beam])
             ks, vs, totals = work.beam_step(totals, log_p.numpy(), ended, 3)
             beam = [[*beam[k], v] for k, v in zip(ks, vs, strict=True)]
-            state, totals = (
-                map_nest(itemgetter(np.array(ks)), state),
-                np.asarray(totals),
-            )
+            state = map_nest(itemgetter(np.array(ks)), state)
+            totals = np.asarray(totals)
         return [v for v in beam[0] if v > EOS]
 
     model = small_translator(Cho, hidden=64)
