@@ -1,7 +1,7 @@
 """What each change of `--preset speedrun` is worth, in the same time.
 
 For your own attempt, copy this file and add a line to CHANGES. Judge it by val alone,
-and confirm a gain with `--seeds 2`: two seeds often differ by half a point of BLEU.
+and confirm a gain with `--seeds 2`: a small difference may be the luck of one seed.
 """
 
 import argparse
