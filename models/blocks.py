@@ -1,13 +1,15 @@
 """The Transformer's parts (Vaswani et al. 2017, section 3), which `lm` shares."""
 
+from functools import partial
 from typing import Literal, TypeAlias
 
 import numpy as np
 
 import tinyattn as ta
-from tinyattn import Tensor, nn
+from tinyattn import Tensor, fused, nn
 from tinyattn.nest import Nest
 
+from .fused.block import block_in_search
 from .translator import Maps
 
 Norm: TypeAlias = Literal["post", "pre"]
@@ -75,6 +77,7 @@ class Block(nn.Module):
         self.widen, self.narrow = nn.Linear(width, ffn), nn.Linear(ffn, width)
         self.around_ffn = Residual(width, norm, dropout)
 
+    @fused.twin(partial(block_in_search, Residual))
     def forward(
         self, x: Tensor, mask: np.ndarray | None, past: KeysValues | None, source: Nest
     ) -> tuple[Tensor, KeysValues, Maps]:

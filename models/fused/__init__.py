@@ -1,1 +1,1 @@
-"""Toolbox: fast versions of what search.py does plainly."""
+"""Toolbox: fast twins of what a search spends its time on."""

@@ -1,5 +1,6 @@
 """Beam search for many sentences at once: the fast twin of `beam_search_one`."""
 
+import math
 from collections.abc import Callable
 from operator import itemgetter
 from typing import NamedTuple, TypeAlias
@@ -16,7 +17,7 @@ from ..symbols import Special
 from ..translator import Translator
 from .rows import Rows
 
-BLOCK = 100_000  # logits at a time, so that they stay in the cache
+BLOCK = 600_000  # logits at a time: fewer cost more calls, and more leave the cache
 
 Choices: TypeAlias = list[tuple[int, float]]  # tokens and their log p
 Candidate: TypeAlias = tuple[float, int, int]  # log p, a prefix's row, one more token
@@ -80,10 +81,11 @@ def candidates(
     for row in sorted(range(len(live)), key=lambda row: -live[row].log_p):
         sentence, ids, total, _ = live[row]
         ending, *best = options[row]
-        best = [choice for choice in best if choice[1] != -np.inf]
-        allowed = [ending] if len(ids) > limits[sentence] else best
         ways = found.setdefault(sentence, [])
-        ways += [(total + more, row, token) for token, more in allowed]
+        if len(ids) > limits[sentence]:
+            ways.append((total + ending[1], row, ending[0]))
+        else:
+            ways += [(total + x, row, token) for token, x in best if x != -math.inf]
     return {i: sorted(w, key=itemgetter(0), reverse=True) for i, w in found.items()}
 
 

@@ -6,8 +6,11 @@ import pytest
 import tinyattn as ta
 from tinyattn import Tensor, nn
 from tinyattn.models import Translator, beam_search, greedy, sampling, search
+from tinyattn.models.blocks import Block, Residual
+from tinyattn.models.fused.block import covers
 from tinyattn.models.symbols import BOS, EOS, UNK
-from tinyattn.train.systems.catalog import MODELS
+from tinyattn.nest import leaves
+from tinyattn.train.systems.catalog import MODELS, find_model
 from tinyattn.train.trainer import checks
 
 A, B = 4, 5
@@ -116,3 +119,27 @@ def test_the_batched_beam_keeps_each_prefix_with_its_own_state(beam):
         plain = search.beam_search_one(model, source, beam)
         assert [h.ids for h in found] == [h.ids for h in plain]
         assert [h.score for h in found] == pytest.approx([h.score for h in plain])
+
+
+@pytest.mark.parametrize("name", ["transformer", "lm", "t5", "gpt2", "llama"])
+@pytest.mark.parametrize("variant", [0, 1, 2])
+def test_a_search_with_the_twins_reads_as_the_plain_code_does(name, variant):
+    settings = [{}, *checks.VARIANTS[name], {}, {}][variant]
+    model, results = checks.tiny(find_model(name)[1], settings), []
+    for twins in (False, True):
+        with model.evaluating(), ta.fused.enabled(twins):
+            state = model.encode(checks.SOURCE, checks.SOURCE != 0)
+            first, state, maps = model.decode(state, checks.INPUT[:, :3])
+            results.append(leaves([first, maps, model.decode(state, checks.INPUT)]))
+    for plain, fast in zip(*results, strict=True):
+        np.testing.assert_allclose(plain, fast, rtol=1e-4, atol=1e-5)
+
+
+def test_an_edit_to_a_block_is_not_lost_in_a_search(monkeypatch):
+    model = checks.tiny(MODELS["transformer"], {})
+    assert checks.search_twins_agree(model)
+    monkeypatch.setattr(Block, "feed_forward", lambda self, x: ta.tanh(x))
+    assert checks.twins_agree(model) and not checks.search_twins_agree(model)
+    model.decoder.blocks[0].widen.forward = lambda x: 0 * x
+    assert not covers(Residual, model.eval().decoder.blocks[0], Tensor([[[1.0]]]))
+    assert covers(Residual, model.decoder.blocks[1], Tensor([[[1.0]]]))

@@ -62,10 +62,13 @@ def unchanged(layer: Any, *classes: type) -> bool:
 
     Only then may a twin rely on what it computes. `watch` and `replace` change it.
     """
-    kind = type(layer)
-    return kind in classes and not any(
-        callable(getattr(kind, name, None)) for name in vars(layer)
-    )
+    kind: Any = type(layer)
+    return kind in classes and methods(kind).isdisjoint(vars(layer))
+
+
+@functools.cache
+def methods(kind: type) -> frozenset[str]:
+    return frozenset(name for name in dir(kind) if callable(getattr(kind, name)))
 
 
 def record_twin(

@@ -175,7 +175,8 @@ class Module:
         """No dropout and no graph in this block; then each mode is put back."""
         training = [module for module in self.modules() if module.training]
         try:
-            self.eval()
+            if training:
+                self.eval()
             with no_grad():
                 yield
         finally:

@@ -54,7 +54,8 @@ class NeuralRun(Run):
     def uses_twins(self) -> bool:
         """The fused twins are used only if they agree with the plain code."""
         if self.twins is None:
-            self.twins = checks.twins_agree(checks.tiny(self.build, self.plan.settings))
+            small = checks.tiny(self.build, self.plan.settings)
+            self.twins = checks.twins_agree(small) and checks.search_twins_agree(small)
         return self.twins
 
     @classmethod

@@ -169,6 +169,18 @@ def twins_agree(model: Translator) -> bool:
     return all(np.allclose(a, b, rtol=1e-8, atol=1e-10) for a, b in pairs)
 
 
+def search_twins_agree(model: Translator) -> bool:
+    """The same for a search, which has twins of its own."""
+    results = []
+    with in_float64(list(model.parameters())), model.evaluating():
+        for twins in (False, True):
+            with fused.enabled(twins), noise.seeded(0):
+                state = model.encode(SOURCE, SOURCE != PAD)
+                _, state, _ = model.decode(state, INPUT[:, :-1])
+                results.append(model.decode(state, INPUT[:, -1:])[0].numpy())
+    return np.allclose(results[0], results[1], rtol=1e-6, atol=1e-8)
+
+
 class Scripted(Translator):
     """Needs no training: its scores are a fixed function of all that it has read."""
 

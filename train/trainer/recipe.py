@@ -59,10 +59,11 @@ class Recipe:
     def __post_init__(self) -> None:
         if self.label_smoothing >= 1:
             raise InputError("label_smoothing must be at least 0 and below 1.")
-        if self.weight_decay * self.peak * max(1, self.embedding_lr) >= 1:
+        fastest = self.peak * max(1, self.embedding_lr)
+        if self.weight_decay * fastest >= 1:
             raise InputError(
                 f"weight_decay={self.weight_decay:g} would wipe the weights out at "
-                f"every step. Keep it far below 1 / lr, which is {1 / self.peak:g}."
+                f"every step. Keep it far below 1 / lr, which is {1 / fastest:g}."
             )
         if self.snapshots > 100:
             raise InputError("snapshots must be at most 100; each holds every weight.")

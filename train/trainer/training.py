@@ -66,13 +66,14 @@ def train(job: Job, corpus: Corpus, make_run: Callable[..., R], start: Start) ->
         plan.write(job.folder)
         if not saved:
             checks.check_first(miniature, job.device)
-    run.twins = not plan.plain and checks.twins_agree(miniature)
-    if not (plan.plain or run.twins):
+    twins = not plan.plain and checks.twins_agree(miniature)
+    run.twins = twins and checks.search_twins_agree(miniature)
+    if not (plan.plain or twins):
         tell("The plain code and its fused twins differ, so the plain code trains.")
 
     parameters = count_parameters(model)
     which = "" if all(p.requires_grad for p in model.parameters()) else "trainable "
-    code = "fused twins on (--plain turns them off)" if run.twins else "plain code"
+    code = "fused twins on (--plain turns them off)" if twins else "plain code"
     tell(
         f"Training {plan.model} ({parameters:,} {which}parameters, {len(tokenizer):,} "
         f"tokens) for {plan.budget} on {job.device}, "
@@ -80,9 +81,7 @@ def train(job: Job, corpus: Corpus, make_run: Callable[..., R], start: Start) ->
     )
     with machine.working(plan.workers) as workers:
         recipe = Recipe(**plan.recipe)
-        stepper = Stepper(
-            model, recipe, workers, plan.seed, run.twins, cluster, optimizer
-        )
+        stepper = Stepper(model, recipe, workers, plan.seed, twins, cluster, optimizer)
         loop = Loop(job, run, stepper, examples, corpus.val)
         if saved:
             try:

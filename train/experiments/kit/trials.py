@@ -144,7 +144,8 @@ def train_all(
         shape = {k: v for k, v in shared.items() if k in settings_of(cls)}
         settings = shape | {key: shared[key] for key in BUDGET | RECIPE}
         shape |= own
-        twins = checks.twins_agree(checks.tiny(cls, shape))
+        small = checks.tiny(cls, shape)
+        twins = checks.twins_agree(small) and checks.search_twins_agree(small)
         if not twins:
             say(f"{name}: the plain code and its twins differ; the plain code trains.")
         for seed in range(args.seeds):
