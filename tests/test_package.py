@@ -24,6 +24,7 @@ FOLDERS = {
 LAYERS = [
     "__main__",
     "train.cli",
+    "train.track",
     "train.experiments train.exercises train.examples train.by_hand",
     "train train.fitting train.loading train.comparison train.command",
     "train.systems",

@@ -11,6 +11,7 @@ from ..systems.catalog import find_model, kind_of
 from ..trainer.settings import describe, settings_of
 from . import (
     attention,
+    build,
     compare,
     data,
     evaluate,
@@ -24,7 +25,7 @@ from . import (
 
 COMMANDS = (
     *(train, translate, evaluate, attention, compare, generate),
-    *(gradcheck, data, experiment, exercise),
+    *(gradcheck, data, experiment, exercise, build),
 )
 
 

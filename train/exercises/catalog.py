@@ -10,8 +10,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ..data.formats.text import unicode_encoding
 from ..errors import InputError
+from .code import NOTEBOOK, as_code
 from .properties import Property
 
 COURSE = Path(__file__).parent / "course"
@@ -19,35 +19,15 @@ FORMAT = "An exercise is a folder with a task.py and a check.py; see docs/teachi
 
 
 @dataclass(frozen=True)
-class Exercise:
-    folder: Path
-    chapter: str = ""
+class Checks:
+    """A file of properties: an exercise's check.py, or a stage's of the build track."""
 
-    @property
-    def name(self) -> str:
-        return self.folder.name
+    file: Path
 
     @cached_property
-    def title(self) -> str:
-        """The first line of the task's docstring."""
-        try:
-            task = ast.get_docstring(ast.parse(read_code(self.folder / "task.py")))
-        except (SyntaxError, ValueError) as error:
-            raise InputError(f"Fix {self.folder / 'task.py'}: {error}.") from None
-        return (task or "").split("\n")[0]
-
-    def handout(self) -> str:
-        """The learner's file. Its first line survives any renaming."""
-        return (
-            f"# exercise: {self.name}\n"
-            "# Keep the line above. To grade this file: tinyattn exercise check FILE\n"
-            + read_code(self.folder / "task.py")
-        )
-
-    @cached_property
-    def check(self) -> dict[str, Any]:
-        """What check.py defines."""
-        file = str(self.folder / "check.py")
+    def defined(self) -> dict[str, Any]:
+        """What the file defines."""
+        file = str(self.file)
         try:
             return runpy.run_path(file)
         except Exception as error:
@@ -59,20 +39,57 @@ class Exercise:
 
     @cached_property
     def properties(self) -> list[Property]:
-        found = [value for value in self.check.values() if isinstance(value, Property)]
+        found = [
+            value for value in self.defined.values() if isinstance(value, Property)
+        ]
         sizes = [n for p in found for n in p.largest.values()]
         if not found or not all(isinstance(n, int) and n > 0 for n in sizes):
             raise InputError(
-                f"{self.folder / 'check.py'} needs functions under @marks(n) that take "
+                f"{self.file} needs functions under @marks(n) that take "
                 "`work`, `random`, and then only sizes with defaults, such as B=3."
             )
-        for banned in self.check.get("FORBIDDEN", []):
+        for banned in self.defined.get("FORBIDDEN", []):
             if not (inspect.isfunction(banned) or inspect.ismodule(banned)):
                 raise InputError(
-                    f"In {self.folder / 'check.py'}, FORBIDDEN lists functions and "
+                    f"In {self.file}, FORBIDDEN lists functions and "
                     f"modules, not {banned!r}. For a layer, list its `forward`."
                 )
         return sorted(found, key=lambda p: p.last)
+
+
+@dataclass(frozen=True)
+class Exercise:
+    folder: Path
+    chapter: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def task(self) -> str:
+        return as_code((self.folder / "task.py").read_bytes())
+
+    @cached_property
+    def title(self) -> str:
+        """The first line of the task's docstring."""
+        try:
+            task = ast.get_docstring(ast.parse(self.task))
+        except (SyntaxError, ValueError) as error:
+            raise InputError(f"Fix {self.folder / 'task.py'}: {error}.") from None
+        return (task or "").split("\n")[0]
+
+    def handout(self) -> str:
+        """The learner's file. Its first line survives any renaming."""
+        return (
+            f"# exercise: {self.name}\n"
+            "# Keep the line above. To grade this file: tinyattn exercise check FILE\n"
+            + self.task
+        )
+
+    @cached_property
+    def checks(self) -> Checks:
+        return Checks(self.folder / "check.py")
 
 
 def exercises(own: str | None = None) -> dict[str, Exercise]:
@@ -98,29 +115,26 @@ def below(root: Path) -> dict[str, Exercise]:
     }
 
 
-def answered_by(file: Path, known: dict[str, Exercise]) -> Exercise:
-    """The exercise that the file's first line names or, failing that, its own name."""
+def answered_by(name: str, text: str, known: dict[str, Exercise]) -> list[Exercise]:
+    """The exercise that a file's first line names or, failing that, its own name.
+
+    A notebook may answer several, each under such a line.
+    """
 
     def words(text: str) -> str:
         return re.sub(r"[\W_]+", " ", f" {text.casefold()} ")
 
-    if line := re.search(r"^#\s*exercise:\s*(\S.*?)\s*$", read_code(file), re.M):
-        if line[1] not in known:
-            raise InputError(
-                f"{file.name} answers {line[1]!r}, which is not in `exercise list`. If "
-                "it is a teacher's own, add --exercises FOLDER."
-            )
-        return known[line[1]]
-    names = [name for name in known if words(name) in words(file.name)]
-    if not names:
+    said = re.findall(r"^#\s*exercise:\s*(\S.*?)\s*$", text, re.M)
+    said = list(dict.fromkeys(said if text.startswith(NOTEBOOK) else said[:1]))
+    if unknown := [title for title in said if title not in known]:
         raise InputError(
-            f"{file.name} does not say which exercise it answers. Make its first line "
+            f"{name} answers {unknown[0]!r}, which is not in `exercise list`. If it is "
+            "a teacher's own, add --exercises FOLDER."
+        )
+    fitting = [title for title in known if words(title) in words(name)]
+    if not (said or fitting):
+        raise InputError(
+            f"{name} does not say which exercise it answers. Make its first line "
             "`# exercise: NAME`, as `exercise start` does."
         )
-    return known[max(names, key=len)]
-
-
-def read_code(file: Path) -> str:
-    """However it was saved. A byte that is not Unicode can only spoil a comment."""
-    encoding = unicode_encoding(file.read_bytes()) or "utf-8"
-    return file.read_text(encoding, errors="replace").lstrip("\ufeff")
+    return [known[title] for title in said or [max(fitting, key=len)]]

@@ -3,28 +3,19 @@
 import itertools
 import math
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
 from types import ModuleType
 
 import numpy as np
 
 from tinyattn import noise
 
-from .catalog import Exercise
-from .properties import Failure, Property, Random, labelled
-from .submission import (
-    FILE,
-    Borrowed,
-    Call,
-    Printed,
-    Work,
-    forbidding,
-    load,
-    quietly,
-    quote,
-)
+from ..errors import InputError
+from .catalog import Checks
+from .code import MINE, Code, Package
+from .properties import Borrowed, Failure, Property, Random, labelled
+from .submission import Call, Printed, Work, forbidding, quietly
 
 TRIES = 10  # for a property that has sizes; one without them runs once
 HINTS = {  # for an exception whose text has these words in it
@@ -49,23 +40,27 @@ class Mark:
     printed: str = ""
 
 
-def grade(exercise: Exercise, code: str, seed: int) -> Iterator[Mark]:
+Grading = Callable[[Checks, Code], list[Mark]]  # `grade`, here or in another process
+
+
+def grade(checks: Checks, code: Code, seed: int) -> Iterator[Mark]:
     """A mark for each property, as soon as it is known."""
+    package = Package(code)
     try:
         with quietly(Printed()):
-            module = load(code)
+            getattr(package, code.main)
     except BaseException as error:  # sys.exit() too
-        failure = explain(error, code, [])
-        for p in exercise.properties:
+        failure = explain(error, code, checks, [])
+        for p in checks.properties:
             yield Mark(p.title, p.marks, 0, failure.problem, failure.hint)
         return
 
     all_hold = True
-    for p in exercise.properties:
+    for p in checks.properties:
         if p.last and not all_hold:
             yield Mark(p.title, p.marks, 0, "This runs once the others hold.")
             continue
-        mark = Trials(exercise, p, module, code, 0 if p.last else seed).verdict()
+        mark = Trials(checks, p, package, code, 0 if p.last else seed).verdict()
         all_hold &= mark.marks > 0
         yield mark
 
@@ -74,10 +69,10 @@ def grade(exercise: Exercise, code: str, seed: int) -> Iterator[Mark]:
 class Trials:
     """One property, on inputs that depend on the seed and on nothing else."""
 
-    exercise: Exercise
+    checks: Checks
     property: Property
-    module: ModuleType
-    code: str
+    package: Package
+    code: Code
     seed: int
 
     def verdict(self) -> Mark:
@@ -107,21 +102,22 @@ class Trials:
 
     def run(self, sizes: list[int], attempt: int, watched: bool = False) -> Mark:
         """`watched` looks out for calls into the library, which is slow."""
-        p, check = self.property, self.exercise.check
+        p, check = self.property, self.checks.defined
         key = [self.seed, attempt, *sizes]
         forbidden = check.get("FORBIDDEN", []) if watched and not p.last else []
-        calls: list[Call] = []
-        printed = Printed()
+        work, printed = Work(self.package, self.code.main), Printed()
         try:
             with (
                 quietly(printed),
                 noise.seeded(*key),
                 forbidding(forbidden, check["__file__"], self.code),
             ):
-                work, random = Work(self.module, calls), Random(np.random.PCG64(key))
+                random = Random(np.random.PCG64(key))
                 note = p.test(work, random, **dict(zip(p.largest, sizes, strict=True)))
         except BaseException as error:
-            failure = explain(error, self.code, calls)
+            blame_the_check(error, self.checks, work._used)
+            calls = work._calls
+            failure = explain(error, self.code, self.checks, calls)
             mark = Mark(p.title, p.marks, 0, failure.problem, failure.hint)
             if isinstance(error, Borrowed | NotImplementedError):
                 return mark
@@ -130,19 +126,44 @@ class Trials:
         return Mark(p.title, p.marks, p.marks, str(note or ""))
 
 
-def explain(error: BaseException, code: str, calls: list[Call]) -> Failure:
+def blame_the_check(error: BaseException, checks: Checks, has_called: bool) -> None:
+    """Raise if no answer could have caused this error, so that it costs no marks."""
+    frames = traceback.extract_tb(error.__traceback__)
+    lines = [frame.lineno for frame in frames if frame.filename == str(checks.file)]
+    is_learners = any(frame.filename.startswith(MINE) for frame in frames)
+    if is_learners or not lines or isinstance(error, Failure | KeyboardInterrupt):
+        return
+    owner = getattr(error, "obj", None)  # of an attribute that does not exist
+    in_library = isinstance(owner, ModuleType) and owner.__name__ != "submission"
+    is_misspelt = in_library or isinstance(error, NameError)
+    is_misspelt |= isinstance(error, ImportError) and error.name is not None
+    if is_misspelt or not has_called:
+        what = f"{type(error).__name__}: {error}"
+        raise InputError(f"Fix {checks.file}, line {lines[-1]}: {what}") from None
+
+
+def explain(
+    error: BaseException, code: Code, check: Checks, calls: list[Call]
+) -> Failure:
     """Any exception as a failure, with the learner's line if it came from there."""
+    frames = traceback.extract_tb(error.__traceback__)
+    checks = [frame for frame in frames if frame.filename == str(check.file)]
+    lines = [frame for frame in frames if frame.filename.startswith(MINE)]
+    line = code.quote(lines[-1].filename, lines[-1].lineno) if lines else ""
+    if isinstance(error, Borrowed):
+        return Failure(line + error.problem, error.hint)
     if isinstance(error, Failure):
         return error
-    if isinstance(error, SyntaxError) and error.filename == FILE:
-        line = quote(code, error.lineno)
+    if isinstance(error, SyntaxError) and (error.filename or "").startswith(MINE):
+        line = code.quote(error.filename or "", error.lineno)
         return Failure(f"{line}{type(error).__name__}: {error.msg}")
-    frames = traceback.extract_tb(error.__traceback__)
-    checks = [frame for frame in frames if Path(frame.filename).name == "check.py"]
-    lines = [frame.lineno for frame in frames if frame.filename == FILE]
+    if lines and (outer := lines[0]).filename != lines[-1].filename:
+        callers = [frame for frame in lines if frame.filename == outer.filename]
+        line = code.quote(outer.filename, callers[-1].lineno) + line
     what = traceback.format_exception_only(error)[-1].strip()[:400]
-    line = quote(code, lines[-1]) if lines else ""
     returned = labelled("It returned ", calls[-1].result) if calls else ""
+    if code.main:  # a stage's checks do not note what was returned
+        calls, returned = [], ""
 
     if isinstance(error, AssertionError) and frames[-1] in checks:
         return Failure(line.rstrip() or returned, str(error))
@@ -151,7 +172,8 @@ def explain(error: BaseException, code: str, calls: list[Call]) -> Failure:
         return Failure(line + what, *hints[:1])
     if calls and calls[-1].result is None:
         return Failure(returned, "Is a `return` missing?")
-    where = f"The check could not go on from that (check.py, line {checks[-1].lineno})"
+    place = f"{check.file.name}, line {checks[-1].lineno}"
+    where = f"The check could not go on from what it got ({place})"
     return Failure(f"{returned}\n{where}:\n{what}".lstrip())
 
 
@@ -163,7 +185,7 @@ def inputs(error: BaseException, calls: list[Call]) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     result = error.result if isinstance(error, Failure) else None
     blamed = [i for i, call in enumerate(calls[:8]) if call.result is result]
-    if any(frame.filename == FILE for frame in frames):
+    if any(frame.filename.startswith(MINE) for frame in frames):
         calls = calls[-1:]
     elif blamed and result is not None:
         calls = calls[: blamed[0] + 1]

@@ -9,9 +9,10 @@ import numpy as np
 
 import tinyattn as ta
 from tinyattn import Tensor
-from tinyattn.nest import Nest
+from tinyattn.nest import Nest, leaves
 
 TOLERANCE = 1e-4  # wide enough for a right answer with a float32 constant in it
+CUT = "A step outside tensor ops, through .data, NumPy or int, cuts the graph."
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,10 @@ class Failure(Exception):
         self.problem, self.hint, self.result = problem, hint, result
 
 
+class Borrowed(Failure):
+    """The work was handed to a library, so no input is to blame."""
+
+
 def expect(
     got: Nest,
     want: Nest,
@@ -78,11 +83,13 @@ def expect(
     """Fail unless `got` is `want`: a number, an array, a tensor, or a tuple of them.
 
     `mistakes` maps the name of each common mistake to what it would give. `hint` is
-    for a failure that is none of them.
+    for a failure that is none of them, so it should not claim to know the cause.
     """
     if same(got, want):
         return
-    named = [name for name, wrong in (mistakes or {}).items() if same(got, wrong)]
+    named = [
+        name for name, wrong in (mistakes or {}).items() if same(got, wrong, nan=True)
+    ]
     if got is None:
         hint = "Is a `return` missing?"
     elif isinstance(want, tuple):
@@ -96,32 +103,43 @@ def expect(
 
 def expect_gradients(f: Callable[..., Any], *inputs: Any, hint: str = "") -> None:
     """Fail unless f's gradients, for all floating inputs, match finite differences."""
-    cut = "A step outside tensor ops, through .data, NumPy or int, cuts the graph."
     result = f(*inputs)
     parts = result if isinstance(result, tuple | list) else [result]
     if not all(isinstance(part, Tensor) for part in parts):
-        raise Failure(labelled("The result is no Tensor: ", result), cut)
+        raise Failure(labelled("The result is no Tensor: ", result), CUT)
     parameters = inspect.signature(f).parameters
     names = {f"input {i}": name for i, name in enumerate(parameters)}
     report = ta.gradcheck(f, *inputs, step=1e-5, tolerance=TOLERANCE, directions=2)
     for row in report.rows:
         name = names.get(row.name, row.name)
         if row.verdict == "CUT OFF":
-            raise Failure(f"No gradient reaches {name}.", cut)
+            is_used = has_effect(f, inputs, row.name)
+            hint = CUT if is_used else f"The result does not depend on {name} at all."
+            raise Failure(f"No gradient reaches {name}.", hint)
         if not row:
             gap = f"{100 * row.error:.3g}% off" if np.isfinite(row.error) else "not"
             problem = f"The gradient for {name} is {gap} what finite differences give."
             raise Failure(problem, hint)
 
 
-def same(got: Nest, want: Nest) -> bool:
+def has_effect(f: Callable[..., Any], inputs: tuple[Any, ...], name: str) -> bool:
+    """Whether f's result changes with the input that `gradcheck` calls by that name."""
+    moved = [1.3 * x + 0.1 if name == f"input {i}" else x for i, x in enumerate(inputs)]
+    is_input = any(x is not y for x, y in zip(moved, inputs, strict=True))
+    return not (is_input and same(tuple(leaves(f(*moved))), tuple(leaves(f(*inputs)))))
+
+
+def same(got: Nest, want: Nest, nan: bool = False) -> bool:
+    """With `nan`, a NaN equals a NaN: that is how some mistakes are recognised."""
+    if want is None or isinstance(want, str):
+        return isinstance(got, type(want)) and got == want
     if isinstance(want, tuple):
         fits = isinstance(got, tuple | list) and len(got) == len(want)
-        return fits and all(map(same, got, want))
+        return fits and all(same(a, b, nan) for a, b in zip(got, want, strict=True))
     a, b = numbers(got), numbers(want)
     if a is None or b is None or a.shape != b.shape:
         return False
-    return np.allclose(a, b, rtol=TOLERANCE, atol=TOLERANCE / 10)
+    return np.allclose(a, b, TOLERANCE, TOLERANCE / 10, equal_nan=nan)
 
 
 def numbers(value: Any) -> np.ndarray | None:
@@ -149,5 +167,10 @@ def shown(value: Any) -> str:
         return text.replace("\n\n", "\n")
     if type(value) is tuple and any(getattr(part, "ndim", 0) for part in value):
         return "(" + ",\n".join(map(shown, value)).replace("\n", "\n ") + ")"
-    text = (value.__doc__ or "a function") if inspect.isfunction(value) else str(value)
+    if inspect.isfunction(value):
+        return value.__doc__ or "a function"
+    try:
+        text = str(value)
+    except Exception:  # the learner's own class may fail even at this
+        text = f"a {type(value).__name__}"
     return text if len(text) < 400 else text[:400] + " ..."

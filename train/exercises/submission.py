@@ -8,30 +8,15 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
-from types import FrameType, ModuleType
+from types import FrameType
 from typing import Any
 
 import numpy as np
 
 from tinyattn.nest import leaves, map_nest
 
-from .properties import Failure, labelled
-
-FILE = "<submission>"  # what frames and tracebacks call the learner's file
-
-
-def load(code: str) -> ModuleType:
-    """As an import would: what is under `if __name__ == "__main__"` does not run."""
-    module = sys.modules["submission"] = ModuleType("submission")
-    exec(compile(code, FILE, "exec"), vars(module))
-    return module
-
-
-def quote(code: str, line: int | None) -> str:
-    lines = code.split("\n")
-    if not line or line > len(lines):
-        return ""
-    return f"line {line}: {lines[line - 1].strip()[:200]}\n"
+from .code import MINE, Code, Package
+from .properties import Borrowed, Failure, labelled
 
 
 @dataclass
@@ -46,12 +31,15 @@ class Call:
 
 
 class Work:
-    """The learner's file as a property sees it: each call is noted in `calls`."""
+    """The learner's file as a property sees it: each call is noted."""
 
-    def __init__(self, module: ModuleType, calls: list[Call]) -> None:
-        self._module, self._calls = module, calls
+    def __init__(self, package: Package, main: str) -> None:
+        self._package, self._module = package, getattr(package, main)
+        self._calls: list[Call] = []
+        self._used = False
 
     def __getattr__(self, name: str) -> Any:
+        self._used = True
         if not hasattr(self._module, name):
             raise Failure(f"The file does not define `{name}`. Keep the task's names.")
         f = getattr(self._module, name)
@@ -80,6 +68,12 @@ class Work:
         return noted
 
 
+def note(work: Work, call: Call) -> Package:
+    """For a check that makes its own calls. Returns all of the learner's modules."""
+    work._calls[:], work._used = [call], True
+    return work._package
+
+
 def enter(f: Callable[..., Any], args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
     """Its frame marks where the learner's part begins, even if f is only an alias."""
     return f(*args, **kwargs)
@@ -100,7 +94,7 @@ def changed(before: Any, after: Any) -> bool:
 
 
 @contextmanager
-def forbidding(forbidden: Sequence[Any], check_file: str, code: str) -> Iterator[None]:
+def forbidding(forbidden: Sequence[Any], check_file: str, code: Code) -> Iterator[None]:
     """Fail if, in this block, the learner's code calls these functions or modules.
 
     Python's profiling hook is told of every call, under whatever name it is made.
@@ -110,15 +104,15 @@ def forbidding(forbidden: Sequence[Any], check_file: str, code: str) -> Iterator
     found: list[str] = []
 
     def hook(frame: FrameType, event: str, _: Any) -> None:
-        if event != "call" or found:
-            return
+        if event != "call" or found or frame.f_globals.get("Package") is Package:
+            return  # NumPy imports its own parts through the learner's `Package`
         module = frame.f_globals.get("__name__")
         if frame.f_code in functions or f"{module}.".startswith(modules):
             caller = frame.f_back
             while caller and caller.f_code.co_filename != check_file:  # a check may
-                mine = caller.f_code.co_filename == FILE
-                if mine or caller.f_code is enter.__code__:
-                    line = quote(code, caller.f_lineno if mine else None)
+                file = caller.f_code.co_filename
+                if file.startswith(MINE) or caller.f_code is enter.__code__:
+                    line = code.quote(file, caller.f_lineno)
                     found.append(f"{line}This calls {module}.{frame.f_code.co_name}.")
                     return
                 caller = caller.f_back
@@ -131,10 +125,6 @@ def forbidding(forbidden: Sequence[Any], check_file: str, code: str) -> Iterator
         sys.setprofile(before)
         if found:
             raise Borrowed(found[0], "The library may not do this piece for you.")
-
-
-class Borrowed(Failure):
-    """The work was handed to the library, so no input is to blame."""
 
 
 class Printed(io.BytesIO):

@@ -1,6 +1,6 @@
 """A real translator in miniature, to put a learner's piece into and train."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import product
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from tinyattn import Tensor, fused, optim
 from tinyattn.models import Transformer, Translator, greedy
-from tinyattn.models.symbols import EOS
+from tinyattn.models.symbols import EOS, PAD
 
 from ..data.batches import Example, arrays, target_tokens
 from .properties import Failure
@@ -74,6 +74,22 @@ def train_briefly(
     if right < NEEDED:
         raise Failure(story, f"A right piece gets at least {NEEDED}.")
     return story
+
+
+def train_steps(
+    model: Translator, batches: Iterable[tuple[Any, Any]], rate: float = 0.01
+) -> list[float]:
+    """One step of Adam for each (source, target). Returns each loss per token."""
+    optimizer, losses = optim.Adam(model.parameters(), rate), []
+    with fused.enabled():
+        for source, target in batches:
+            loss = model.loss(source, target) / (target != PAD).sum()
+            optimizer.zero_grad()
+            loss.backward()
+            optim.clip_grad_norm(model.parameters(), 1.0)
+            optimizer.step()
+            losses.append(loss.item())
+    return losses
 
 
 def sentences() -> Iterator[Example]:

@@ -1,6 +1,7 @@
 """A loss against the step."""
 
 import math
+import operator
 from collections.abc import Mapping
 from itertools import cycle
 from typing import Any, TypeAlias
@@ -19,8 +20,11 @@ LEFT, TOP, WIDTH, HEIGHT = 70, 14, 420, 220
 MOST_POINTS = 1000  # a longer line is drawn as the means of so many stretches
 
 
-def draw_curve(losses: Any) -> Drawing:
-    """`losses` has a number for each step; or is a dict of such; or `run.history`."""
+def draw_curve(losses: Any, *, x: str = "step", y: str = "loss") -> Drawing:
+    """`losses` has a number for each step; or is a dict of such; or `run.history`.
+
+    In a dict, a line may also be a dict from step to number. x and y name the axes.
+    """
     lines = lines_of(losses)
 
     def figure() -> plots.Figure:
@@ -30,10 +34,10 @@ def draw_curve(losses: Any) -> Drawing:
             axes.plot(*points.T, ".-" if len(points) < 30 else "-", color=colour)
         for text in axes.legend(axes.lines, lines, frameon=False).get_texts():
             text.set(**plots.as_typed(text.get_text()))
-        axes.set(xlabel="step", ylabel="loss")
+        axes.set(xlabel=x, ylabel=y)
         return drawn
 
-    return Drawing(as_svg(lines), figure)
+    return Drawing(as_svg(lines, x, y), figure)
 
 
 def lines_of(losses: Any) -> Lines:
@@ -43,12 +47,16 @@ def lines_of(losses: Any) -> Lines:
             if losses and isinstance(losses[0], Mapping):
                 return logged(losses)
             losses = {"loss": losses}
-        numbers = {str(name): [*map(float, row)] for name, row in losses.items()}
-        return thinned({name: [*enumerate(row, 1)] for name, row in numbers.items()})
+        return thinned({str(name): points_of(row) for name, row in losses.items()})
     except (TypeError, ValueError, KeyError):
         raise InputError(
             "draw_curve takes a list of numbers, a dict of such lists, or run.history."
         ) from None
+
+
+def points_of(row: Any) -> list[tuple[int, float]]:
+    points = row.items() if isinstance(row, Mapping) else enumerate(row, 1)
+    return [(operator.index(step), float(value)) for step, value in points]
 
 
 def logged(log: list[Any]) -> Lines:
@@ -83,7 +91,7 @@ def ticks(low: float, high: float, least: float = 0) -> list[float]:
     return [i * gap for i in range(first, max(math.ceil(high / gap), first + 1) + 1)]
 
 
-def as_svg(lines: Lines) -> str:
+def as_svg(lines: Lines, across: str = "step", upwards: str = "loss") -> str:
     steps, losses = np.concatenate([np.zeros((1, 2)), *lines.values()]).T
     xs, ys = ticks(0, steps.max(), least=1), ticks(losses.min(), losses.max())
 
@@ -98,8 +106,8 @@ def as_svg(lines: Lines) -> str:
     for x in xs:
         look = {"text_anchor": "middle", "fill": FAINT}
         sheet.text(f"{x:,.0f}", place(x, 0)[0], bottom + 14, **look)
-    sheet.text("step", LEFT + WIDTH / 2, bottom + 34, text_anchor="middle")
-    sheet.upwards("loss", 12, TOP + HEIGHT / 2, text_anchor="middle")
+    sheet.text(across, LEFT + WIDTH / 2, bottom + 34, text_anchor="middle")
+    sheet.upwards(upwards, 12, TOP + HEIGHT / 2, text_anchor="middle")
     for i, (name, colour) in enumerate(zip(lines, cycle(COLOURS))):
         points = [place(*point) for point in lines[name].tolist()]
         sheet.line(points, stroke=colour, stroke_width=1.8)
@@ -107,4 +115,6 @@ def as_svg(lines: Lines) -> str:
             sheet.add("circle", cx=x, cy=y, r=2.5, fill=colour)
         sheet.text(name, LEFT + WIDTH + 16, TOP + 8 + 18 * i, fill=colour)
     names = max((width_of(name, 13) for name in lines), default=0)
-    return sheet.finished("The loss by step", LEFT + WIDTH + 28 + names, bottom + 48)
+    return sheet.finished(
+        f"The {upwards} by {across}", LEFT + WIDTH + 28 + names, bottom + 48
+    )

@@ -6,21 +6,21 @@ part of the hint that it must get, and the replacement in the solution that make
 `BORROWED` is an answer that leaves the work to the library.
 """
 
-import ast
 import itertools
 import re
 import runpy
-from functools import cache
 
+import numpy as np
 import pytest
 
 from support import ROOT
+from support.answers import EXERCISES, SOLUTIONS, answers, marks_for, solution
+from tinyattn.train.data import scores
 from tinyattn.train.exercises import grader
-from tinyattn.train.exercises.catalog import COURSE, exercises
+from tinyattn.train.exercises.catalog import COURSE
 
-EXERCISES = exercises()
-SOLUTIONS = ROOT / "tests/train/exercises/solutions"
 each_exercise = pytest.mark.parametrize("name", EXERCISES)
+OTHER_STYLES = sorted((ROOT / "tests/train/exercises/other_styles").glob("*.py"))
 
 # What the untouched file of each bug hunt must be told.
 BUGS = {
@@ -31,18 +31,6 @@ BUGS = {
     "late-mask": "still takes its share",
     "leaking-mask": "the word after it",
 }
-
-
-@cache
-def answers(name):
-    return runpy.run_path(str(SOLUTIONS / f"{name}.py"))
-
-
-def solution(name):
-    """The file up to the end of its last function."""
-    code = (SOLUTIONS / f"{name}.py").read_text("utf-8")
-    end = max(n.end_lineno for n in ast.parse(code).body if hasattr(n, "name"))
-    return "\n".join(code.split("\n")[:end]) + "\n"
 
 
 @pytest.fixture
@@ -56,20 +44,18 @@ def told(marks):
     return "\n".join(f"{m.message}\n{m.hint}" for m in marks if not m.marks)
 
 
-def test_every_chapter_has_exercises_of_the_three_kinds_worth_ten_marks():
-    chapters = {e.chapter for e in EXERCISES.values()}
-    assert sorted(chapter[0] for chapter in chapters) == list("123456789")
-    kinds = {e.title.split(":")[0] for e in EXERCISES.values()}
-    assert kinds == {"Build", "Find the bug", "Go further"}
-    assert len(EXERCISES) >= 18
+def test_there_are_exercises_of_the_four_kinds_worth_ten_marks():
+    kinds = [e.title.split(":")[0] for e in EXERCISES.values()]
+    assert set(kinds) == {"Build", "Find the bug", "Go further", "Investigate"}
+    assert kinds.count("Investigate") >= 5
     assert {file.stem for file in SOLUTIONS.glob("*.py")} == set(EXERCISES)
     for name, exercise in EXERCISES.items():
-        assert sum(p.marks for p in exercise.properties) == 10, name
+        assert sum(p.marks for p in exercise.checks.properties) == 10, name
 
 
 @each_exercise
 def test_the_untouched_file_fails(name, hurried):
-    marks = list(grader.grade(EXERCISES[name], EXERCISES[name].handout(), seed=0))
+    marks = list(marks_for(name, EXERCISES[name].handout()))
     if EXERCISES[name].title.startswith("Find the bug"):
         assert BUGS[name] in told(marks)
         assert 0 < sum(mark.marks for mark in marks) <= 2  # it looks as if it works
@@ -81,12 +67,74 @@ def test_the_untouched_file_fails(name, hurried):
 @each_exercise
 def test_the_solution_passes_on_several_seeds(name):
     exercise = EXERCISES[name]
-    seeded = sum(not p.last for p in exercise.properties)  # the last ignore the seed
+    seeded = sum(
+        not p.last for p in exercise.checks.properties
+    )  # the last ignore the seed
     for seed, count in [(0, None), (1, seeded), (2, seeded)]:
-        for mark in itertools.islice(
-            grader.grade(exercise, solution(name), seed), count
-        ):
+        for mark in itertools.islice(marks_for(name, solution(name), seed), count):
             assert mark.marks == mark.out_of, (seed, mark)
+
+
+@pytest.mark.parametrize("file", OTHER_STYLES, ids=lambda file: file.stem)
+def test_a_right_answer_in_another_style_passes(file):
+    name = file.stem.partition(".")[0]
+    seeded = sum(not p.last for p in EXERCISES[name].checks.properties)
+    for mark in itertools.islice(marks_for(name, file.read_text("utf-8"), 3), seeded):
+        assert mark.marks, mark
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "untrue"),
+    [
+        ("finite-differences", "(2 * step)", "step", "rounded"),
+        ("online-softmax", "weighted / total", "weighted", "another largest"),
+        ("lstm-cell", "ta.sigmoid(f) * c + ", "", "upside down|cuts the graph"),
+    ],
+)
+def test_a_hint_names_no_mistake_that_was_not_made(name, old, new, untrue):
+    said = told(marks_for(name, solution(name).replace(old, new)))
+    assert said and not re.search(untrue, said)
+
+
+def test_the_solution_of_bleu_agrees_with_sacrebleu():
+    outputs = ["the cat sat on the the mat", "a dog", "it is a very good day"]
+    references = [
+        "the cat sat on the mat today",
+        "a dog runs",
+        "it is a good day , too",
+    ]
+    ours = answers("bleu")["bleu"](
+        *([x.split() for x in s] for s in (outputs, references))
+    )
+    assert ours == pytest.approx(scores.bleu(outputs, references, tokenized=True))
+
+
+def curves_of(name):
+    """What the task's figure would draw, with the solution filled in."""
+    task = runpy.run_path(str(EXERCISES[name].folder / "task.py"))["figure"]
+    task.__globals__.update(answers(name), draw_curve=lambda curves, **_: curves)
+    found = task().items()
+    return {
+        k: np.array([*(x.values() if isinstance(x, dict) else x)]) for k, x in found
+    }
+
+
+def test_each_investigations_figure_supports_its_answer():
+    slow, good, wild = (x[-20:].mean() for x in curves_of("learning-rate").values())
+    assert good < slow < 4.2 < wild  # a guess among 65 words has the loss 4.2
+
+    seen, unseen = curves_of("overfitting").values()
+    assert seen[-1] < 0.05 and unseen[-1] > 1.3 * unseen.min()
+
+    small, large = curves_of("sentence-length").values()
+    assert small[0] > small[-1] and large[0] > large[-1] + 0.5
+    assert large.mean() > small.mean() + 0.1
+
+    surprise, length = curves_of("beam-width").values()
+    assert surprise[-1] < surprise[0] - 1 and length[-1] < length[0] - 1
+
+    placed, _, unplaced, turned = curves_of("word-order").values()
+    assert unplaced[-1] > 2 * placed[-1] and np.allclose(unplaced, turned, atol=1e-4)
 
 
 @each_exercise
@@ -95,7 +143,7 @@ def test_typical_wrong_answers_fail_with_the_right_hint(name, hurried):
     assert len({hint for hint, _, _ in wrong}) >= 2
     for seed, (hint, old, new) in enumerate(wrong):
         assert old in solution(name)
-        marks = grader.grade(EXERCISES[name], solution(name).replace(old, new), seed)
+        marks = marks_for(name, solution(name).replace(old, new), seed)
         seen = []
         for mark in marks:
             seen.append(mark)
@@ -108,10 +156,10 @@ def test_typical_wrong_answers_fail_with_the_right_hint(name, hurried):
 
 @pytest.mark.parametrize(
     "name",
-    [n for n, e in EXERCISES.items() if "Go further" not in e.title] + ["rotary"],
+    [name for name in EXERCISES if "BORROWED" in answers(name)],
 )
 def test_leaving_the_work_to_the_library_earns_nothing(name):
-    marks = list(grader.grade(EXERCISES[name], answers(name)["BORROWED"], seed=0))
+    marks = list(marks_for(name, answers(name)["BORROWED"], seed=0))
     assert "The library may not" in marks[0].hint
     assert not any(mark.marks for mark in marks)
 

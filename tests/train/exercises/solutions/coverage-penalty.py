@@ -8,6 +8,11 @@ def coverage_penalty(weights, source_mask, target_mask, beta):
 
 
 WRONG = [
+    (
+        "FLOOR is added",
+        "ta.maximum(ta.minimum(coverage, 1), 1e-6)",
+        "ta.minimum(coverage + 1e-6, 1)",
+    ),
     ("earns a reward", "ta.minimum(coverage, 1)", "coverage"),
     ("logarithm of 0", "1e-6", "0"),
     ("punished for being skipped", " * source_mask", ""),

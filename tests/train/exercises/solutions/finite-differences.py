@@ -13,6 +13,11 @@ def numerical_gradient(f, x, step=1e-6):
 
 
 WRONG = [
+    (
+        "`step` is not used",
+        "    gradient = np.zeros_like(x)",
+        "    gradient, step = np.zeros_like(x), 1e-6",
+    ),
     ("twice too steep", "(2 * step)", "step"),
     ("one side only", "f(down)) / (2 * step)", "f(x)) / step"),
     ("one and the same array", "x.copy(), x.copy()", "x, x"),

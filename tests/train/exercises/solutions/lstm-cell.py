@@ -8,6 +8,8 @@ def lstm_cell(x, h, c, W, U, b):
 
 
 WRONG = [
+    ("old memory is not used", "ta.sigmoid(f) * c + ", ""),
+    ("upside down", "ta.sigmoid(f)", "ta.sigmoid(-f)"),
     ("order i, f, o, g", "i, f, g, o =", "i, f, o, g ="),
     ("never negative", "ta.tanh(g)", "ta.sigmoid(g)"),
     ("shows the old memory", "ta.tanh(new_c)", "ta.tanh(c)"),

@@ -16,6 +16,12 @@ def context(summary):
 
 
 WRONG = [
+    (
+        "exp overflows",
+        "np.maximum(old_peak, scores.max(axis=1, keepdims=True))",
+        "np.where(old_peak > -1e30, old_peak, scores.max(1)[:, None].clip(-1e30))",
+    ),
+    ("not divided by the total", "weighted / total", "weighted"),
     ("another largest score", "np.exp(old_peak - peak)", "1"),
     ("exp overflows", "scores.max(axis=1, keepdims=True)", "0"),
     ("exp overflows", "-1e30", "0.0"),

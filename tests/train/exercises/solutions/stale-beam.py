@@ -21,7 +21,11 @@ def beam_search(step, state, width, length):
 
 STATE = "tuple(part[rows] for part in new)"
 WRONG = [
-    ("different prefixes", STATE, "new[0][rows], np.resize(new[1], len(rows))"),
+    (
+        "different prefixes",
+        STATE,
+        "new[0][rows], np.resize(new[1], len(rows)), new[2][rows]",
+    ),
     ("a token is forgotten", "part in new", "part in state"),
     ("not its own", "[row for _, row, _ in best]", "sorted(row for _, row, _ in best)"),
 ]

@@ -1,0 +1,84 @@
+"""What `exercise` and `build` share: their flags, and grading many students."""
+
+import argparse
+import json
+import random
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+from ..console import printable
+from ..errors import InputError
+from ..exercises.classroom import Books, check_writable, write_gradescope
+from ..exercises.grader import Grading
+from ..exercises.process import apart
+from ..exercises.report import Grade
+from ..trainer.machine import cores
+
+TIME_LIMIT = 30.0
+
+Job = TypeVar("Job")
+
+
+def flags(parser: argparse.ArgumentParser, out: str) -> None:
+    add = parser.add_argument
+    add(
+        "--out", metavar="FILE", help=f"{out}check: a gradebook; autograder: its folder"
+    )
+    add("--only", nargs="+", metavar="NAME", help="check: grade these and no others")
+    add("--seed", type=int, metavar="N", help="check: grade on the same inputs again")
+    add("--time-limit", type=float, metavar="SECONDS", help="check: for each file")
+    add("--gradescope", metavar="FILE", help="check: write one student's results.json")
+
+
+def seed_and_limit(args: argparse.Namespace) -> tuple[int, float]:
+    seed = random.randrange(100_000) if args.seed is None else args.seed
+    limit = TIME_LIMIT if args.time_limit is None else args.time_limit
+    if seed < 0:
+        raise InputError(f"--seed is {seed}; it must be 0 or more.")
+    if not 0 < limit <= 86_400:
+        raise InputError(f"--time-limit is {limit:g}; give seconds, up to a day.")
+    return seed, limit
+
+
+def grade_all(
+    args: argparse.Namespace,
+    jobs: Sequence[Job],
+    grade_one: Callable[[Job, Grading, int], list[Grade]],
+    worth: dict[str, int],
+    is_class: bool,
+) -> int:
+    """Each job gets a process of its own, and each core takes one job at a time."""
+    seed, limit = seed_and_limit(args)
+    wants_books = args.out or (is_class and not args.gradescope)
+    books = Books.at(args.out) if wants_books else None
+    if args.gradescope:
+        check_writable(Path(args.gradescope))
+
+    def work(job: Job) -> list[Grade]:
+        with apart(seed, limit) as grade:
+            return grade_one(job, grade, seed)
+
+    grades: list[Grade] = []
+    pool = ThreadPoolExecutor(min(cores(), 8))
+    try:
+        for found in pool.map(work, jobs):
+            for grade in [] if args.json else found:
+                gap = "\n" if grades or grade is not found[0] else ""
+                print(
+                    printable(grade.summary() if books else f"{gap}{grade}"), flush=True
+                )
+            grades += found
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+    passed = all(grade.passed for grade in grades)
+    if args.json:
+        book, rows = books and str(books.gradebook), [g.as_json() for g in grades]
+        print(json.dumps({"passed": passed, "gradebook": book, "files": rows}))
+    if books:
+        books.write(grades, worth)
+    if args.gradescope:
+        write_gradescope(Path(args.gradescope), grades, worth)
+    return 0 if passed else 1

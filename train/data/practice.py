@@ -1,0 +1,142 @@
+"""A synthetic English and French, so small that a translator learns it in seconds.
+
+The build track and the book train on it, and it needs NumPy alone. A sentence has one
+or more clauses. In French a colour comes after its noun, "the" and the colour agree
+with the noun's gender, and "not" is two words around the verb:
+
+    the black cow sees a cat and my dog does not sleep
+    la vache noire voit un chat et mon chien ne dort pas
+"""
+
+import random
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+
+import numpy as np
+
+from tinyattn.models import pad
+from tinyattn.models.symbols import BOS, EOS, PAD, UNK
+
+from ..errors import InputError
+from .formats.columns import Pair
+
+__all__ = ["BOS", "EOS", "PAD", "WORDS", "batches", "decode", "encode", "report"]
+__all__ += ["held_out", "sentences"]
+
+MASCULINE = {"cat": "chat", "dog": "chien", "fox": "renard", "horse": "cheval"}
+FEMININE = {"cow": "vache", "goat": "chèvre", "hen": "poule", "mouse": "souris"}
+ARTICLES = {"the": ("le", "la"), "a": ("un", "une"), "my": ("mon", "ma")}
+COLOURS = {
+    "black": ("noir", "noire"),
+    "white": ("blanc", "blanche"),
+    "grey": ("gris", "grise"),
+}
+WITHOUT_OBJECT = {"sleep": "dort", "run": "court", "sing": "chante"}
+WITH_OBJECT = {"see": "voit", "follow": "suit", "find": "trouve"}
+JOINS = {"and": "et", "but": "mais", "when": "quand"}
+
+NOUNS, VERBS = MASCULINE | FEMININE, WITHOUT_OBJECT | WITH_OBJECT
+AGREEING, PLAIN = ARTICLES | COLOURS, NOUNS | VERBS | JOINS
+WORDS = ["<pad>", "<unk>", "<bos>", "<eos>"]  # a word's place in this list is its id
+WORDS += [*AGREEING, *PLAIN, *(f"{verb}s" for verb in VERBS), "does", "not"]
+WORDS += [*(word for forms in AGREEING.values() for word in forms), *PLAIN.values()]
+WORDS += ["ne", "pas"]
+
+
+def sentences(count: int, clauses: int = 3, seed: int = 0) -> list[Pair]:
+    """Pairs to train on. They have from 1 to `clauses` clauses, all equally often."""
+    draw = random.Random(seed)
+    return [sentence(draw, draw.randint(1, clauses), False) for _ in range(count)]
+
+
+def held_out(count: int, clauses: int) -> list[Pair]:
+    """Pairs of exactly so many clauses, which `sentences` and `batches` never give."""
+    draw = random.Random(clauses)
+    return [sentence(draw, clauses, True) for _ in range(count)]
+
+
+def batches(
+    steps: int, size: int = 32, clauses: int = 3, seed: int = 0
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """(source, target) for each step. A batch's sentences have equally many clauses."""
+    draw = random.Random(seed)
+    for _ in range(steps):
+        n = draw.randint(1, clauses)
+        english, french = zip(
+            *(sentence(draw, n, False) for _ in range(size)), strict=True
+        )
+        yield encode(english), encode(french)
+
+
+def encode(texts: Iterable[str]) -> np.ndarray:
+    """A row of ids for each text: its words, then EOS, then PAD up to the longest."""
+    if isinstance(texts, str):
+        raise InputError(f"encode takes a list of sentences: encode([{texts!r}]).")
+    ids = {word: i for i, word in enumerate(WORDS)}
+    return pad([[ids.get(word, UNK) for word in text.split()] for text in texts])
+
+
+def decode(ids: Iterable[int]) -> str:
+    """One row of ids as text, up to its first EOS."""
+    row = [*ids, EOS]
+    return " ".join(WORDS[i] for i in row[: row.index(EOS)])
+
+
+def report(
+    translate: Callable[[np.ndarray], Iterable[Iterable[int]]],
+    clauses: int = 3,
+    count: int = 100,
+) -> float:
+    """Print the scores of `translate`, from ids to ids, on held-out sentences.
+
+    Returns the BLEU of them all. This is the one function here that needs sacrebleu.
+    """
+    from .scores import bleu, exact_match
+
+    all_outputs: list[str] = []
+    all_references: list[str] = []
+    print("clauses   BLEU   exactly right")
+    for n in range(1, clauses + 1):
+        english, french = map(list, zip(*held_out(count, n), strict=True))
+        outputs = [decode(row) for row in translate(encode(english))]
+        right = exact_match(outputs, french)
+        print(f"{n:7}  {bleu(outputs, french, tokenized=True):5.1f}   {right:.0f}%")
+        all_outputs += outputs
+        all_references += french
+    score = bleu(all_outputs, all_references, tokenized=True)
+    print(f"    all  {score:5.1f}")
+    print(f"English:   {english[0]}\nmodel:     {outputs[0]}\nreference: {french[0]}")
+    return score
+
+
+def sentence(draw: random.Random, clauses: int, is_held_out: bool) -> Pair:
+    """A checksum of its text sets one sentence in ten apart, whatever the seed."""
+    while True:
+        parts = [clause(draw)]
+        for _ in range(clauses - 1):
+            parts += [draw.choice([*JOINS.items()]), clause(draw)]
+        english, french = (" ".join(side) for side in zip(*parts, strict=True))
+        if (zlib.crc32(english.encode()) % 10 == 0) == is_held_out:
+            return english, french
+
+
+def clause(draw: random.Random) -> Pair:
+    (english, french), verb = noun_phrase(draw), draw.choice([*VERBS])
+    if draw.random() < 0.2:
+        english, french = f"{english} does not {verb}", f"{french} ne {VERBS[verb]} pas"
+    else:
+        english, french = f"{english} {verb}s", f"{french} {VERBS[verb]}"
+    if verb in WITHOUT_OBJECT:
+        return english, french
+    thing, chose = noun_phrase(draw)
+    return f"{english} {thing}", f"{french} {chose}"
+
+
+def noun_phrase(draw: random.Random) -> Pair:
+    article, noun = draw.choice([*ARTICLES]), draw.choice([*NOUNS])
+    gender = noun in FEMININE
+    french = f"{ARTICLES[article][gender]} {NOUNS[noun]}"
+    if draw.random() < 0.5:
+        return f"{article} {noun}", french
+    colour = draw.choice([*COLOURS])
+    return f"{article} {colour} {noun}", f"{french} {COLOURS[colour][gender]}"

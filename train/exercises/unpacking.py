@@ -1,0 +1,171 @@
+"""The Python code in files, folders, notebooks and zips.
+
+A zip is read into memory and never extracted, so it cannot write anywhere.
+"""
+
+import io
+import re
+import zipfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from ..errors import InputError
+from .code import as_code
+from .notebooks import code_in
+
+MB = 1_000_000
+LARGEST = {".py": 1 * MB, ".ipynb": 50 * MB, ".zip": 200 * MB}
+MOST_IN_ZIP, MOST_IN_EXPORT = 200 * MB, 2000 * MB  # read from a student's, and from all
+MOST_FILES, MOST_DEPTH = 500, 3  # in a student's zip; zips within zips
+LITTER = re.compile(r"\.[^.].*|__MACOSX|__pycache__|site-packages")
+
+
+@dataclass(frozen=True)
+class File:
+    """A zip or a notebook is a folder in the `path` of what it holds."""
+
+    path: PurePosixPath
+    time: tuple[float, ...]  # when it was saved; only its order matters
+    text: str | None = None  # None if it is not code
+    problem: str = ""  # why it could not be read
+
+
+class Allowance:
+    """How much more may be read out of a zip, counting the zips inside it."""
+
+    def __init__(self, size: int, files: int, outer: "Allowance | None" = None) -> None:
+        self.size, self.files, self.outer = size, files, outer
+
+    def spend(self, size: int) -> None:
+        self.size, self.files = self.size - size, self.files - 1
+        if self.outer:
+            self.outer.spend(size)
+        if self.size < 0 or self.files < 0:
+            raise TooMuch(self)
+
+
+class TooMuch(Exception):
+    """Its argument is the allowance that has run out."""
+
+
+def files_in(path: Path) -> list[File]:
+    """Paths begin below a folder or a zip that is given, and with any other file."""
+    allowance = Allowance(MOST_IN_EXPORT, 100 * MOST_FILES)
+    try:
+        if path.is_dir():
+            names = (PurePosixPath(*f.relative_to(path).parts) for f in path.rglob("*"))
+            found = [(name, path / name) for name in sorted(names) if is_wanted(name)]
+        elif path.suffix.lower() == ".zip":
+            return list(members(PurePosixPath(), path, (), allowance, 0))
+        elif kind_of(path.name):
+            found = [(PurePosixPath(path.name), path)]
+        else:  # a file that is named is graded, whatever its name ends in
+            return [File(PurePosixPath(path.name), (), as_code(path.read_bytes()))]
+        return [
+            file
+            for name, on_disk in found
+            if on_disk.is_file()
+            for file in contents(
+                name,
+                (on_disk.stat().st_mtime,),
+                partial(io.FileIO, on_disk),
+                allowance,
+                0,
+            )
+        ]
+    except TooMuch:
+        raise InputError(
+            f"{path} holds over {MOST_IN_EXPORT // MB:,} MB of code and zips, "
+            f"or {100 * MOST_FILES:,} such files. Grade it in parts."
+        ) from None
+    except zipfile.BadZipFile:
+        raise InputError(f"{path} is damaged, or no zip. Download it again.") from None
+
+
+def kind_of(name: str) -> str:
+    suffix = PurePosixPath(
+        name.lower().removesuffix(".txt")
+    ).suffix  # Notepad adds .txt
+    return suffix if suffix in LARGEST else ""
+
+
+def is_wanted(path: PurePosixPath) -> bool:
+    return not any(map(LITTER.fullmatch, path.parts))
+
+
+def contents(
+    path: PurePosixPath,
+    time: tuple[float, ...],
+    opener: Callable[[], IO[bytes]],
+    allowance: Allowance,
+    depth: int,
+) -> list[File]:
+    """One file that cannot be read must not stop a class, so it only gets a problem."""
+    if not (kind := kind_of(path.name)):
+        return [File(path, time)]
+    inner = Allowance(MOST_IN_ZIP, MOST_FILES, allowance)
+    try:
+        with opener() as file:
+            raw = file.read(LARGEST[kind] + 1)  # whatever size the zip claims for it
+        allowance.spend(len(raw))
+        if len(raw) > LARGEST[kind]:
+            raise InputError(
+                f"It is over {LARGEST[kind] // MB} MB. Hand in only the code."
+            )
+        if kind == ".py":
+            return [File(path, time, as_code(raw))]
+        if kind == ".ipynb":
+            cells, written = code_in(raw)
+            files = [File(path / safe(key), time, x) for key, x in written.items()]
+            return [File(path, time, cells), *files]
+        if depth == MOST_DEPTH:
+            raise InputError("Its zips are nested too deeply. Hand in one zip.")
+        found = list(members(path, io.BytesIO(raw), time, inner, depth + 1))
+        return found or [File(path, time, problem="This zip is empty.")]
+    except TooMuch as error:
+        if error.args[0] is not inner:
+            raise
+        problem = "This zip holds too much. Hand in only the code."
+    except InputError as error:
+        problem = str(error)
+    except Exception as error:  # each kind of compression has errors of its own
+        problem = f"It cannot be read, so hand it in again ({str(error)[:80]})."
+    return [File(path, time, problem=problem)]
+
+
+def members(
+    path: PurePosixPath,
+    source: Path | IO[bytes],
+    time: tuple[float, ...],
+    allowance: Allowance,
+    depth: int,
+) -> Iterator[File]:
+    with zipfile.ZipFile(source) as archive:
+        for member in sorted(archive.infolist(), key=lambda m: m.filename):
+            name = safe(name_of(member))
+            if name.parts and not member.is_dir() and is_wanted(name):
+                opener = partial(opened, archive, member)
+                when = *time, *member.date_time
+                yield from contents(path / name, when, opener, allowance, depth)
+
+
+def opened(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
+    """Only the usual compression is read bit by bit. Others could fill the memory."""
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise InputError("Its compression is unusual. Hand in an ordinary zip.")
+    return archive.open(member)
+
+
+def name_of(member: zipfile.ZipInfo) -> str:
+    """Canvas and macOS write names in UTF-8, without the flag that says so."""
+    try:
+        return member.filename.encode("cp437").decode("utf-8")
+    except UnicodeError:
+        return member.filename
+
+
+def safe(name: str) -> PurePosixPath:
+    return PurePosixPath(*(p for p in re.split(r"[/\\]", name) if p not in ("", "..")))

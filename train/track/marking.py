@@ -1,0 +1,106 @@
+"""Grading a learner's stages, and finding out which of them is at fault."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..exercises.code import Code
+from ..exercises.grader import Grading, Mark
+from ..exercises.handins import Handin, modules_for
+from .stages import IMPORTS, NAMES, NOT_OWN, SKIPPED, STAGES, Stage
+
+
+@dataclass(frozen=True)
+class Project:
+    """A learner's modules by name: their own, and the stages that they have skipped."""
+
+    own: Mapping[str, str]
+    skipped: Mapping[str, str] = field(default_factory=dict)
+
+    @staticmethod
+    def of(handins: list[Handin]) -> "Project":
+        own: dict[str, str] = {}
+        skipped: dict[str, str] = {}
+        for handin in sorted(handins, key=lambda h: h.order):
+            if handin.module in STAGES and (text := handin.file.text) is not None:
+                is_ours = NOT_OWN in text or handin.own_path.parent.name == SKIPPED
+                (skipped if is_ours else own)[handin.module] = text
+        others = [handin for handin in handins if handin.module not in STAGES]
+        helpers = modules_for([*own.values(), *skipped.values()], others)
+        return Project(
+            own | {k: h.file.text or "" for k, h in helpers.items()}, skipped
+        )
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`marks` are for the learner's own file, as if the earlier stages were right."""
+
+    stage: Stage
+    marks: list[Mark]
+    passed: bool  # does the stage work, on the stages before it as they are?
+    started: bool
+    skipped: bool
+    fault_in: str | None = None  # the stage to fix, if it has not passed
+    evidence: list[Mark] = field(default_factory=list)  # of an earlier stage's fault
+
+    @property
+    def own_is_right(self) -> bool:
+        return all(mark.marks for mark in self.marks)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "name": self.stage.name,
+            "title": self.stage.title,
+            "passed": self.passed,
+            "skipped": self.skipped,
+            "fault_in": self.fault_in,
+            "marks": sum(mark.marks for mark in self.marks),
+            "out_of": sum(mark.out_of for mark in self.marks),
+            "properties": [vars(mark) for mark in self.marks],
+        }
+
+    def status(self) -> str:
+        if self.fault_in not in (None, self.stage.name):
+            whose = "filled in" if self.skipped else "right"
+            return f"{whose}, but it fails on your {self.fault_in}.py"
+        if self.skipped:
+            return "skipped: not your own work" + ", and it fails" * (not self.passed)
+        if self.passed:
+            return "passed"
+        marks = sum(mark.marks for mark in self.marks)
+        return f"{marks} of 10 marks" if self.started else "not started"
+
+
+def verdicts(project: Project, names: list[str], grade: Grading) -> Iterator[Verdict]:
+    for name in names:
+        yield verdict(project, STAGES[name], grade)
+
+
+def verdict(project: Project, stage: Stage, grade: Grading) -> Verdict:
+    name, skipped = stage.name, stage.name in project.skipped
+    in_use = {**project.own, **project.skipped}
+
+    def graded(text: str, theirs: list[str]) -> list[Mark]:
+        """With the reference for every earlier stage but those."""
+        lent = [other for other in stage.earlier if other not in theirs]
+        files = in_use | {other: STAGES[other].reference for other in lent}
+        return grade(stage.checks, Code(files | {name: text}, name, lent, IMPORTS))
+
+    def holds(marks: list[Mark]) -> bool:
+        return all(mark.marks for mark in marks)
+
+    own = project.own.get(name, stage.handout())
+    text = project.skipped.get(name, own)
+    whole = graded(text, stage.earlier)
+    alone = whole if holds(whole) or not stage.earlier else graded(text, [])
+    marks = graded(own, []) if skipped else alone
+    started = own != stage.handout()
+    if holds(whole) or not holds(alone):
+        passed = holds(whole)
+        return Verdict(stage, marks, passed, started, skipped, None if passed else name)
+    # Put their stages back one by one, until it breaks.
+    for count, culprit in enumerate(stage.earlier, 1):  # noqa: B007
+        if not holds(graded(text, NAMES[:count])):
+            break
+    return Verdict(stage, marks, False, started, skipped, culprit, whole)

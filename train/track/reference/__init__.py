@@ -1,0 +1,1 @@
+"""An autograd engine and four translators, on NumPy alone, in twelve stages."""
