@@ -147,10 +147,6 @@ def swapped(tree, old, new):
         old.__class__, old.__dict__ = kind, fields
 
 
-def all_mutants():
-    return [mutant for name in [*EXERCISES, *STAGES] for mutant in mutants(name)]
-
-
 def is_caught(mutant, seed=0, seconds=5):
     """An endless loop is interrupted, which loses marks too. Training is not needed."""
     checks = (EXERCISES | STAGES)[mutant.name].checks

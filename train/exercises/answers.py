@@ -77,9 +77,12 @@ def by_its_label(handin: Handin) -> Handin:
 
 def latest(found: list[Answer]) -> list[Answer]:
     """One answer for each exercise. Other versions of a module are dropped too."""
-    ordered = sorted(found, key=lambda a: a.handin.order)
-    kept = {a.exercise or a.handin.module: a for a in ordered}
-    return [a for a in found if kept[a.exercise or a.handin.module] is a]
+
+    def what(a: Answer) -> object:
+        return a.exercise or (a.handin.module, a.handin.own_path.suffix)
+
+    kept = {what(a): a for a in sorted(found, key=lambda a: a.handin.order)}
+    return [a for a in found if kept[what(a)] is a]
 
 
 def neighbours(file: Path) -> list[Handin]:

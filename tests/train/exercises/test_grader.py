@@ -1,6 +1,5 @@
 """What a learner is told when a file goes wrong, on the example of docs/teaching.md."""
 
-import csv
 import json
 import re
 from pathlib import Path
@@ -8,9 +7,10 @@ from pathlib import Path
 import pytest
 
 from support import ROOT
+from support.classes import gradebook, write
 from support.runs import command, refusal
-from tinyattn.train.cli import exercise as exercise_command
 from tinyattn.train.exercises import catalog, grader
+from tinyattn.train.exercises.code import Code
 from tinyattn.train.exercises.report import Grade
 
 RIGHT = """import tinyattn as ta
@@ -26,11 +26,6 @@ def starting_with(line):
     return RIGHT.replace("    return", f"    {line}\n    return")
 
 
-def write(path, text, encoding="utf-8"):
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    Path(path).write_bytes(text.encode(encoding))
-
-
 @pytest.fixture(autouse=True)
 def teachers_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -39,24 +34,11 @@ def teachers_folder(tmp_path, monkeypatch):
         write(path, code)
 
 
-@pytest.fixture
-def in_this_process(monkeypatch):
-    """A new process for each file takes longer than the grading does."""
-
-    def grade_here(exercise, file, seed, limit):
-        return list(grader.grade(exercise, catalog.read_code(file), seed))
-
-    monkeypatch.setattr(exercise_command, "grade_apart", grade_here)
-
-
 def grade(code, name="softplus", seed=0):
     exercise = catalog.exercises("private")[name]
-    return Grade("file", seed, name, list(grader.grade(exercise, code, seed)))
-
-
-def gradebook(path="gradebook.csv"):
-    with open(path, encoding="utf-8-sig", newline="") as file:
-        return {row["file"]: row for row in csv.DictReader(file)}
+    return Grade(
+        "file", seed, name, list(grader.grade(exercise.checks, Code({"": code}), seed))
+    )
 
 
 def test_marks_are_given_property_by_property():
@@ -129,7 +111,7 @@ def test_start_writes_a_file_that_check_knows_and_never_overwrites(
     capsys, in_this_process
 ):
     listed = json.loads(command(capsys, "exercise", "list", "--json", *OWN)[0])
-    assert [row["name"] for row in listed[::23]] == ["unbroadcast", "softplus"]
+    assert [listed[0]["name"], listed[-1]["name"]] == ["graph-walk", "softplus"]
     out, _ = command(capsys, "exercise", "start", "softplus", *OWN)
     assert "check softplus.py --exercises private" in out
     Path("softplus.py").rename("mine.py")
@@ -158,10 +140,10 @@ def test_files_are_graded_however_they_were_saved_and_named(capsys, in_this_proc
     for formula in "=+-@":
         write(f"hw/{formula}SUM(1,2).py", MARKED)
     write("hw/__MACOSX/._bom.py", "\0")
-    write("hw/late.ipynb", "{}")
+    write("hw/late.pdf", "%PDF")
 
     _, err = command(capsys, "exercise", "check", "hw", *OWN)
-    assert "late.ipynb" in err
+    assert "late.pdf" in err
     names += ["lee_8812_SoftPlus-1.py", *(f"'{c}SUM(1,2).py" for c in "=+-@")]
     assert {file: row["marks"] for file, row in gradebook().items()} == dict.fromkeys(
         names, "5"
@@ -214,7 +196,7 @@ def test_an_endless_loop_is_stopped_at_its_line_and_earlier_marks_are_kept(capsy
         ("check mine", "Did you mean mine.py?"),
         ("check mine.py", "add --exercises"),
         ("check private/softplus/task.py", "does not say which exercise"),
-        ("check mine.ipynb", "%%writefile"),
+        ("check mine.ipynb", "notebook is damaged"),
         ("check empty", "no .py file"),
         ("check mine.py --out mine.py", "must end in .csv"),
         ("check mine.py --out mine.py/a.csv", "Cannot write"),
@@ -235,6 +217,9 @@ def test_a_mistaken_command_names_the_fix_and_loses_nothing(words, told, capsys)
     ("old", "new", "told"),
     [
         ("import numpy", "import nowhere", "check.py, line 1: ModuleNotFoundError"),
+        ("np.isfinite", "np.isfinit", "check.py, line 21: AttributeError"),
+        ("expect(y,", "expcet(y,", "check.py, line 22: NameError"),
+        ("random.tensor(N)", "random.tensor(N, size=2)", "line 12: TypeError"),
         ("@marks(3)", "@marks", "whole number"),
         ("N=4", "N", "sizes with defaults"),
         ("[ta.log_softmax]", "['ta.log_softmax']", "functions and modules"),
@@ -246,10 +231,3 @@ def test_a_teachers_mistake_is_not_charged_to_the_class(old, new, told, capsys):
     write("hw/a.py", MARKED)
     assert told in refusal(capsys, "exercise", "check", "hw", *OWN)
     assert not Path("gradebook.csv").exists()
-
-
-def test_the_plan_sets_every_exercise_once():
-    page = (ROOT / "docs" / "teaching.md").read_text("utf-8")
-    planned = re.findall(r"`([a-z-]+)`", page.split("## Six weeks")[1])
-    assert sorted(planned) == sorted(catalog.exercises())
-    assert f"The {len(planned)} exercises" in page

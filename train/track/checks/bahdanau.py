@@ -2,7 +2,10 @@ from tinyattn.train.exercises import marks
 from tinyattn.train.track.comparing import Comparing, Made, padded
 
 MISTAKES = {
-    "The mask is not used.": ("np.where(mask, 0, -1e9)", "0"),
+    "The padding gets weight, as if there were no mask.": (
+        "np.where(mask, 0, -1e9)",
+        "0",
+    ),
     "The mask is upside down: True means that a word may be attended to.": (
         "mask, 0, -1e9",
         "mask, -1e9, 0",
@@ -22,7 +25,6 @@ MISTAKES = {
         "scan(self.rightwards",
     ),
     "The tanh is missing.": ("self.U(memory)).tanh()", "self.U(memory))"),
-    "The decoder attends to the padding.": ("mask[:, None]", "True"),
     "The decoder's input is [y; context], with y first.": (
         "[y, context]",
         "[context, y]",

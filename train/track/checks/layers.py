@@ -106,9 +106,9 @@ def steps(package, weights, gradients, rate):
 @marks(3)
 def adam(work, random, T=4, W=2, D=2):
     """Adam takes the right steps, and clears the gradients."""
-    for size in (1, 1e-8):
+    for size, rate in [(1, 0.5), (1e-8, 0.2)]:
         given = {
             "weights": random.array(W, D),
             "gradients": size * random.array(T, W, D),
         }
-        agrees.trial(work, "Adam", steps, **given, rate=0.5)
+        agrees.trial(work, "Adam", steps, **given, rate=rate)

@@ -33,11 +33,11 @@ MISTAKES = {
     "The source's padding is attended to.": ("(source != PAD)", "(source >= 0)"),
 }
 agrees = Comparing("t5", MISTAKES)
-D, HEADS, BLOCK = 4, 2, "encoder.block.0.layer"
+D, HEADS, BLOCK = 6, 2, "encoder.block.0.layer"
 
 
 def small(layers=1):
-    """A T5 with the published names and a width of 4. `Made` fills the weights in."""
+    """A T5 with the published names and a width of 6. `Made` fills the weights in."""
     shapes = {"shared": (7, D)}
     for stack, kinds in [("encoder", ["Self"]), ("decoder", ["Self", "EncDec"])]:
         shapes[f"{stack}.final_layer_norm"] = (D,)

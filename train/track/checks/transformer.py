@@ -37,6 +37,7 @@ agrees = Comparing("transformer", MISTAKES)
 def sinusoids(work, random, length=4, pairs=3):
     """sinusoids has a sine and a cosine for each speed."""
     agrees(work, "sinusoids", length=length, width=2 * pairs)
+    agrees(work, "sinusoids", length=1000, width=4)
 
 
 @marks(2)

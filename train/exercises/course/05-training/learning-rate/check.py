@@ -28,9 +28,10 @@ def library(model, batches, rate, clear=True):
     return losses
 
 
-def compare(work, random, steps):
+def compare(work, random, steps, rate):
     batches = list(practice.batches(steps, 2, clauses=1, seed=int(random.integers(99))))
-    models, rate = [small() for _ in range(3)], random.integers(2, 9) / 10
+    batches[0][1][0, 0] = 1  # an unknown word counts too
+    models = [small() for _ in range(3)]
     for other in models[1:]:
         other.load_state_dict(models[0].state_dict())
     want, piled_up = (
@@ -58,13 +59,13 @@ def compare(work, random, steps):
 @marks(3)
 def one_step(work, random):
     """One step gives the loss per token, and moves every weight."""
-    compare(work, random, 1)
+    compare(work, random, 1, rate=0.5)
 
 
 @marks(4)
 def more_steps(work, random):
     """Each step uses only its own batch's gradient."""
-    compare(work, random, 3)
+    compare(work, random, 3, rate=0.8)
 
 
 conclusion = investigations.conclusion(

@@ -1,5 +1,6 @@
 import numpy as np
 
+from tinyattn import Tensor
 from tinyattn.models import (
     Cho,
     search,
@@ -18,7 +19,9 @@ def small(dropout=0.0):
 
 def compare(work, random, model, N):
     pairs = practice.sentences(N, 2, seed=int(random.integers(99)))
+    pairs[0] = "the cat", "le félin"  # an unknown word counts too
     got = work.mean_loss(model, pairs)
+    assert not isinstance(got, Tensor), "Return a plain number: see `.item()`."
     assert model.training, "The model is left in evaluation mode, so dropout stays off."
     ids = [
         [practice.encode([text])[0, :-1].tolist() for text in pair] for pair in pairs

@@ -50,13 +50,14 @@ def split(work, random, length=6, count=4):
     for word, given in [
         (some_word(random, length), merges),
         ("a" * length, [("a", "a")]),
+        ("ab", []),
         ("abc", [("b", "c"), ("a", "b")]),
         ("abc", [("a", "b"), ("a", "bc")]),
     ]:
         mistakes = {
             "The merges are applied last first.": str(spaced(word, given[::-1]))
         }
-        got = list(work.split(word, list(given)))
+        got = work.split(word, list(given))
         expect(str(got), str(spaced(word, given)), "the list of pieces", mistakes)
 
 

@@ -59,6 +59,8 @@ def no_padding(work, random, B=2, S=4, D=2):
     one_layer = library(x, mask, rightwards)
     mistakes["One layer reads both ways, but each way has its own."] = one_layer
     expect(encode(work, x, mask), want, "the output", mistakes)
+    swapped = work.bidirectional(leftwards, rightwards, x[:, ::-1], mask.sum(axis=1))
+    expect(swapped[:, ::-1], ta.concatenate([left, right], -1), "the output, reversed")
 
 
 @marks(3)

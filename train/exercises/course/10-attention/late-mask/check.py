@@ -56,7 +56,13 @@ def loud_padding(work, random, B=2, S=3):
         "afterwards brings them back."
     )
     compare(work, scores, random.tensor(B, S + 1, 1), mask, hint)
-    compare(work, scores + 1500, random.tensor(B, S + 1, 1), mask, hint)
+    compare(
+        work,
+        scores + 1500 * np.arange(1, B + 1)[:, None],
+        random.tensor(B, S + 1, 1),
+        mask,
+        hint,
+    )
     compare(work, scores * 100, random.tensor(B, S + 1, 1), mask, hint)
 
 

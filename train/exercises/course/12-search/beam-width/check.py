@@ -15,14 +15,14 @@ from tinyattn.train.exercises import (
 class Unsure(search.Translator):
     """Its scores are a fixed function of all that it has read."""
 
-    def __init__(self):
-        self.output = ta.sin
+    def __init__(self, memory):
+        self.output, self.memory = ta.sin, memory
 
     def encode(self, source, mask):
         return 1.0 * source[:, :1]
 
     def decode(self, state, ids):
-        state = 0.7 * state + ids
+        state = self.memory * state + ids
         return Tensor(state[:, :, None] * np.arange(6)), state, {}
 
     def __repr__(self):
@@ -30,9 +30,11 @@ class Unsure(search.Translator):
 
 
 def compare(work, sources, width):
+    model = Unsure(memory=0.6 + width / 20)
+
     def means(penalty=0, place=0):
         found = [
-            search.beam_search_one(Unsure(), x, width, penalty)[place] for x in sources
+            search.beam_search_one(model, x, width, penalty)[place] for x in sources
         ]
         return tuple(np.mean([(score, len(ids)) for ids, score in found], axis=0))
 
@@ -40,7 +42,7 @@ def compare(work, sources, width):
         "The length penalty is not 0.": means(penalty=1),
         "This takes the last translation. The best is the first.": means(place=-1),
     }
-    expect(work.measure(Unsure(), sources, width), means(), "the result", mistakes)
+    expect(work.measure(model, sources, width), means(), "the result", mistakes)
 
 
 @marks(3)

@@ -15,13 +15,14 @@ class Model:
 
     def __init__(self, random, V):
         self.V, self.seed, self.asked = V, random.integers(1000), []
-        self.start = np.ones(1, int), np.ones(1, int), np.ones((1, 2), int)
+        self.first = int(random.integers(1, 10))
+        self.start = tuple(np.full(shape, self.first) for shape in (1, 1, (1, 2)))
 
     def log_p(self, read):
         return np.log(np.random.default_rng([self.seed, read]).dirichlet([3] * self.V))
 
     def __call__(self, state, tokens):
-        h, c, wide = map(np.asarray, state)
+        h, c, wide = (np.asarray(state[i]) for i in range(3))
         assert len(h) == len(c) == len(wide) == len(tokens), (
             "The state must have a row for each token."
         )
@@ -34,7 +35,7 @@ class Model:
         return np.array([self.log_p(row) for row in read]), state
 
     def states(self, tokens):
-        read = itertools.accumulate([1, BOS, *tokens], lambda h, token: 10 * h + token)
+        read = itertools.accumulate([self.first, BOS, *tokens], lambda h, v: 10 * h + v)
         return list(read)[1:-1]
 
     def score(self, tokens):
@@ -52,7 +53,7 @@ class Model:
     def hint(self, tokens):
         if set(self.states(tokens)) <= {h for _, read in self.asked for h in read}:
             return ""  # the model was asked the right questions
-        if all((h == 1).all() for h, _ in self.asked):
+        if all((h == self.first).all() for h, _ in self.asked):
             return "The state is from before the last step, so a token is forgotten."
         if all(
             (now == np.resize(before, len(now))).all()

@@ -58,6 +58,8 @@ def speeds(work, random, pairs=5):
     factors = np.r_[angles[1:], 1e-4] / angles
     expect(angles[0], 1, "the first pair's angle")
     expect(factors, factors[:1].repeat(pairs), "each angle over the one before")
+    far = np.array([5000, 70])  # any positions will do
+    expect(work.rotate(x, far), nn.rotate(x, far), "the output at 5,000 and at 70")
 
 
 @marks(2)
