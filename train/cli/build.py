@@ -170,9 +170,11 @@ def advice(results: list[Verdict], folder: Path, seed: int) -> list[str]:
         file = folder / stages.SKIPPED / file.name
         return [*lines, f"Next: {file} has been changed. Delete it, and skip again."]
     elif not first.started:
-        return [*lines, f"Next: write {file}. It is about {first.stage.title}"]
-    else:
+        return [*lines, f"Next: write {file}. Its subject: {first.stage.title}"]
+    elif first.stage.earlier:
         lines.append(f"The fault is in {file}, and not in an earlier stage:")
+    else:
+        lines.append(f"The fault is in {file}:")
     lines.append(textwrap.indent(listed(first.evidence or first.marks), "  "))
     lines.append(
         f"\nNext: fix {file}. To grade on these inputs again, add --seed {seed}."

@@ -3,6 +3,7 @@
 import argparse
 import difflib
 import json
+from dataclasses import replace
 from pathlib import Path
 
 from ..console import program, quoted, say
@@ -133,8 +134,5 @@ def grade_one(answer: Answer, grade: Grading, seed: int) -> list[Grade]:
     handin, exercise = answer.handin, answer.exercise
     marks = grade(exercise.checks, answer.code) if exercise and answer.code else []
     name = exercise.name if exercise else ""
-    return [
-        Grade(
-            handin.label, seed, name, marks, answer.error, handin.student, handin.late
-        )
-    ]
+    found = Grade(handin.label, seed, name, marks, answer.error, note=answer.note)
+    return [replace(found, student=handin.student, late=handin.late)]

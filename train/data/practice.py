@@ -21,7 +21,9 @@ from ..errors import InputError
 from .formats.columns import Pair
 
 __all__ = ["BOS", "EOS", "PAD", "WORDS", "batches", "decode", "encode", "report"]
-__all__ += ["held_out", "sentences"]
+__all__ += ["held_out", "sentences", "share_right"]
+
+Translate = Callable[[np.ndarray], Iterable[Iterable[int]]]
 
 MASCULINE = {"cat": "chat", "dog": "chien", "fox": "renard", "horse": "cheval"}
 FEMININE = {"cow": "vache", "goat": "chèvre", "hen": "poule", "mouse": "souris"}
@@ -82,8 +84,15 @@ def decode(ids: Iterable[int]) -> str:
     return " ".join(WORDS[i] for i in row[: row.index(EOS)])
 
 
+def share_right(translate: Translate, clauses: int, count: int = 50) -> float:
+    """The share of held-out sentences that `translate`, from ids to ids, gets right."""
+    english, french = zip(*held_out(count, clauses), strict=True)
+    outputs = map(decode, translate(encode(english)))
+    return sum(a == b for a, b in zip(outputs, french, strict=True)) / count
+
+
 def report(
-    translate: Callable[[np.ndarray], Iterable[Iterable[int]]],
+    translate: Translate,
     clauses: int = 3,
     count: int = 100,
 ) -> float:

@@ -18,6 +18,7 @@ class Answer:
     exercise: Exercise | None = None
     code: Code | None = None
     error: str = ""  # why it cannot be graded
+    note: str = ""
 
 
 def answers(
@@ -59,7 +60,9 @@ def of_one(
     writers = {a.handin.file.path.parent for a in found if a.exercise}
     found = [a for a in found if a.handin.file.path not in writers or has_own(a)]
     if student.id:
-        return latest(found) or [Answer(own[0], error="It holds no Python code.")]
+        return latest(found) or [
+            Answer(own[0], error="It is no .py file, notebook or zip.")
+        ]
     counts = Counter(a.exercise for a in found if a.exercise)
     if max(counts.values(), default=0) > 1:  # so this folder is not one student's
         return [replace(a, handin=by_its_label(a.handin)) for a in found]
@@ -76,13 +79,20 @@ def by_its_label(handin: Handin) -> Handin:
 
 
 def latest(found: list[Answer]) -> list[Answer]:
-    """One answer for each exercise. Other versions of a module are dropped too."""
+    """One answer for each exercise, with a note of the files that it replaces."""
+    versions = defaultdict(list)
+    for a in found:
+        versions[a.exercise or (a.handin.module, a.handin.own_path.suffix)].append(a)
+    kept = []
+    for same in versions.values():
+        *others, last = sorted(same, key=lambda a: (is_begun(a), a.handin.order))
+        names = ", ".join(a.handin.own_path.as_posix() for a in others)
+        kept.append(replace(last, note=f"used in place of {names}" if names else ""))
+    return kept
 
-    def what(a: Answer) -> object:
-        return a.exercise or (a.handin.module, a.handin.own_path.suffix)
 
-    kept = {what(a): a for a in sorted(found, key=lambda a: a.handin.order)}
-    return [a for a in found if kept[what(a)] is a]
+def is_begun(answer: Answer) -> bool:
+    return not answer.exercise or answer.handin.file.text != answer.exercise.handout()
 
 
 def neighbours(file: Path) -> list[Handin]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from .code import NOTEBOOK, as_code
+from .code import as_code
 from .properties import Property
 
 COURSE = Path(__file__).parent / "course"
@@ -118,14 +118,14 @@ def below(root: Path) -> dict[str, Exercise]:
 def answered_by(name: str, text: str, known: dict[str, Exercise]) -> list[Exercise]:
     """The exercise that a file's first line names or, failing that, its own name.
 
-    A notebook may answer several, each under such a line.
+    A file may answer several, each under such a line.
     """
 
     def words(text: str) -> str:
         return re.sub(r"[\W_]+", " ", f" {text.casefold()} ")
 
     said = re.findall(r"^#\s*exercise:\s*(\S.*?)\s*$", text, re.M)
-    said = list(dict.fromkeys(said if text.startswith(NOTEBOOK) else said[:1]))
+    said = list(dict.fromkeys(said))
     if unknown := [title for title in said if title not in known]:
         raise InputError(
             f"{name} answers {unknown[0]!r}, which is not in `exercise list`. If it is "

@@ -62,15 +62,26 @@ class Books:
             notes = " ".join(g.summary() for g in own if g.error or g.note)
             cells = [marks.get(exercise, "") for exercise in worth]
             rows.append(
-                [student.name, student.id, total, out_of, *cells, late, notes, name]
+                [student.name, as_id(student), total, out_of, *cells, late, notes, name]
             )
-            text = [f"{student.name}: {total} of {out_of} marks", *map(str, own)]
+            text = [f"{student.name}: {total} of {out_of} marks", *map(with_title, own)]
             text += [f"{e}: not handed in" for e in worth if e not in marks]
             write(self.feedback / name, printable("\n\n".join(text)) + "\n")
         header = ["name", "id", "total", "out_of", *worth, "late", "notes", "feedback"]
         write(self.sheet, as_csv([header, *rows]))
         write(self.gradebook, as_csv([COLUMNS, *map(gradebook_row, grades)]))
         say(f"Wrote {self.gradebook}, {self.sheet} and {self.feedback}/.")
+
+
+def as_id(student: Student) -> str | int:
+    """A plain number stays one, so that it matches the id in the course's own sheet."""
+    return (
+        int(student.id) if re.fullmatch("[1-9][0-9]{0,10}", student.id) else student.id
+    )
+
+
+def with_title(grade: Grade) -> str:
+    return f"== {grade.exercise or grade.file} ==\n{grade}"
 
 
 def gradebook_row(g: Grade) -> list[str | int]:
@@ -115,7 +126,7 @@ def as_csv(rows: Iterable[Sequence[object]]) -> str:
 def as_text(cell: str) -> str:
     """With an apostrophe, if a spreadsheet would see a formula, a number or a date."""
     cell = "".join(c if c.isprintable() else " " for c in cell)
-    return f"'{cell}" if re.match(r"[\s=+\-@]|[\d.,:/eE-]+$", cell) else cell
+    return f"'{cell}" if re.match(r"[\s=+\-@]|\.?\d[\d.,:/eE-]*$", cell) else cell
 
 
 def write(path: Path, text: str) -> None:

@@ -43,10 +43,10 @@ class Handin:
 
     @property
     def order(self) -> tuple[object, ...]:
-        """The latest version is the largest."""
+        """The latest version is the largest. One in a folder such as old/ is not."""
         copies = (COPY.search(part.partition(".")[0]) for part in self.own_path.parts)
         copy = max((int(found[1]) for found in copies if found), default=0)
-        return self.upload, copy, self.file.time
+        return self.upload, copy, -len(self.own_path.parts), self.file.time
 
 
 def handins(paths: list[Path]) -> list[Handin]:

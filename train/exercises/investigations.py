@@ -13,7 +13,7 @@ def conclusion(right: str, why_not: Mapping[str, str]) -> Property:
 
     def test(work: Work, random: Random) -> None:
         """ANSWER is the statement that the figure supports."""
-        letter = str(work.ANSWER).strip().lower()
+        letter = str(work.ANSWER).lower().strip(" .()")
         if letter != right:
             hint = why_not.get(letter, "Set it to one of the letters.")
             raise Failure(f"ANSWER is {letter[:20]!r}.", hint)

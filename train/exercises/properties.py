@@ -93,11 +93,11 @@ def expect(
     if got is None:
         hint = "Is a `return` missing?"
     elif isinstance(want, tuple):
-        if not (isinstance(got, tuple | list) and len(got) == len(want)):
-            hint = f"Return {len(want)} things: {what}."
+        if not has_parts(got, len(want)):
+            hint = f"It should have {len(want)} parts."
     elif numbers(got) is not None and np.shape(got) != np.shape(want):
         hint = f"The shape is {np.shape(got)}, and should be {np.shape(want)}."
-    problem = labelled(f"{what} is ", got) + "\n" + labelled("but should be ", want)
+    problem = labelled(f"{what}: ", got) + "\n" + labelled("should be: ", want)
     raise Failure(problem, named[0] if named else hint, got)
 
 
@@ -134,12 +134,17 @@ def same(got: Nest, want: Nest, nan: bool = False) -> bool:
     if want is None or isinstance(want, str):
         return isinstance(got, type(want)) and got == want
     if isinstance(want, tuple):
-        fits = isinstance(got, tuple | list) and len(got) == len(want)
+        fits = has_parts(got, len(want))
         return fits and all(same(a, b, nan) for a, b in zip(got, want, strict=True))
     a, b = numbers(got), numbers(want)
     if a is None or b is None or a.shape != b.shape:
         return False
     return np.allclose(a, b, TOLERANCE, TOLERANCE / 10, equal_nan=nan)
+
+
+def has_parts(value: Any, count: int) -> bool:
+    is_row = isinstance(value, np.ndarray) and value.ndim == 1
+    return (is_row or isinstance(value, tuple | list)) and len(value) == count
 
 
 def numbers(value: Any) -> np.ndarray | None:
@@ -157,13 +162,16 @@ def labelled(label: str, value: Any) -> str:
 
 
 def shown(value: Any) -> str:
+    if type(value) in (list, tuple):
+        value = type(value)(x.item() if isinstance(x, np.generic) else x for x in value)
     if isinstance(value, Tensor | np.ndarray | np.generic):
         array = value.numpy() if isinstance(value, Tensor) else np.asarray(value)
         if array.size > 100:
             return f"an array of shape {array.shape}"
         if array.dtype.kind == "f":
             array = np.asarray(array + 0)  # -0.0 becomes 0.0
-        text = np.array2string(array, 70, 5, suppress_small=True, separator=", ")
+        is_tiny = array.size and 0 < np.abs(array.astype(float)).max() < 1e-3
+        text = np.array2string(array, 70, 5, suppress_small=not is_tiny, separator=", ")
         return text.replace("\n\n", "\n")
     if type(value) is tuple and any(getattr(part, "ndim", 0) for part in value):
         return "(" + ",\n".join(map(shown, value)).replace("\n", "\n ") + ")"

@@ -36,13 +36,21 @@ STUDENTS = {
         "utils-1.py": solution("shared-node"),
     },
     "better": {"shared-node.py": WRONG, "shared-node-1.py": RIGHT},
-    "worse": {"shared-node.py": RIGHT, "shared-node (1).py": WRONG},
+    "worse": {"shared-node.py": RIGHT, "shared-node (1).py": WRONG + "#"},
+    "tidy": {"hw.zip": zipped({"a.py": RIGHT, "old/a.py": WRONG + "#", "z.py": WRONG})},
     "essay": {"essay.pdf": "%PDF"},
     "broken": {"hw.zip": "PK no", "hw.ipynb": "{"},
     "=José Ü": {"a.py": RIGHT.encode("utf-16")},
 }
 TOTALS = {"plain": 20, "book": 20, "writer": 10, "zipper": 10, "importer": 10}
-TOTALS |= {"better": 10, "worse": 1, "essay": 0, "broken": 0, "'=José Ü": 10}
+TOTALS |= {
+    "better": 10,
+    "worse": 1,
+    "tidy": 10,
+    "essay": 0,
+    "broken": 0,
+    "'=José Ü": 10,
+}
 
 
 @pytest.fixture(autouse=True)
@@ -64,12 +72,12 @@ def test_every_student_gets_one_mark_for_each_exercise(system, unpacked, capsys)
     assert totals() == TOTALS
     rows, files = sheet(), gradebook()
     assert {row["out_of"] for row in rows.values()} == {"20"}
-    assert (rows["plain"]["id"], rows["worse"]["forward-mode"]) == ("'1000", "")
+    assert (rows["plain"]["id"], rows["worse"]["forward-mode"]) == ("1000", "")
     assert rows["book"]["late"] == ("late" if system is canvas else "")
     assert (
-        "no Python code" in rows["essay"]["notes"]
-        and "damaged" in rows["broken"]["notes"]
+        "no .py file" in rows["essay"]["notes"] and "damaged" in rows["broken"]["notes"]
     )
+    assert "in place of shared-node.py" in rows["worse"]["notes"]
     assert not [name for name in files if "utils" in name]
     assert [name[-7:] for name in files if "worse" in name] == [" (1).py"]
     feedback = Path("gradebook-feedback", rows["worse"]["feedback"]).read_text("utf-8")

@@ -2,6 +2,10 @@ from tinyattn.train.exercises import marks
 from tinyattn.train.track.comparing import Comparing
 
 MISTAKES = {
+    "Write / (2 * h). Without the brackets, it multiplies by h.": (
+        "/ (2 * h)",
+        "/ 2 * h",
+    ),
     "The two points are 2h apart, and not h.": ("(2 * h)", "h"),
     "This looks to one side only.": ("f(x - step)) / (2 * h)", "f(x)) / h"),
     "The given h is not used.": (

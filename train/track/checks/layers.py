@@ -7,6 +7,11 @@ from tinyattn.train.exercises import marks
 from tinyattn.train.track.comparing import Comparing, Made
 
 MISTAKES = {
+    "The 1e-8 belongs outside the root.": ("(np.sqrt(v) + 1e-8)", "np.sqrt(v + 1e-8)"),
+    "A tiny p rounds to 0, whose log is -inf. Do not take the log of the softmax.": (
+        "return x - x.exp().sum(axis=-1).log()",
+        "return (x.exp() / x.exp().sum(axis=-1)).log()",
+    ),
     "The bias is left out.": (" + self.bias", ""),
     "The softmax is along the wrong axis. It is the last one.": ("axis=-1", "axis=0"),
     "exp overflows. First subtract each row's largest number.": (

@@ -51,7 +51,7 @@ def walk(work, count, edges):
     assert len(order) == count, "A node is listed twice."
     place = {node: i for i, node in enumerate(order)}
     assert all(place[y] < place[x] for y in nodes for x in y.inputs), (
-        "A node stands before one that uses it, so its gradient would not be complete."
+        "A node comes before one that uses it. Each must come after all its users."
     )
 
 

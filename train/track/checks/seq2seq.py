@@ -4,6 +4,12 @@ from tinyattn.train.exercises import marks
 from tinyattn.train.track.comparing import Comparing, Made, Scripted, padded
 
 MISTAKES = {
+    "A row that has had its `eos` earlier has ended too.": (
+        "ids[:, 1:] == eos",
+        "ids[:, 1:][:, -1:] == eos",
+    ),
+    "It stops one word before `limit`.": ("<= limit", "< limit"),
+    "The given `bos` is not used.": ("1), bos)", "1), BOS)"),
     "The encoder reads the padding too.": ("source != PAD)\n", "source >= 0)\n"),
     "The decoder does not start from the encoder's state.": (
         "        outputs = []\n",

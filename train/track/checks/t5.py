@@ -4,6 +4,11 @@ from tinyattn.train.exercises import marks
 from tinyattn.train.track.comparing import Comparing, Made, padded
 
 MISTAKES = {
+    "T5's norm adds 1e-6, and not 1e-5.": ("+ 1e-6) **", "+ 1e-5) **"),
+    "The decoder's buckets are causal, and the encoder's are not.": (
+        'stack == "decoder")]',
+        "False)]",
+    ),
     "The published matrices are (outputs, inputs), so they must be transposed.": (
         "x @ self.weight(name).swapaxes(0, 1)",
         "x @ self.weight(name)",

@@ -2,6 +2,11 @@ from tinyattn.train.exercises import marks
 from tinyattn.train.track.comparing import Comparing, Made, padded
 
 MISTAKES = {
+    "The 1e-5 is left out.": ("variance + 1e-5", "variance"),
+    "The keys and values must come from norm(x) too.": (
+        "self_attention(h, h,",
+        "self_attention(h, x,",
+    ),
     "The sines and cosines must take turns, column by column.": (
         "np.stack([np.sin",
         "np.concatenate([np.sin",

@@ -1,9 +1,10 @@
 """Stage 7: attention (Bahdanau, Cho and Bengio 2014).
 
 The encoder now keeps a vector for every source word. Together they are the *memory*.
-Before each target word, the decoder gives a score to every source word. A softmax turns
-the scores into weights, and the decoder reads the weighted average of the memory, which
-is called the *context*. So no sentence has to fit into one vector any more.
+Before each target word, the decoder compares a vector of its own, the *query*, with the
+memory. This gives a score for every source word. A softmax turns the scores into
+weights, and the decoder reads the weighted average of the memory, which is called the
+*context*. So no sentence has to fit into one vector any more.
 
 The paper has GRU cells and a more complex output layer. We use the LSTM of stage 5.
 """
@@ -80,6 +81,7 @@ class Bahdanau:
         with its `start` state. For each embedded word y of `previous`:
 
         1. Attend to the memory, but not to its padding. The query is the decoder's h.
+           The mask must have the shape of the scores, (B, 1, S).
         2. Step the decoder on [y; context].
         3. The logits are output([h; context]), with the new h.
         """

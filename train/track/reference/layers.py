@@ -4,6 +4,9 @@ A layer is a function that has weights. The loss says how wrong the network is, 
 optimiser moves every weight a little, so that the loss falls. From here on you write no
 more rules: use the ops of `Tensor`, and the gradients follow.
 
+To choose among classes, a network gives a score to each. These scores are its *logits*.
+*Softmax* turns them into probabilities p, which are positive and sum to 1.
+
 In shapes, B is the number of examples in a batch, D is the width of a vector, and V is
 the number of classes. For a translator, the classes are the words of its vocabulary.
 """
@@ -17,12 +20,18 @@ from .tensor import Tensor
 random = np.random.default_rng(0)  # for the first weights
 
 
+def seed(number: int) -> None:
+    # After this, new layers get the same first weights every time.
+    random.bit_generator.state = np.random.default_rng(number).bit_generator.state
+
+
 def parameters(thing: Any) -> list[Tensor]:
-    """Every tensor inside a layer or a model, in any order. None is stored twice.
+    """Every tensor inside a layer or a model, in any order.
 
     `thing` is a tensor, a list, or an object, which holds `vars(thing).values()`. Lists
     and objects may hold more of all three. Other things, such as numbers, have no
-    tensors; for them, `hasattr(thing, "__dict__")` is False.
+    tensors; for them, `hasattr(thing, "__dict__")` is False. No tensor is stored in
+    two places, so you need not look for repeats.
     """
     if isinstance(thing, Tensor):
         return [thing]

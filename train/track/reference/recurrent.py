@@ -1,7 +1,7 @@
 """Stage 5: networks that read a sentence one word after another.
 
 A *cell* takes a word's vector x (B, D) and its own state, and returns the next state.
-A state is a list of tensors (B, H). The first of them, h, is also the cell's output.
+A state is a list of tensors (B, hidden). The first of them, h, is also its output.
 
 The sentences of a batch have different lengths, so short ones are filled up with
 padding on the right. S is the length with the padding. A *mask* (B, S) is True at the
@@ -71,8 +71,8 @@ class LSTM:
 def scan(cell: Any, x: Tensor, mask: np.ndarray) -> tuple[Tensor, list[Tensor]]:
     """Run a cell along x (B, S, D), from `cell.start(B)`.
 
-    Returns h after every word, (B, S, H), and the last state. Wherever a sentence's
-    mask is False, every part of its state stays as it was. You can choose without `if`:
+    Returns h after every word, (B, S, hidden), and the last state. Wherever a
+    sentence's mask is False, every part of its state stays as it was. You need no `if`:
     multiply the new state by the mask, and the old state by its opposite.
     """
     state, outputs = cell.start(len(mask)), []

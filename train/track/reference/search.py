@@ -24,7 +24,8 @@ def next_log_p(model: Any, source: np.ndarray, prefixes: list[list[int]]) -> np.
     """log p of every word that may follow each of K prefixes, as an array (K, V).
 
     `source` (S,) is one sentence. The prefixes begin with BOS and are equally long, so
-    they can be one batch, in which every row has the same source.
+    they can be one batch, in which every row has the same source. Search needs no
+    gradients, so return the `data` of the tensor.
     """
     logits, _ = model(np.array([source] * len(prefixes)), np.array(prefixes))
     return log_softmax(logits[:, -1]).data
@@ -37,8 +38,8 @@ def beam_search(
 
     Begin with the one prefix [BOS], and repeat this at most `limit` times:
 
-    1. Every prefix with every word after it is a candidate. Its total is the prefix's
-       total plus the word's log p.
+    1. Every prefix with every id after it, even PAD or BOS, is a candidate. Its total
+       is the prefix's total plus that id's log p.
     2. Keep the candidates with the highest totals: `width` of them, less the number of
        translations that are finished already.
     3. A kept candidate that ends in EOS is finished. The others are the new prefixes.

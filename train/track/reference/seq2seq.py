@@ -77,8 +77,9 @@ def greedy(
     """Translate a batch, by always taking the word with the highest logit.
 
     Begin each row with `bos`. Call the model on the rows so far, and add a word to each
-    row. Stop as soon as `eos` has been added to every row, or after `limit` words.
-    Returns the ids without `bos`. After its first `eos`, a row may hold anything.
+    row. Stop when every row has had an `eos`, in this step or an earlier one, or after
+    `limit` words. Returns the ids without `bos`. After its first `eos`, a row may hold
+    anything.
     """
     ids = np.full((len(source), 1), bos)
     while ids.shape[1] <= limit and not (ids[:, 1:] == eos).any(axis=1).all():
@@ -87,17 +88,24 @@ def greedy(
     return ids[:, 1:]
 
 
-def train_and_report(model: Any, steps: int = 600, peak: float = 0.01) -> None:
-    # The rate rises for a tenth of the steps, and then falls to zero.
-    rates = np.interp(np.arange(steps), [-1, steps / 10, steps], [0, peak, 0])
+def schedule(steps: int, peak: float = 0.01) -> np.ndarray:
+    # A rate for each step. It rises for a tenth of the steps, and then falls to zero.
+    return np.interp(np.arange(steps), [-1, steps / 10, steps], [0, peak, 0])
+
+
+def train_and_report(model: Any, steps: int = 600) -> None:
     print(f"Training for {steps} steps, on a synthetic English and French...")
-    losses = train(model, practice.batches(steps), rates)
+    losses = train(model, practice.batches(steps), schedule(steps))
     print(f"The loss went from {losses[0]:.2f} to {np.mean(losses[-20:]):.3f}.")
     practice.report(lambda source: greedy(model, source))
 
 
 def demo() -> None:
-    """It learns short sentences. Long ones do not fit into one state."""
+    """It learns short sentences. Long ones do not fit into one state.
+
+    A clause is a subject with its verb, so more clauses make a longer sentence. BLEU
+    measures how close the translations are to the right ones, from 0 to 100.
+    """
     train_and_report(EncoderDecoder(len(WORDS), 64))
 
 

@@ -89,6 +89,7 @@ class T5:
         """The memory (B, S, D): the embeddings, the blocks, then the final norm.
 
         The embeddings are just rows of `shared`. The blocks are wired as in stage 11.
+        Self-attention gets this mask, (B, 1, 1, S), and the encoder's position bias.
         """
         x = self.weight("shared")[source]
         bias = self.position_bias("encoder", source.shape[1])

@@ -44,11 +44,7 @@ class Tensor:
         self.grad: Any = 0.0
 
     def backward(self) -> None:
-        """As in stage 1, with rules. The first gradient is an array of ones.
-
-        Add each term with `x.grad = x.grad + ...`. A rule may return dy itself, and
-        then `+=` would write into an array that another tensor holds too.
-        """
+        """As in stage 1, with rules. The first gradient is an array of ones."""
         self.grad = np.ones(self.shape)
         for y in backward_order(self):
             for x, rule in y.edges:
@@ -102,6 +98,7 @@ class Tensor:
         """The sum along one axis, which stays, with length 1: (2, 3) gives (2, 1).
 
         Each element counts once in its sum, so dx is dy, repeated to the shape of x.
+        Here and in every other op, an axis may be negative: -1 is the last.
         """
         y = self.data.sum(axis, keepdims=True)
         return Tensor(y, (self, lambda dy: np.broadcast_to(dy, self.shape)))

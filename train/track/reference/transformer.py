@@ -62,6 +62,7 @@ class EncoderBlock:
         """Self-attention with this mask, then the feed-forward layer.
 
         Each is wired as x + f(norm(x)), with its own norm, in the order of the list.
+        In self-attention, norm(x) is both the first argument and the memory.
         """
         h = self.norms[0](x)
         x = x + self.self_attention(h, h, mask)[0]

@@ -13,7 +13,7 @@ BEST = "np.argsort(-scores, axis=None)[:width]"
 EACH = "np.arange(len(scores)) * scores.shape[1] + scores.argmax(axis=1)"
 WRONG = [
     ("prefix's is forgotten", "totals[:, None] + ", ""),
-    ("right end kept", "-scores", "scores"),
+    ("is left out", "-scores", "scores"),
     ("several children", BEST, EACH),
     ("has ended grows", "ended[:, None]", "False"),
     ("fills up the beam", "best[np.isfinite(scores.flat[best])]", "best"),

@@ -12,6 +12,11 @@ def causal_attention(q, k, v):
 
 
 WRONG = [
+    (
+        "first word's output",
+        "ta.where(visible, scores, -np.inf)",
+        "scores - 1e4 * ~visible",
+    ),
     ("does not see itself", "<=", "<"),
     ("they are the last", "S - T + ", ""),
     ("far ahead", "<=", ">="),

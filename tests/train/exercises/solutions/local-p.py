@@ -15,6 +15,7 @@ def local_weights(scores, p, lengths, window):
 
 
 WRONG = [
+    ("should be", "np.floor(p.data)", "np.ceil(p.data) + 1"),
     ("longest sentence's length", "* lengths", "* lengths.max()"),
     ("twice too wide", "(window / 2)", "window"),
     ("over the whole sentence", "scores, mask=inside)", "scores) * inside"),

@@ -14,6 +14,7 @@ def multi_head(x, memory, Wq, Wk, Wv, Wo, heads, mask):
 
 
 WRONG = [
+    ("should be", ", mask=mask[:, None])", " - 100.0 * ~mask[:, None])"),
     ("not scaled down", " / d**0.5", ""),
     ("not by a head's", "d**0.5", "D**0.5"),
     ("never moves a number", "(B, -1, heads, d).swapaxes(1, 2)", "(B, heads, -1, d)"),

@@ -16,6 +16,12 @@ def share_by_length(pairs, translations, least):
 
 
 WRONG = [
+    (
+        "the shares",
+        "translations[i] == reference",
+        "reference.startswith(translations[i])",
+    ),
+    ("the shares", "== reference", "in dict(pairs).values()"),
     ("in letters", "source.split()", "source"),
     ("French side", "source.split()", "reference.split()"),
     ("must rise", "sorted(groups.items())", "sorted(groups.items())[::-1]"),

@@ -16,6 +16,7 @@ def sparsemax_backward(p, dp):
 
 SOFTMAX = "p * (dp - (p * dp).sum(-1, keepdims=True))"
 WRONG = [
+    ("dz:", "p > 0", "p > 1e-3"),
     ("τ is wrong", "thresholds.max(axis=-1, keepdims=True)", "thresholds[..., -1:]"),
     ("sorted order", "z - tau", "falling - tau"),
     ("is no help", "np.maximum(z - tau, 0)", "z.clip(0.01) / z.clip(0.01).sum()"),

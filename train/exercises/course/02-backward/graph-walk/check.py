@@ -33,9 +33,9 @@ def names(nodes):
     return [node.name for node in nodes]
 
 
-def check_walk(work, random, count, edges):
+def check_walk(work, random, count, edges, name=""):
     """Each edge (i, j) makes node j an input of node i. Node 0 is the last."""
-    nodes = [Node(f"n{number}") for number in random.permutation(count)]
+    nodes = [Node(name or f"n{number}") for number in random.permutation(count)]
     for i, j in random.permutation(edges):
         nodes[i].sources.append(nodes[j])
     nodes[0].graph = nodes
@@ -76,6 +76,7 @@ def shared_nodes(work, random, N=7):
     edges = [(i, i + 1) for i in range(N)]
     edges += [edge for edge in shortcuts if random.random() < 0.6]
     check_walk(work, random, N + 1, edges)
+    check_walk(work, random, N + 1, edges, name="mul")  # names need not differ
 
 
 @marks(1)

@@ -50,6 +50,9 @@ def per_token(work, random, N=3):
 def no_dropout(work, random):
     """It measures without dropout, and leaves the model as it was."""
     compare(work, random, small(dropout=0.5), 2)
+    model = small().eval()
+    work.mean_loss(model, practice.sentences(1))
+    assert not model.training, "A model in evaluation mode is put into training mode."
 
 
 @marks(2)

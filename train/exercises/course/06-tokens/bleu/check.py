@@ -79,7 +79,12 @@ def length(work, random, extra=4, missing=6):
 def corpus(work, random, sentences=3):
     """The counts and the lengths are summed over all the sentences."""
     pairs = [pair(random, *random.integers(6, size=2)) for _ in range(sentences)]
-    pairs += [(list("xy"), list("ax")), ([], list("y"))]
+    pairs += [
+        (list("xy"), list("ax")),
+        ([], list("y")),
+        (list("b"), []),
+        (list("yx"), list("y")),
+    ]
     compare(work, *map(list, zip(*pairs, strict=True)))
 
 

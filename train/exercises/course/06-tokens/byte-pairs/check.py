@@ -58,6 +58,7 @@ def split(work, random, length=6, count=4):
             "The merges are applied last first.": str(spaced(word, given[::-1]))
         }
         got = work.split(word, list(given))
+        got = list(got) if isinstance(got, tuple) else got
         expect(str(got), str(spaced(word, given)), "the list of pieces", mistakes)
 
 

@@ -7,10 +7,19 @@ from tinyattn.train.exercises import (
 )
 
 
+def near(n, i):
+    """Wrong translations: too short, too long, and another pair's reference."""
+    return ["le chat", f"le chat {n} dort", f"le chat {3 + (n == 3)}"][(n + i) % 3]
+
+
 def compare(work, random, counts, least):
     """`counts` has, for each length, how many translations are right and wrong."""
     rows = [
-        ("cat " * (n - 1) + "cat", "le chat", "le chat" if i < right else "le chien")
+        (
+            "cat " * (n - 1) + "cat",
+            f"le chat {n}",
+            f"le chat {n}" if i < right else near(n, i),
+        )
         for n, (right, wrong) in counts.items()
         for i in range(right + wrong)
     ]
@@ -23,7 +32,7 @@ def compare(work, random, counts, least):
         "The lengths are counted in letters, and not in words.": [
             4 * n - 1 for n in kept
         ],
-        "The pairs are grouped by the length of the French side.": [2],
+        "The pairs are grouped by the length of the French side.": [3],
     }
     expect(sorted(got), kept, "the lengths", mistakes)
     expect(list(got), kept, "the lengths", hint="They must rise.")
@@ -36,8 +45,8 @@ def compare(work, random, counts, least):
 def shares(work, random, lengths=3):
     """Each length gets the share of its translations that are exactly right."""
     counts = {
-        n + 3: (int(random.integers(3)), int(random.integers(1, 3)))
-        for n in range(lengths)
+        n + 3: (int(random.integers(3)), int(random.integers(3, 5)))
+        for n in range(lengths + 1)
     }
     compare(work, random, counts, 1)
 

@@ -5,8 +5,9 @@ vector h_s. A network with one hidden layer of A units answers:
 
     e_s = vᵀ tanh(W q + U h_s)
 
-Compute it for every word of every sentence at once. Each sentence has its own query,
-and the same weights serve all. Return the raw scores; the softmax comes later.
+Compute it for every word of every sentence. A Python loop over the words may be too
+slow for the last check, which trains a model. Each sentence has its own query, and the
+same weights serve all. Return the raw scores; the softmax comes later.
 
     query (B, Q)     memory (B, S, D)     W (A, Q)     U (A, D)     v (A,)
     scores (B, S)

@@ -46,7 +46,8 @@ def compare(work, x, mask, *weights):
 @marks(1)
 def no_padding(work, random, B=2, S=3, D=2, H=2):
     """Without padding, it is still the same RNN."""
-    compare(work, random.tensor(B, S, D), np.ones((B, S), bool), *weights(random, D, H))
+    x = random.tensor(B, S, D) * (np.arange(S) != 1)[:, None]  # a word may be all zeros
+    compare(work, x, np.ones((B, S), bool), *weights(random, D, H))
 
 
 @marks(3)

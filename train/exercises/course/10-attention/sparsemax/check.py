@@ -87,6 +87,8 @@ def finite_differences(work, random, B=3, S=4):
         "This is softmax's rule. Above τ, p is a straight line in z: small weights "
         "move as fast as large ones."
     )
+    tiny = np.array([0.9999, 0.0001, 0])
+    expect(work.sparsemax_backward(tiny, np.array([3.0, 1, 5])), [1, -1, 0], "dz")
     for scores in (z, z[None]):
         expect_gradients(lambda z: sparsemax(work, z), Tensor(scores))
 

@@ -78,6 +78,8 @@ def middle(work, random, window=2, S=3):
     """In the middle of a sentence, the weights are right."""
     lengths, p = np.array([2 * window + S + 1]), places(random, [S]) + window
     compare(work, random.tensor(1, lengths[0]), p, lengths, window)
+    whole = Tensor(np.ceil(p.numpy()))
+    compare(work, random.tensor(1, lengths[0]), whole, lengths, window)
 
 
 @marks(2)

@@ -53,9 +53,10 @@ def verify(work, totals, log_p, ended, width):
         "A prefix that has ended is dropped, though a less likely candidate is kept."
     )
     assert not missed or len(set(prefixes)) < len(kept) or len(kept) == 1, (
-        "A likelier candidate is left out. One prefix may have several children."
+        "A likelier candidate is left out. Remember that any token may come next, and "
+        "that one prefix may have several children."
     )
-    assert not missed, "A likelier candidate is left out. Is the right end kept?"
+    assert not missed, "A likelier candidate is left out."
     assert len(kept) == min(width, len(possible)), "The beam has the wrong width."
     assert (np.diff(new) < 1e-6).all(), "The likeliest must come first."
 
@@ -81,7 +82,7 @@ def ended(work, random, K=3, V=4):
     totals, log_p = draw(random, K + 1, V + 1)
     verify(work, totals - 2 * ~ended, log_p, ended, K + 1)
     ended = random.random(K + 1) < 0.6
-    log_p[ended] = 9.9  # such a row means nothing
+    log_p[ended] = random.choice([9.9, -np.inf])  # such a row means nothing
     verify(work, totals, log_p, ended, int(random.integers(1, K + 2)))
 
 

@@ -52,7 +52,10 @@ def one_word(work, random, d=3):
 @marks(4)
 def training(work, random, T=4, d=2):
     """No word's output depends on the words after it."""
-    compare(work, *inputs(random, T + 1, T + 1, d))
+    q, k, v = inputs(random, T + 1, T + 1, d)
+    compare(work, q, k, v)
+    output, _ = work.causal_attention(1e5 * q, k, v)  # however high their scores are
+    expect(output[0, 0], v[0, 0], "the first word's output")
 
 
 @marks(2)

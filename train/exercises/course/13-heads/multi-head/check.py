@@ -95,6 +95,8 @@ def masked(work, random, B=2, T=3, S=3, H=2):
             "others sum to 1? Does the mask's batch axis meet that of the scores?"
         )
     expect(got, library(*given, H, mask), "the output", mistakes, hint)
+    loud = 1000 * given[0], *given[1:]  # however high a hidden key's score is
+    expect(work.multi_head(*loud, H, mask), library(*loud, H, mask), "the output")
 
 
 @marks(1)

@@ -61,7 +61,9 @@ def parameters(work, random, B=2, T=3, D=3):
     """The gain and the bias get their gradients from every row."""
     given, dy = inputs(random, B, T, D + 1), random.array(B, T, D + 1)
     _, dgain, dbias = autograd(given, 1e-5, dy)
-    _, *got = work.backward(work.forward(*given, 1e-5)[1], dy)
+    saved = work.forward(*given, 1e-5)[1]
+    work.forward(*inputs(random, B, T, D + 1), 1e-5)  # a model has many such layers
+    _, *got = work.backward(saved, dy)
     mistakes = {"The rows are averaged, not summed.": (dgain / B / T, dbias / B / T)}
     if np.shape(got[1]) == (T, D + 1):
         mistakes["Every axis but the last has rows that used them."] = tuple(got)

@@ -14,7 +14,8 @@ keys. Think what must happen to it when a block brings a new largest score.
     context (B, D)
 
 Scores may be as large as ±1000. A hidden key has the score -inf, and a whole block may
-be hidden, but each query sees some key in the end. Use NumPy alone.
+be hidden, but each query sees some key in the end. Do not write into the old summary.
+Use NumPy alone.
 """
 
 import numpy as np
