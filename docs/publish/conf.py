@@ -1,0 +1,23 @@
+"""Sphinx's settings."""
+
+project = html_title = "tinyattn"
+extensions = ["myst_parser"]
+myst_enable_extensions = ["dollarmath", "html_image"]
+myst_heading_anchors = 3
+myst_update_mathjax = False
+highlight_language = "text"
+smartquotes = False
+
+html_theme = "furo"
+html_static_path = ["static"]
+exclude_patterns = ["__pycache__"]
+html_favicon = "static/icon.svg"
+html_show_copyright = False
+html_use_index = False
+html_show_sourcelink = False
+
+# Sphinx marks the maths for MathJax. book.js gives it to KaTeX instead.
+mathjax_path = "katex/katex.min.js"
+mathjax_options = {"defer": "defer"}
+html_css_files = ["katex/katex.min.css", "book.css"]
+html_js_files = [("book.js", {"type": "module"})]

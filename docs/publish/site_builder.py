@@ -1,0 +1,112 @@
+"""Builds the book into static files. `make book` runs this.
+
+    python docs/publish/site_builder.py [FOLDER]
+
+Sphinx makes the pages, the search and the layout. Pyodide, NumPy and KaTeX are fetched
+once, with npm and pip, and become part of the site, so that it asks no other host.
+"""
+
+import shutil
+import subprocess
+import sys
+import tarfile
+import tempfile
+import zipfile
+from pathlib import Path
+
+import jupytext
+from chapters import CHAPTERS, ROOT
+from pages import Pages, notebook_text
+from sphinx.cmd.build import build_main
+
+HERE = Path(__file__).parent
+CACHE = ROOT / "build/book"
+
+PYODIDE, KATEX = "pyodide@314.0.8", "katex@0.19.2"
+NUMPY = "numpy==2.6.0rc1"  # the wheel must be for this Pyodide's Python and platform
+WASM = "--python-version 3.14 --platform pyemscripten_2026_0_wasm32"
+RUNTIME = (
+    "pyodide.mjs pyodide.asm.mjs pyodide.asm.wasm pyodide-lock.json python_stdlib.zip"
+)
+
+
+def fetched(package):
+    """The one file that npm or pip gives for it."""
+    folder = CACHE / package
+    if not any(folder.glob("*")):
+        folder.mkdir(parents=True, exist_ok=True)
+        if package == NUMPY:
+            command = [
+                sys.executable,
+                "-m",
+                "pip",
+                "download",
+                "--quiet",
+                *WASM.split(),
+            ]
+            command += ["--no-deps", "--only-binary", ":all:"]
+        elif npm := shutil.which("npm"):
+            command = [npm, "pack", "--silent"]
+        else:
+            sys.exit("The book needs npm, to fetch Pyodide and KaTeX. Install Node.js.")
+        subprocess.run([*command, package], cwd=folder, check=True)
+    return next(folder.glob("*"))
+
+
+def unpack(package, inside, wanted, folder):
+    with tarfile.open(fetched(package)) as archive:
+        for member in archive:
+            name = Path(member.name.removeprefix(inside))
+            if (
+                member.isfile()
+                and any(map(name.match, wanted))
+                and ".." not in name.parts
+            ):
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                (folder / name).write_bytes(archive.extractfile(member).read())
+
+
+def add_python(folder):
+    unpack(PYODIDE, "package/", RUNTIME.split(), folder)
+    shutil.copy(fetched(NUMPY), folder / "numpy.zip")
+    with zipfile.ZipFile(folder / "tinyattn.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        for part in ("tinyattn", "models", "train"):
+            for file in sorted((ROOT / part).rglob("*.*")):
+                name = file.relative_to(ROOT).as_posix().removeprefix("tinyattn/")
+                if file.suffix != ".pyc":
+                    archive.write(file, f"tinyattn/{name}")
+
+
+def build(site):
+    if site.exists() and any(site.iterdir()) and not (site / "searchindex.js").exists():
+        sys.exit(f"{site} holds something else than the book. Name another folder.")
+    pages = Pages()
+    with tempfile.TemporaryDirectory() as scratch:
+        source, html = Path(scratch, "source"), Path(scratch, "html")
+        contents = {f"{name}.md": text.encode() for name, text in pages.texts.items()}
+        contents |= {name: file.read_bytes() for name, file in pages.files.items()}
+        for name, content in contents.items():
+            (source / name).parent.mkdir(parents=True, exist_ok=True)
+            (source / name).write_bytes(content)
+        options = ["-q", "-W", "-j", "auto", "-c", HERE, "-d", Path(scratch, "trees")]
+        if build_main([*map(str, [*options, source, html])]):
+            sys.exit("The book has the faults that are listed above.")
+
+        wanted = ["katex.min.*", "fonts/*.woff2", "package/LICENSE"]
+        unpack(KATEX, "package/dist/", wanted, html / "_static/katex")
+        add_python(html / "python")
+        for chapter in CHAPTERS:
+            notebook = jupytext.reads(notebook_text(chapter), "md")
+            notebook.metadata.kernelspec = {
+                "name": "python3",
+                "display_name": "Python 3",
+            }
+            jupytext.write(notebook, html / f"book/{chapter.stem}.ipynb")
+        (html / ".nojekyll").touch()  # or GitHub Pages would hide the folder _static
+        shutil.rmtree(site, ignore_errors=True)
+        shutil.copytree(html, site)
+    print(f"To read the book, run: python -m http.server -d {site}")
+
+
+if __name__ == "__main__":
+    build(Path(sys.argv[1] if sys.argv[1:] else "site"))

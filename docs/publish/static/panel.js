@@ -1,0 +1,139 @@
+// What blocks and exercises share: an editor whose text is kept, buttons, and output.
+import { stop } from "./python.js";
+
+const site = new URL("..", import.meta.url).pathname; // one host may serve several books
+
+export function saved(key) {
+  try {
+    return localStorage.getItem(site + key);
+  } catch {
+    return null;
+  }
+}
+
+export function make(tag, parent, properties = {}) {
+  const element = Object.assign(document.createElement(tag), properties);
+  parent?.append(element);
+  return element;
+}
+
+export function download(name, content) {
+  make("a", null, { href: URL.createObjectURL(new Blob([content])), download: name }).click();
+}
+
+export class Panel {
+  // `shown` is the highlighted code. The editor takes its place.
+  constructor(shown, key) {
+    this.shown = shown;
+    this.key = key;
+    this.original = shown.querySelector("pre").textContent;
+    this.element = make("div", null, { className: "panel" });
+    shown.replaceWith(this.element);
+    this.element.append(shown);
+    this.editor = make("textarea", this.element, { hidden: true, spellcheck: false, wrap: "off" });
+    this.editor.setAttribute("autocapitalize", "off");
+    this.editor.ariaLabel = "Python code. Tab indents. Press Escape to leave the editor.";
+    this.editor.value = saved(key) ?? this.original;
+    this.editor.oninput = () => this.save();
+    this.editor.onkeydown = (event) => this.press(event);
+    this.bar = make("div", this.element, { className: "bar" });
+    this.status = make("span", this.bar, { role: "status" });
+    this.output = make("div", this.element, { className: "output" });
+    this.stopper = this.button("Stop", () => stop());
+    this.stopper.hidden = true;
+    this.resetter = this.button("Reset", () => this.reset());
+    this.resetter.hidden = this.code === this.original;
+    if (this.code !== this.original) this.edit();
+    addEventListener("storage", (event) => {
+      if (event.key !== site + key) return; // another tab has changed this text
+      this.editor.value = event.newValue ?? this.original;
+      this.edit();
+    });
+  }
+
+  get code() {
+    return this.editor.value;
+  }
+
+  button(label, onclick) {
+    const className = label.split(" ")[0].toLowerCase();
+    const button = make("button", null, { textContent: label, className, onclick });
+    (this.stopper ?? this.status).before(button);
+    return button;
+  }
+
+  // A button that asks Python. Only one of them works at a time.
+  action(label, work) {
+    const button = this.button(label, async () => {
+      const actions = document.querySelectorAll(".panel .action");
+      for (const other of actions) other.disabled = true;
+      this.stopper.hidden = false;
+      try {
+        await work();
+      } finally {
+        for (const other of actions) other.disabled = false;
+        this.stopper.hidden = true;
+      }
+    });
+    button.classList.add("action");
+    this.main ??= button;
+  }
+
+  edit() {
+    this.shown.hidden = true;
+    this.editor.hidden = false;
+    this.editor.rows = this.code.split("\n").length;
+  }
+
+  save() {
+    this.edit();
+    this.resetter.hidden = this.code === this.original;
+    try {
+      if (this.resetter.hidden) localStorage.removeItem(site + this.key);
+      else localStorage.setItem(site + this.key, this.code);
+    } catch {
+      this.say("This browser does not keep your work. Copy it before you leave.");
+    }
+  }
+
+  reset() {
+    if (!confirm("Delete your changes to this code?")) return;
+    this.editor.value = this.original;
+    this.save();
+  }
+
+  press(event) {
+    const type = (text) => document.execCommand("insertText", false, text); // Undo works
+    const line = this.code.slice(0, this.editor.selectionStart).split("\n").pop();
+    if (event.key === "Escape") this.main.focus();
+    else if (event.key === "Tab" && !event.shiftKey) type("    ");
+    else if (event.key !== "Enter") return;
+    else if (event.shiftKey || event.ctrlKey || event.metaKey) this.main.click();
+    else type(`\n${line.match(/^ */)[0]}${line.endsWith(":") ? "    " : ""}`);
+    event.preventDefault();
+  }
+
+  say(text) {
+    this.status.textContent = text;
+  }
+
+  clear() {
+    this.output.replaceChildren();
+    this.printed = make("pre", this.output, { tabIndex: 0 });
+  }
+
+  print(text) {
+    this.printed.append(text);
+  }
+
+  // Returns whether all went well.
+  show({ error, pictures = [] }) {
+    if (error) make("pre", this.output, { className: "error", textContent: error, tabIndex: 0 });
+    for (const svg of pictures) {
+      const src = URL.createObjectURL(new Blob([svg], { type: "image/svg+xml" }));
+      make("img", this.output, { src, alt: "The picture that this code drew" });
+    }
+    this.say(error ? "" : "Done.");
+    return !error;
+  }
+}
