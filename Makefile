@@ -3,10 +3,13 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo notebook test test-oldest lint
+.PHONY: demo book notebook test test-slow test-oldest lint
 
 demo: $(VENV)/has-package
 	$(BIN)/tinyattn train
+
+book: $(VENV)/has-book
+	$(BIN)/python docs/publish/site_builder.py site
 
 notebook: $(VENV)/has-notebook
 	$(BIN)/jupyter lab docs/quickstart.ipynb
@@ -16,6 +19,10 @@ unexport PYTHONDONTWRITEBYTECODE
 
 test: $(VENV)/has-test
 	$(BIN)/python -m pytest -n 2
+
+# The site in a browser, the emulated GPU, and a few longer trainings.
+test-slow: book $(VENV)/has-test
+	$(BIN)/python -m pytest -n 2 -m slow
 
 # With every dependency at its lower bound. Their wheels exist for PYTHON=python3.10.
 test-oldest:
@@ -38,6 +45,6 @@ $(VENV)/has-package: setup.cfg
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
-$(VENV)/has-test $(VENV)/has-lint $(VENV)/has-notebook: $(VENV)/has-%: $(VENV)/has-package
+$(addprefix $(VENV)/has-,book lint notebook test): $(VENV)/has-%: $(VENV)/has-package
 	$(BIN)/python -m pip install --quiet --editable ".[$*]"
 	touch $@

@@ -4,7 +4,6 @@ python benchmarks/size.py
 """
 
 import ast
-import re
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -15,7 +14,8 @@ TEXTBOOK = """tinyattn/*.py tinyattn/ops/*.py tinyattn/nn/*.py tinyattn/optim/*.
 PUBLISHED = "models/pretrained/*.py"
 SCRIPTS = "train/by_hand.py train/examples/*.py"
 WHOLE = "tinyattn/**/*.py models/**/*.py train/**/*.py"
-EXERCISES = "train/exercises/**/*.py"
+EXERCISES = "train/exercises/**/*.py train/track/**/*.py"
+REFERENCE = "train/track/reference/*.py"
 
 
 def code_lines(source: str) -> int:
@@ -33,12 +33,6 @@ def files(patterns: str) -> set[Path]:
     return {file for pattern in patterns.split() for file in ROOT.glob(pattern)}
 
 
-def reading_path() -> set[Path]:
-    """The files that the course links to. Each counts whole, if only a part is read."""
-    text = "".join(page.read_text("utf-8") for page in files("docs/course/*.md"))
-    return {ROOT / name for name in re.findall(r"\(\.\./\.\./([\w/]+\.py)\)", text)}
-
-
 def main() -> None:
     whole = files(WHOLE) - files(EXERCISES)
     parts = {
@@ -48,8 +42,8 @@ def main() -> None:
         "The toolbox": whole - files(f"{TEXTBOOK} {PUBLISHED} {SCRIPTS}"),
         "The scripts to copy": files(SCRIPTS),
         "All four": whole,
-        "The exercises": files(EXERCISES),
-        "What the course's chapters link to": reading_path(),
+        "The exercises and the build track": files(EXERCISES),
+        "  the track's reference": files(REFERENCE),
     }
     print(f"{'':36}Files  Code lines")
     for name, paths in parts.items():

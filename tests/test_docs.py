@@ -1,8 +1,8 @@
 """The docs are true: their code runs and prints what they show, and all that they cite
 exists.
 
-A `python` block followed at once by a `text` block must print that text. One that opens
-with a source file's name, as a comment, is a quotation from that file.
+A `python` block followed at once by a `text` block must print that text. The book's
+code is run by book/test_chapters.py.
 """
 
 import ast
@@ -18,18 +18,20 @@ import runpy
 import numpy as np
 import pytest
 
+from chapters import CHAPTERS
 from support import ROOT, optional
+from support.docs import comparable
 from tinyattn.models.symbols import OURS
 from tinyattn.train import cli, experiments
 from tinyattn.train.data import toy
 from tinyattn.train.systems.catalog import MODELS
+from tinyattn.train.track import stages
 from tinyattn.train.trainer import checks
 
 DOCS = ROOT / "docs"
 NOTEBOOK = DOCS / "quickstart.ipynb"
-CHAPTERS = sorted(DOCS.glob("course/[0-9]*.md"))
 PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md")), NOTEBOOK]
-RUNNABLE = [ROOT / "README.md", *CHAPTERS]
+RUNNABLE = [ROOT / "README.md"]
 RUNNABLE += [DOCS / name for name in ("engine.md", "models.md", "pytorch.md")]
 RUNNABLE += [DOCS / "pictures.md", DOCS / "scripts.md", DOCS / "inside.md"]
 PUBLIC = ["nn", "nn.init", "optim", "optim.lr_scheduler", "models"]
@@ -106,23 +108,14 @@ def run(tmp_path, monkeypatch):
         yield run
 
 
-def comparable(output):
-    """Without trailing spaces, or the digits of gradcheck's errors below 1e-7."""
-    output = re.sub(r"\d\.\de-(0[89]|1\d)|0\.0e\+00", "rounding", output)
-    return [line.rstrip() for line in output.splitlines()]
-
-
 @each(RUNNABLE)
 def test_the_code_runs_and_prints_what_is_shown(page, run, capsys):
     blocks = BLOCK.findall(text_of(page))
     assert blocks
     for code, shown in blocks:
-        if quoted := re.match(rf"# ({FILE})\n", code):
-            assert code[quoted.end() :] in (ROOT / quoted[1]).read_text("utf-8")
-            continue
         run(code)
         printed = capsys.readouterr().out
-        if shown or page in CHAPTERS:
+        if shown:
             assert comparable(printed) == comparable(shown)
 
 
@@ -181,29 +174,25 @@ def names_in_library():
 def test_a_chapter_names_only_what_exists(page):
     own = names_in("".join(code for code, _ in BLOCK.findall(text_of(page))))
     known = {*own, *names_in_library(), *MODELS, *experiments.NAMES, *exercises()}
+    known |= set(stages.NAMES)
     named = {s for s in spans(prose(page)) if re.fullmatch(r"[A-Za-z_][\w-]*", s)}
     assert named - known <= {"None", "if", "for", "dx"}
 
 
-@each(CHAPTERS)
-def test_a_chapter_sends_its_reader_to_the_file_that_holds_the_name(page):
-    [paragraph] = re.findall(r"\*\*Read\*\*.*?\n\n", text_of(page), re.S)
-    names_in_a_file = r"((?:`\w+`(?:,|\s|and)*)+)in\s\[.*?\]\((.*?)\)"
-    for names, file in re.findall(names_in_a_file, paragraph):
-        source = (page.parent / file).read_text("utf-8")
-        assert set(spans(names)) <= set(re.findall(r"(?:def|class) (\w+)", source))
-
-
-def test_the_course_sets_every_exercise_once_and_every_experiment():
+def test_the_book_sets_every_exercise_stage_and_experiment():
     text = "".join(map(text_of, CHAPTERS))
-    listed = re.findall(r"^\| `(\S+)` \| (?:Build|Find the bug|Go further)", text, re.M)
-    assert sorted(listed) == sorted(exercises())
+    term = text_of(DOCS / "book/plans.md").partition("## A term")[2]
+    for part in (text, term):
+        assert sorted(re.findall(r"([\w-]+)/task\.py", part)) == sorted(exercises())
+        assert re.findall(r'build\.md "(\w+)"', part) == stages.NAMES
     assert set(re.findall(r"tinyattn experiment (\S+)", text)) == set(experiments.NAMES)
 
 
 def commands(page):
     """Each tinyattn command in a block or between backticks, less that first word."""
     lines = re.findall(r"^ {4}.*", text_of(page).replace("\\\n", ""), re.M)
+    for block in re.findall(r"^```sh\n(.*?)^```", text_of(page), re.S | re.M):
+        lines += block.splitlines()
     for line in lines + spans(prose(page)):
         line = re.sub(r'"[^"]*"', "TEXT", line).split("#")[0]
         if found := re.search(r"(?<!import )(?<![\w/.])tinyattn ([a-z][^|>]*)", line):
@@ -277,5 +266,4 @@ def test_the_size_counts_code_alone_and_in_files_that_exist():
     size = runpy.run_path(str(ROOT / "benchmarks" / "size.py"))
     source = '"""A\n\nB"""\n\n# C\ndef f():\n    """D"""\n    return (\n1)  # E\n'
     assert size["code_lines"](source) == 3
-    assert all(map(size["files"], size["TEXTBOOK"].split()))
-    assert size["files"](size["CORE"]) < size["reading_path"]()
+    assert all(map(size["files"], [*size["TEXTBOOK"].split(), size["REFERENCE"]]))

@@ -315,7 +315,7 @@ class Tensor:
     def to(self, device: str) -> Tensor:
         return ops.to(self, device)
 
-    # More of NumPy's methods. The course's models do not need them: see extras/.
+    # More of NumPy's methods. The book's models do not need them: see extras/.
 
     @hints
     def argmin(self, axis: int | None = None, *, keepdims: bool = False) -> Tensor:

@@ -75,9 +75,9 @@ def training():
         s.box(310, 45, "probabilities", "weight"),
         loss,
     )
-    s.arrow(s.box(455, 105, "right answers", "data"), loss)
+    s.arrow(s.box(465, 125, "right\nanswers", "data"), loss)
     gradients = s.box(330, 155, "gradients", "back")
-    s.arrow(loss, (385, 100), gradients, kind="back")
+    s.arrow(loss, gradients, kind="back")
     s.chain(gradients, s.box(165, 155, "optimiser"), model, kind="back")
     s.note(95, 100, "new weights", "back")
     return s

@@ -9,7 +9,6 @@ import zlib
 from pathlib import Path
 
 from chapters import BLOCK, CHAPTERS, INSTALLED, QUOTED, ROOT, runs_in_page
-
 from tinyattn.train.exercises.catalog import exercises
 from tinyattn.train.track.stages import NAMES, STAGES
 
@@ -91,7 +90,7 @@ class Pages:
         for name, exercise in exercises().items():
             about = (
                 "Write your answer below, and press Check. Your work stays in this "
-                "browser. Download gives the file that `tinyattn exercise check` grades."
+                "browser. Download gives the file for `tinyattn exercise check`."
             )
             editor = (
                 f'<div data-task="{name}">\n\n{python(exercise.handout())}\n</div>\n'
@@ -103,9 +102,9 @@ class Pages:
 
         about = (
             "Replace each `raise NotImplementedError` with your own code, and press "
-            "Check. It runs on your earlier stages, or on ours where you have not begun "
-            "one. Your work stays in this browser. The demo at the end needs "
-            "[the installed package](/manual/build.md)."
+            "Check. It runs on your earlier stages, or on ours where you have not "
+            "begun one. Your work stays in this browser. The demo at the end "
+            "needs [the installed package](/manual/build.md)."
         )
         for number, (name, stage) in enumerate(STAGES.items(), 1):
             opening = f'<div data-task="{name}" data-stages="{" ".join(NAMES)}">'

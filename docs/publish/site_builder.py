@@ -15,9 +15,10 @@ import zipfile
 from pathlib import Path
 
 import jupytext
-from chapters import CHAPTERS, ROOT
 from pages import Pages, notebook_text
 from sphinx.cmd.build import build_main
+
+from chapters import CHAPTERS, ROOT
 
 HERE = Path(__file__).parent
 CACHE = ROOT / "build/book"

@@ -14,6 +14,7 @@ COLOURS = {
     "weight": ("#1f66b0", "#7db8f5"),  # attention weights, and probabilities
     "back": ("#c22f2f", "#ff8f8f"),  # a gradient, or the point to look at
 }
+SUBSCRIPT = r'<tspan dy="4" font-size="11">\1</tspan><tspan dy="-4">&#8203;</tspan>'
 STYLE = """text{fill:currentColor;text-anchor:middle}
 rect{stroke:currentColor;fill:currentColor;fill-opacity:.09;stroke-width:1.3}
 .layer rect{fill-opacity:0;stroke-width:1.8}.word rect{display:none}
@@ -34,12 +35,9 @@ class Sketch:
         corner = 3 if kind == "layer" else 13
         shape = f'<rect {place} width="{width}" height="{height}" rx="{corner}"/>'
         for i, line in enumerate(lines):
-            text = re.sub(
-                r"_(\w+)",
-                r'<tspan dy="4" font-size="11">\1</tspan><tspan dy="-4">&#8203;</tspan>',
-                html.escape(line),
-            )
-            shape += f'<text x="{x:g}" y="{y + 14 + 18 * i - 9 * len(lines):g}">{text}</text>'
+            text = re.sub(r"_(\w+)", SUBSCRIPT, html.escape(line))
+            down = y + 14 + 18 * i - 9 * len(lines)
+            shape += f'<text x="{x:g}" y="{down:g}">{text}</text>'
         self.shapes.append(f'<g class="{kind}">{shape}</g>')
         return x, y, width / 2 + 2, height / 2 + 2
 
@@ -73,7 +71,8 @@ class Sketch:
         return (
             f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-size="14" '
             f'viewBox="0 0 {self.width} {self.height}" font-family="sans-serif">\n'
-            f"<style>{STYLE}\n{light}\n@media (prefers-color-scheme:dark){{{dark}}}</style>\n"
+            f"<style>{STYLE}\n{light}\n"
+            f"@media (prefers-color-scheme:dark){{{dark}}}</style>\n"
             f'<path id="page" d="M0 0H{self.width}V{self.height}H0z"/>\n'
             + "\n".join([*self.shapes, "</svg>\n"])
         )

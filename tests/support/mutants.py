@@ -3,6 +3,7 @@
 import _thread
 import ast
 import copy
+import signal
 import threading
 from typing import NamedTuple
 from unittest import mock
@@ -152,12 +153,15 @@ def is_caught(mutant, seed=0, seconds=5):
     checks = (EXERCISES | STAGES)[mutant.name].checks
     marks = marks_for(mutant.name, mutant.text, seed)
     alarm = threading.Timer(seconds, _thread.interrupt_main)
+    # A job in the background starts with this signal ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     alarm.start()
     try:
         with mock.patch.object(grader.Trials, "shrink", lambda self, failed, _: failed):
             return any(not next(marks).marks for p in checks.properties if not p.last)
     finally:
         alarm.cancel()
+        signal.signal(signal.SIGINT, before)
 
 
 def harmless():

@@ -1,4 +1,4 @@
-"""The everyday names of NumPy and PyTorch that the course's own models do not need.
+"""The everyday names of NumPy and PyTorch that the book's models do not need.
 
 Most are derived from the ops in a few lines. Such a function needs no rule: its
 gradient, its higher derivatives and its GPU version follow from those of the ops.

@@ -30,7 +30,7 @@ from .relative import RelativeBias, Rotary, rotate
 from .scores import Score
 
 # isort: split
-# PyTorch's other names, which the course's models do not need.
+# PyTorch's other names, which the book's models do not need.
 from ..extras.containers import ModuleList, Sequential
 from ..extras.layers import (
     GELU,

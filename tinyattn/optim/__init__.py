@@ -11,7 +11,7 @@ from .optimizers import adam as adam
 from .schedules import halving, inverse_sqrt, trapezoid
 
 # isort: split
-# PyTorch's other names, which the course's models do not need.
+# PyTorch's other names, which the book's models do not need.
 from ..extras.optimizers import Adagrad, AdamW, RMSprop
 from . import lr_scheduler
 

@@ -150,7 +150,7 @@ EXPERIMENT = Experiment(
     'Does attention find "zone économique européenne"? What is its error rate against '
     "gold links, beside IBM's?",
     measure,
-    seeds=2,
+    seeds=3,
 )
 
 if __name__ == "__main__":

@@ -2,6 +2,9 @@
 
 The first row is global soft attention with the general score and input feeding. Each
 other row differs from it only as its name says. Hard attention is from Xu et al.
+
+The synthetic corpus is too easy to rank the soft variants: even the location score,
+which never sees the source's words, does about as well as the others.
 """
 
 import argparse

@@ -58,7 +58,7 @@ def by_third(losses: list[np.ndarray]) -> list[float]:
 
 
 EXPERIMENT = Experiment(
-    "reversal", "Does reversing the source help the LSTM translator?", measure, seeds=2
+    "reversal", "Does reversing the source help the LSTM translator?", measure, seeds=3
 )
 
 if __name__ == "__main__":

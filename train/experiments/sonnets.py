@@ -1,7 +1,7 @@
 """Attention with no learning at all: Q = K = V = co-occurrence vectors.
 
-A word's vector counts the common words found near it in Shakespeare's sonnets. Words
-that keep the same company then attend to each other.
+A word's vector counts the common words found near it in Shakespeare's sonnets. Each
+word attends mostly to itself, and a little to words with similar neighbour counts.
 
     tinyattn experiment sonnets --phrase "my heart and thine eyes"
     tinyattn experiment sonnets --text novel.txt --phrase "it was the best of times"

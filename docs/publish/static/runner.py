@@ -1,4 +1,4 @@
-"""Runs a block of the book, and grades a reader's work. In the page, Pyodide runs this."""
+"""Runs a block of the book, or grades a reader's work. In the page, Pyodide runs it."""
 
 import ast
 import io
@@ -22,7 +22,7 @@ namespace = {"__name__": "__main__"}  # shared by the blocks of one chapter
 
 
 def run_block(code, names, title="<block>"):
-    """As in a notebook, a picture on the last line is shown. Returns its SVG, or None."""
+    """As in a notebook, a picture on the last line is shown. Returns its SVG."""
     linecache.cache[title] = len(code), None, code.splitlines(True), title
     body = ast.parse(code, title).body
     last = body.pop().value if body and isinstance(body[-1], ast.Expr) else None

@@ -47,11 +47,11 @@ def wording(sentence: Sentence) -> str:
 
 
 def training_set(
-    size: int, longest: int, without: Iterable[Sentence]
+    size: int, longest: int, without: Iterable[Sentence], shortest: int = 0
 ) -> list[Sentence]:
-    """Sentences of up to `longest` words, none of which is among `without`."""
+    """Sentences of those lengths, none of which is among `without`."""
     held_out = set(map(wording, without))
-    fit = (s for s in stream(TRAIN_SEED) if len(s.english) <= longest)
+    fit = (s for s in stream(TRAIN_SEED) if shortest <= len(s.english) <= longest)
     return list(islice((s for s in fit if wording(s) not in held_out), size))
 
 
