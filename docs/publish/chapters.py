@@ -35,6 +35,13 @@ def runs_in_page(code):
     return quoted[1].startswith(REFERENCE) if quoted else not code.startswith(INSTALLED)
 
 
+def outside_code(change, text):
+    """The text, with each part between its blocks changed."""
+    parts = re.split(r"(^```(?s:.*?)^```\n)", text, flags=re.M)
+    parts[::2] = map(change, parts[::2])
+    return "".join(parts)
+
+
 def results(text):
     """For each block that needs no download: the block, what it prints, and its SVG."""
     names = {"__name__": "__main__"}

@@ -1,6 +1,5 @@
 """The site's pages as Markdown: the book, the manual, tasks, source and reference."""
 
-import base64
 import importlib
 import inspect
 import re
@@ -8,7 +7,15 @@ import textwrap
 import zlib
 from pathlib import Path
 
-from chapters import BLOCK, CHAPTERS, INSTALLED, QUOTED, ROOT, runs_in_page
+from chapters import (
+    BLOCK,
+    CHAPTERS,
+    INSTALLED,
+    QUOTED,
+    ROOT,
+    outside_code,
+    runs_in_page,
+)
 from tinyattn.train.exercises.catalog import exercises
 from tinyattn.train.track.stages import NAMES, STAGES
 
@@ -18,7 +25,6 @@ MODULES = ["tinyattn", *(f"tinyattn.{name}" for name in PUBLIC.split())]
 TEXTBOOK = "tinyattn/*.py tinyattn/ops/*.py tinyattn/nn/*.py models/*.py"
 
 LINK = re.compile(r'(\]\(|src=")(?!https?:|#)([^)"\s#]+)(#[^)"\s]*)?(?: "(\w+)")?')
-FENCE = re.compile(r"(^```(?s:.*?)^```\n)", re.M)
 NEEDS = '<p class="installed">This needs the installed package.</p>\n\n'
 
 
@@ -61,9 +67,9 @@ class Pages:
             is_clear = QUOTED.match(code) or code.startswith(INSTALLED)
             return NEEDS * (not is_clear) + found[0]
 
-        parts = FENCE.split(BLOCK.sub(block, read(file)))
-        parts[::2] = [LINK.sub(target, prose) for prose in parts[::2]]
-        text = re.sub(r"^```sh$", f"{NEEDS}```sh", "".join(parts), flags=re.M)
+        text = BLOCK.sub(block, read(file))
+        text = outside_code(lambda prose: LINK.sub(target, prose), text)
+        text = re.sub(r"^```sh$", f"{NEEDS}```sh", text, flags=re.M)
         if file in CHAPTERS:
             link = (
                 f'<a href="{file.stem}.ipynb" download>This chapter as a notebook</a>'
@@ -190,23 +196,3 @@ def contents(pages, *options):
 
 def read(file):
     return file.read_text("utf-8")
-
-
-def notebook_text(chapter):
-    """Without the results, which the reader will make, and with its pictures inside."""
-
-    def block(found):
-        code = found["code"]
-        if runs_in_page(code) or code.startswith(INSTALLED):
-            return f"```python\n{code}```\n"
-        return f"<!-- #region -->\n```python\n{code}```\n<!-- #endregion -->\n"
-
-    def image(found):
-        path = chapter.parent / found[2]
-        kind = "svg+xml" if path.suffix == ".svg" else "png"
-        data = base64.b64encode(path.read_bytes()).decode()
-        return f"![{found[1]}](data:image/{kind};base64,{data})"
-
-    text = re.sub(r"^```sh$", "```text", BLOCK.sub(block, read(chapter)), flags=re.M)
-    text = re.sub(r"!\[(.*?)\]\((.*?)\)", image, text)
-    return re.sub(r"(?<!!)\[([^\]\n]+)\]\((?!https?:|data:)[^)]*\)", r"\1", text)

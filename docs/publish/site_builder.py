@@ -14,8 +14,8 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-import jupytext
-from pages import Pages, notebook_text
+from notebooks import write_notebook
+from pages import Pages
 from sphinx.cmd.build import build_main
 
 from chapters import CHAPTERS, ROOT
@@ -37,14 +37,7 @@ def fetched(package):
     if not any(folder.glob("*")):
         folder.mkdir(parents=True, exist_ok=True)
         if package == NUMPY:
-            command = [
-                sys.executable,
-                "-m",
-                "pip",
-                "download",
-                "--quiet",
-                *WASM.split(),
-            ]
+            command = [sys.executable, "-m", "pip", "download", "-q", *WASM.split()]
             command += ["--no-deps", "--only-binary", ":all:"]
         elif npm := shutil.which("npm"):
             command = [npm, "pack", "--silent"]
@@ -97,12 +90,7 @@ def build(site):
         unpack(KATEX, "package/dist/", wanted, html / "_static/katex")
         add_python(html / "python")
         for chapter in CHAPTERS:
-            notebook = jupytext.reads(notebook_text(chapter), "md")
-            notebook.metadata.kernelspec = {
-                "name": "python3",
-                "display_name": "Python 3",
-            }
-            jupytext.write(notebook, html / f"book/{chapter.stem}.ipynb")
+            write_notebook(chapter, html / f"book/{chapter.stem}.ipynb")
         (html / ".nojekyll").touch()  # or GitHub Pages would hide the folder _static
         shutil.rmtree(site, ignore_errors=True)
         shutil.copytree(html, site)

@@ -134,9 +134,8 @@ class Browser:
         """Where that element is, once it has been scrolled into sight."""
         box = "getBoundingClientRect().toJSON()"
         found = f"document.querySelectorAll({selector!r})[{number}]"
-        self.run(
-            f"{found}.scrollIntoView({{block: 'center', inline: 'center'}})", frame
-        )
+        how = "{block: 'center', inline: 'center', behavior: 'instant'}"
+        self.run(f"{found}.scrollIntoView({how})", frame)
         inner = self.run(f"{found}.{box}", frame)
         around = {"x": 0, "y": 0}
         if frame is not None:
