@@ -64,7 +64,7 @@ class Bahdanau(Translator):
         words = self.dropout(self.embed(ids))  # (B, T, D)
         steps = []
         for y in ta.unstack(words, axis=1):
-            c, a = self.attention(s, *source)  # equations 5 and 6, asked by s_i-1
+            c, a = self.attention(s, *source)  # equations 5 and 6; the query is s_i-1
             s = self.decoder(ta.concatenate([y, c], -1), s)  # s_i, from s_i-1, y, c_i
             steps.append((s, c, a))
         states, contexts, weights = (ta.stack(x, 1) for x in zip(*steps, strict=True))

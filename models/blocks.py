@@ -18,7 +18,7 @@ KeysValues: TypeAlias = tuple[Tensor, Tensor]  # each (B, H, length, D / H)
 
 
 class Positions(nn.Module):
-    """Attention is blind to order, so each word is told its place (section 3.5)."""
+    """Attention ignores word order, so add a vector for each position (section 3.5)."""
 
     def __init__(self, kind: PositionKind, width: int, rows: int = 128) -> None:
         self.kind = kind
@@ -47,7 +47,7 @@ class Residual(nn.Module):
     """The wiring around a sublayer f: `after(x, f(before(x)))`.
 
     Post-norm, the paper's, is LayerNorm(x + f(x)). Pre-norm is x + f(LayerNorm(x)): the
-    gradient has a clear road through the sums, and training bears a higher rate.
+    gradient passes straight through the sums, which allows a higher learning rate.
     """
 
     def __init__(self, width: int, norm: Norm, dropout: float) -> None:
@@ -105,7 +105,7 @@ class Block(nn.Module):
 
 
 class Stack(nn.Module):
-    """Positions, then blocks one upon another: an encoder or a decoder."""
+    """An encoder or a decoder: it adds the positions, then runs the blocks in order."""
 
     def __init__(
         self,

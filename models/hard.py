@@ -1,7 +1,7 @@
 """Hard attention (Xu et al. 2015, section 4.1): `luong` with `attention=hard`.
 
 Before: soft attention blends all the source words, which is what makes it
-differentiable. A reader's eye rests on one.
+differentiable. But a person looks at one word at a time.
 
 The idea: treat the weights as probabilities, and draw one position s. No gradient
 passes through a draw, but the *expected* cost has one (REINFORCE, Williams 1992):
@@ -11,8 +11,8 @@ passes through a draw, but the *expected* cost has one (REINFORCE, Williams 1992
 for any b that does not depend on s. A b near the usual cost makes it far less noisy.
 
 Departures: the paper captions images. Translation takes the likeliest position instead
-of a draw. The paper's coin, which uses soft attention half the time, is tossed for
-each step of each sentence.
+of a draw. As in the paper, training uses soft attention half the time. Here that random
+choice is made for each step of each sentence.
 """
 
 import numpy as np
@@ -27,7 +27,7 @@ from .translator import Ids, Translator
 class HardChoice(nn.Module):
     """The step after the softmax, and the loss that trains it.
 
-    With `reinforce=1` the gradient is unbiased. The defaults are the paper's authors'.
+    With `reinforce=1` the gradient is unbiased. The defaults are those of Xu et al.
     """
 
     def __init__(
@@ -58,7 +58,7 @@ class HardChoice(nn.Module):
     ) -> Tensor:
         """A number with the loss's value and the estimator above as its gradient."""
         loss, log_p, entropy = self.terms(model, source, target, label_smoothing)
-        cost = loss - self.entropy * entropy  # a reward for keeping the choice open
+        cost = loss - self.entropy * entropy  # entropy is rewarded, to keep exploring
         advantage = cost.detach() - self.baseline * (target != PAD).sum(axis=1)
         estimator: Tensor = (cost + self.reinforce * advantage * log_p).sum()
         return estimator - estimator.detach() + loss.sum().detach()

@@ -1,7 +1,7 @@
 """A language model: the Transformer's decoder alone (Radford et al. 2018).
 
-Before: a translator needs pairs of sentences, and an n-gram model sees a fixed few
-words back.
+Before: a translator needs pairs of sentences, and an n-gram model sees only the last
+few words.
 
 The idea: drop the encoder and the cross-attention. What is left predicts the next token
 from all those before it, and any text at all is training data.

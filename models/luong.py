@@ -1,10 +1,10 @@
 """Global and local attention (Luong, Pham and Manning 2015).
 
-Before: Bahdanau's decoder asks with a state that has not yet seen the previous word,
+Before: Bahdanau's query is a state that has not yet seen the previous word. His decoder
 scores with a small network, and reads the whole source at every step.
 
 The idea: step first and attend afterwards, so that attention is a layer on top of a
-plain stacked LSTM. Then a dot product can do as the score, and a window can do for the
+plain stacked LSTM. Then the score can be a dot product, and a window can replace the
 whole source. Input feeding tells the next step what this one attended to.
 
 Departures: far smaller; one tied vocabulary; Adam instead of SGD. By default the
@@ -99,7 +99,7 @@ class Luong(Translator):
         for y in ta.unstack(self.dropout(self.embed(ids)), axis=1):
             x = ta.concatenate([y, o], -1) if self.input_feeding else y
             h, lstm = self.decoder.step(x, lstm)  # h_t, from h_t-1, y and o_t-1
-            c, maps = self.compute_context(h, source, t)  # asked by h_t
+            c, maps = self.compute_context(h, source, t)  # the query is h_t
             o = self.dropout(ta.tanh(self.W_c(ta.concatenate([c, h], -1))))  # eq. 5
             t = t + 1
             steps.append((o, maps))
@@ -109,7 +109,7 @@ class Luong(Translator):
     def compute_context(
         self, h: Tensor, source: Nest, t: np.ndarray
     ) -> tuple[Tensor, Maps]:
-        """The context c_t, and where it came from."""
+        """The context c_t, and the attention maps of this step."""
         memory, mask, keys = source
         c, a = self.attention(h, memory, mask, keys, step=t)
         maps = {"alignment": a}

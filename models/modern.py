@@ -8,7 +8,7 @@ LayerNorm's mean and bias; and gate the feed-forward layer. Each replaces one pa
 block, and the wiring in blocks.py stays as it is.
 
 Departures: each layer has its own relative bias, where T5's layers share one. A gated
-layer keeps the size `ffn`, so it has half as many weights again.
+layer keeps the size `ffn`, so it has 1.5 times as many weights.
 """
 
 from typing import Literal, TypeAlias

@@ -45,8 +45,9 @@ def sample(
 ) -> list[list[int]]:
     """For each prompt, up to `limit` tokens, each chosen from its log p.
 
-    All the rows are at the same position, so none needs padding: while a longer prompt
-    lasts, its row reads on in it. `show` is given a row's output whenever it grows.
+    All the rows are at the same position, so none needs padding: a row with a longer
+    prompt reads its next token instead of drawing one. `show` is given a row's output
+    whenever it grows.
     """
     outputs: list[list[int]] = [[] for _ in prompts]
     unfinished, special = set(range(len(prompts))), model.special

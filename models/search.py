@@ -12,7 +12,7 @@ from .translator import Ids, Translator, pad
 
 
 def length_limit(source: list[int]) -> int:
-    """The most tokens that a translation may have: its own source decides."""
+    """The most tokens that a translation of this source may have."""
     return 2 * len(source) + 10
 
 
@@ -31,7 +31,7 @@ def read(model: Translator, state: Nest, ids: Ids) -> tuple[Tensor, Nest]:
     features, state, _ = model.decode(state, ids)
     log_p = ta.log_softmax(model.output(features[:, -1]))
     for token in model.special.never:
-        log_p.data[:, token] = -np.inf  # with no graph, the array is ours to change
+        log_p.data[:, token] = -np.inf  # safe in place, because there is no graph
     return log_p, state
 
 

@@ -1,7 +1,7 @@
 """Sequence to sequence with a fixed vector (Sutskever, Vinyals and Le 2014).
 
-Before: a phrase-based system was a pipeline of tables, each estimated apart, and saw
-only a few words of context at a time.
+Before: a phrase-based system was a pipeline of tables, each estimated separately, and
+saw only a few words of context at a time.
 
 The idea: one deep LSTM reads the source. Its last state, a vector of fixed size, starts
 a second LSTM that writes the translation. Reading the source backwards brings its first

@@ -1,4 +1,4 @@
-"""The token ids that are no words. Every vocabulary of ours begins with these four."""
+"""The token ids that are not words. Each of our vocabularies begins with these four."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ EOS = 3  # ends every source and every target
 
 
 class Special(NamedTuple):
-    """One model's ids for those jobs. A published model brings its own."""
+    """The ids of one model's special tokens. A published model has its own."""
 
     pad: int = PAD
     bos: int = BOS

@@ -82,7 +82,7 @@ class Transformer(Translator):
         return x, (cache, sources, {}), self.for_pictures(encoder_maps, maps)
 
     def for_pictures(self, encoder: Maps, decoder: Maps) -> Maps:
-        """All the weights by name. The encoder's come once, so search carries none."""
+        """All the attention by name. The encoder's is in the first `decode` only."""
         encoder = {name.replace("self", "encoder"): w for name, w in encoder.items()}
         last = decoder[f"cross {len(self.decoder.blocks)}"]  # (B, H, T, S)
         return encoder | decoder | {"alignment": last.mean(axis=1)}

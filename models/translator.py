@@ -17,7 +17,7 @@ Decoded: TypeAlias = tuple[Tensor, Nest, Maps]  # features, the next state, atte
 
 
 class Translator(nn.Module):
-    """A model writes `encode` and `decode`, and gets all the rest.
+    """A subclass defines `encode` and `decode`, and inherits the rest.
 
     Both languages share one vocabulary. If `tied`, one table embeds both and also
     scores the next word, which on a small corpus saves most of the parameters.
@@ -52,7 +52,7 @@ class Translator(nn.Module):
         raise NotImplementedError
 
     def embed(self, ids: Ids) -> Tensor:
-        """The table's numbers are small, to suit the output layer; √D makes up."""
+        """The table's numbers are small, to suit the output layer, so scale by √D."""
         rows: Tensor = self.embedding(ids)  # (B, T, D)
         return rows * math.sqrt(self.width)
 

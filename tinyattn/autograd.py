@@ -100,7 +100,7 @@ def grad(
 
     It changes nothing: no `.grad` is set and the graph is kept. `gradient` is dy, for
     a y of more than one element. With `create_graph` the results can be
-    differentiated in their turn.
+    differentiated again.
     """
     inputs = [inputs] if isinstance(inputs, Tensor) else list(inputs)
     if not all(x.requires_grad for x in [y, *inputs]):
@@ -174,7 +174,7 @@ def unbroadcast(dx: Tensor, x: Tensor, op: str) -> Tensor:
 
 
 class Node:
-    """One use of an op: what went in, what came out, and the way back."""
+    """One use of an op: its inputs, its outputs and its gradient rule."""
 
     def __init__(
         self,

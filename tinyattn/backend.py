@@ -1,4 +1,4 @@
-"""NumPy or CuPy: the array says which, and their differences stop here."""
+"""Choose NumPy or CuPy from the array's type, and hide their differences."""
 
 import functools
 import math
@@ -74,7 +74,7 @@ def is_zero(x: Array) -> bool:
 
 
 def add_at(total: Array, index: tuple[Any, ...], values: Array) -> None:
-    """total[index] += values, where a place that is named twice counts twice."""
+    """total[index] += values, where an index that occurs twice is added to twice."""
     arrays = [p for p in index if getattr(p, "ndim", 0) and p.dtype.kind != "b"]
     if not arrays:
         total[index] += values  # only an array of integers can name a place twice

@@ -1,6 +1,6 @@
 """`Tensor`: an array that remembers which op made it.
 
-This file is only the surface. The graph is in autograd.py, the maths in ops/.
+This file is only the interface. The graph is in autograd.py, the maths in ops/.
 The mark `@hints` only improves the error for PyTorch's `dim=` and its like.
 """
 
@@ -152,7 +152,7 @@ class Tensor:
         autograd.backward(self, gradient, retain_graph, create_graph)
 
     def retain_grad(self) -> Tensor:
-        """Have `backward` fill in `.grad` here too, although this is no leaf."""
+        """Have `backward` fill in `.grad` here too, although this is not a leaf."""
         self.retains_grad = True
         return self
 

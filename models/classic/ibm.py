@@ -5,15 +5,15 @@ empty word NULL = e_0:
 
     P(f | e) = Π_j Σ_i a(i | j) t(f_j | e_i)
 
-Nobody says which i it was, so EM guesses: it shares each f_j among the e_i in
-proportion to a·t, then counts those shares as if they had been observed. The shares
-are a soft alignment, the ancestor of attention weights. In Model 1 every position is
-equally likely; Model 2 learns a too.
+The data does not say which i it was, so expectation-maximisation (EM) guesses: it
+shares each f_j among the e_i in proportion to a·t, then counts those shares as if they
+had been observed. The shares are a soft alignment, the ancestor of attention weights.
+In Model 1 every position is equally likely; Model 2 learns a too.
 
 Departure: the paper keeps a table a(i | j, l, m) for every pair of lengths l and m,
 which a small corpus cannot fill. Here a(i | j) is proportional to r(offset), one
 number for each distance of i from the diagonal. NULL keeps the chance that it has in
-Model 1; left free, EM takes nearly all of it away and links every word to something.
+Model 1. Otherwise EM would take nearly all of it away, and link every word to a word.
 """
 
 from collections import defaultdict

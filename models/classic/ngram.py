@@ -28,7 +28,7 @@ class NGram:
         if order < 1:
             raise ValueError(f"order is {order}; an n-gram needs at least 1 word.")
         self.order = order
-        # The empty n-gram holds the last resort, a uniform guess.
+        # When no n-gram matches, the empty one gives a uniform probability.
         self.log_probs: dict[Phrase, float] = {(): 0.0}
         self.log_backoffs: dict[Phrase, float] = {}
 

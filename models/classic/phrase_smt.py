@@ -85,8 +85,8 @@ def phrase_entries(
 ) -> Iterator[Entry]:
     """The FEATURES of each source phrase's most frequent translations.
 
-    p(f|e) = count(f, e) / count(e) calls a pair that was seen once certain. The
-    lexical weight lex(f|e) is a second opinion, from the words inside the phrases.
+    p(f|e) = count(f, e) / count(e) is 1 for any phrase e that was seen only once. The
+    lexical weight lex(f|e) is a second estimate, from the words inside the phrases.
     """
     # Write down every phrase pair of the corpus, as often as it occurs.
     sources, targets, f_lex, e_lex = Phrases(), Phrases(), array("d"), array("d")
@@ -111,7 +111,7 @@ def phrase_entries(
         for n in places:
             translations[targets[n]].append(n)
         for found in heapq.nlargest(choices, translations.values(), key=len):
-            # The links inside a phrase pair can vary. Take the last of the best.
+            # The links inside a pair can vary. Take the best, or in a tie the last.
             n = max(found, key=lambda n: (f_lex[n] + e_lex[n], n))
             count, f_count, e_count = len(found), len(places), int(e_counts[n])
             relative = math.log(count / e_count), math.log(count / f_count)

@@ -3,8 +3,8 @@
 Before it: looking each word up in a dictionary gives "le européen économique zone".
 
 The idea: label every word with its part of speech, and let written rules reorder and
-inflect. Nothing is learned, so it is good on the language that its author foresaw and
-brittle on all the rest. Its dictionary is the one the toy corpus is made from.
+inflect. Nothing is learned, so it works on the sentences that its author expected and
+fails on most others. Its dictionary is the one the toy corpus is made from.
 
 Departures: real systems parsed the whole sentence and had thousands of rules. Here
 each rule is one pass from left to right, and sees only the words nearby.
@@ -129,7 +129,7 @@ def pronoun_gender(behind: list[Word], ahead: list[Word]) -> Change:
 
 
 def find_subject(behind: list[Word], verb: Word) -> Word:
-    """The first noun or pronoun of the clause; failing that, the last verb's."""
+    """The clause's first noun or pronoun. If it has none, the last verb stands in."""
     clause = takewhile(lambda word: word.tag not in ("conjunction", "verb"), behind)
     found = [word for word in clause if word.tag in ("noun", "subject")][::-1]
     found += [word for word in behind if word.tag == "verb"]

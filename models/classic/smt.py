@@ -18,7 +18,7 @@ Score = Callable[[list[Words], list[Words]], float]  # (outputs, references) -> 
 
 LONGEST_PAIR = 100  # words; aligning a pair takes memory for length × length cells
 LONGEST_PHRASE = 10
-LIMIT = 10_000  # on the settings whose cost grows without end; far more than is useful
+LIMIT = 10_000  # the most rounds, n-gram order or beam; far more than is useful
 COPY_SCORE = -20.0  # low, so that a word is copied only as a last resort
 
 
@@ -57,7 +57,7 @@ class SMT(ABC):
         """BLEU has no gradient, so move each weight in turn for as long as it helps."""
 
         def bleu() -> float:
-            # Narrow stacks, because every trial translates all of val again.
+            # A small beam, because every trial translates all of val again.
             outputs = [self.translate(source, beam=3) for source, _ in val]
             return score(outputs, [target for _, target in val])
 

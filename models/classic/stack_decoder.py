@@ -48,8 +48,8 @@ def decode(
 ) -> list[Option]:
     """The best options that cover each source word once, in the translation's order.
 
-    Every word must have an option to itself. An option starts at most `max_jump`
-    words after the first uncovered one, so time grows in step with the length.
+    Every word must have a one-word option. An option starts at most `max_jump` words
+    after the first uncovered one, so the time is linear in the length.
     """
     length = max((option.end for option in options), default=0)
     spans = _by_span(_relative(options, lm, length), length)
@@ -75,7 +75,7 @@ def decode(
                     for option in choices:
                         fluency, history = extend(state.history, option.target)
                         score = base + option.score + fluency
-                        # Hypotheses in one state have the same futures: keep the best.
+                        # Recombination: of hypotheses in the same state, keep the best.
                         after = State(state.covered | bits, end, history)
                         if after not in rivals or score > rivals[after].score:
                             rivals[after] = Hypothesis(score, option, hypothesis)
@@ -88,7 +88,7 @@ def decode(
 
 
 def _relative(options: Sequence[Option], lm: NGram, length: int) -> list[Option]:
-    """Score each option against the best that its source words can hope for.
+    """Subtract from each option's score the best score that its source words can get.
 
     Otherwise a stack would fill with hypotheses that did the easy words first. Every
     full translation covers each word once, so the winner stays the same.

@@ -1,7 +1,7 @@
 """Word-based statistical translation (Brown et al. 1990 and 1993).
 
 What failed before: rules must be written by hand, for each pair of languages and each
-exception, and real text always holds one more.
+exception, and real text always has more exceptions.
 
 The idea: learn from translated text. Treat the source f as a garbled form of some
 target sentence e, and recover argmax_e P(f | e) P(e). An IBM model, P(f | e), keeps

@@ -17,7 +17,7 @@ from ..symbols import Special
 from ..translator import Translator
 from .rows import Rows
 
-BLOCK = 600_000  # logits at a time: fewer cost more calls, and more leave the cache
+BLOCK = 600_000  # logits at a time: enough to need few calls, yet they fit the cache
 
 Choices: TypeAlias = list[tuple[int, float]]  # tokens and their log p
 Candidate: TypeAlias = tuple[float, int, int]  # log p, a prefix's row, one more token
@@ -97,7 +97,7 @@ def choices(logits: Array, k: int, special: Special) -> list[Choices]:
 
 
 def likeliest(logits: Array, k: int, special: Special) -> list[Choices]:
-    """Only k tokens need their log p. To look k times is faster than to sort."""
+    """Only k tokens need their log p. k calls of argmax are faster than a sort."""
     xp = module_of(logits)
     z = widened(logits) - logits.max(axis=1, keepdims=True)
     log_total = xp.log(row_sums(xp.exp(z)))

@@ -1,7 +1,7 @@
 """A Transformer's block during a search: the twin of `Block.forward`.
 
 A search reads one word at a time, so its arrays are tiny, and most of its time would go
-into making tensors and checking them. This does the same sums on raw arrays. It has no
+into making tensors and checking them. This computes the same on raw arrays. It has no
 backward pass and no dropout, and it covers only the paper's parts, with pre-norm.
 """
 

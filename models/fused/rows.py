@@ -19,14 +19,14 @@ from tinyattn.nest import Nest, leaves, map_nest
 class Rows:
     def __init__(self, state: Nest, count: int) -> None:
         self.state = state
-        self.sentences = list(range(count))  # of each row
+        self.sentences = list(range(count))  # the sentence that each row belongs to
         # The tensors that `encode` made, for as long as `decode` only passes them on.
         self.constant = {x for x in leaves(state) if isinstance(x, Tensor)}
         self.ours = False  # are those our own copies yet, which we may write into?
 
     def take(self, parents: list[int]) -> list[int]:
-        """Make a row from each parent. Returns which of them each new row is from."""
-        order = self.seating([self.sentences[row] for row in parents])
+        """Make a row from each parent. Returns each new row's index in `parents`."""
+        order = self.row_order([self.sentences[row] for row in parents])
         index = np.array([parents[i] for i in order], int)
         before, self.sentences = self.sentences, [self.sentences[row] for row in index]
         keep = self.ours and len(index) <= len(before) and not mode.hooks
@@ -53,15 +53,15 @@ class Rows:
         self.ours = not mode.hooks  # `watch` may keep what it has seen
         return order
 
-    def seating(self, sentences: list[int]) -> list[int]:
+    def row_order(self, sentences: list[int]) -> list[int]:
         """An order of the new rows, in which few rows change their sentence."""
         waiting: dict[int, list[int]] = {}
         for i in reversed(range(len(sentences))):
             waiting.setdefault(sentences[i], []).append(i)
         owners = self.sentences + [-1] * len(sentences)
-        seats = [
+        slots = [
             waiting[owner].pop() if waiting.get(owner) else None
             for owner in owners[: len(sentences)]
         ]
         others = [i for queue in waiting.values() for i in queue]
-        return [others.pop() if i is None else i for i in seats]
+        return [others.pop() if i is None else i for i in slots]

@@ -8,8 +8,8 @@ distance into the score; several heads share their keys and values; RMSNorm repl
 LayerNorm; the feed-forward layer is gated; and there are no biases. Each has its own
 file in tinyattn/nn/. SmolLM2 (Allal et al. 2025) is a small model of this design.
 
-Departures: the published files turn element i of a head together with element i + d/2.
-We turn neighbours, as the paper does, and reorder the weights to match.
+Departures: the published files rotate element i of a head with element i + d/2.
+We rotate neighbours, as the paper does, and reorder the weights to match.
 """
 
 from typing import Any

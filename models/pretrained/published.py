@@ -1,4 +1,4 @@
-"""What the published models share, and how their files are put into our terms."""
+"""What the published models share, and how their settings and weights are converted."""
 
 import re
 from collections.abc import Mapping
@@ -14,15 +14,15 @@ from ..translator import Ids, Translator
 Config: TypeAlias = Mapping[str, Any]  # config.json
 Weights: TypeAlias = dict[str, np.ndarray]
 
-NO_TOKEN = -1  # padding, since in these vocabularies every id may stand in a text
+NO_TOKEN = -1  # padding, since in these vocabularies every id can occur in a text
 
 
 class Published(Translator):
     """A model whose shape comes from a config.json, and whose weights have names."""
 
     ARCHITECTURES: ClassVar[tuple[str, ...]]  # what config.json may call it
-    NAMES: ClassVar[dict[str, str]]  # patterns in their weights' names, and our words
-    UNUSED: ClassVar[str]  # a pattern for those that hold nothing to load
+    NAMES: ClassVar[dict[str, str]]  # a pattern in their weights' names -> our name
+    UNUSED: ClassVar[str]  # a pattern for the names of weights that are not loaded
 
     def embed(self, ids: Ids) -> Tensor:
         """With no factor √D. Padding gets any row, because nothing looks at it."""

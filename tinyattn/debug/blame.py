@@ -54,7 +54,7 @@ class Finding(NamedTuple):
     wrong     they differ
     detached  they differ, and an input that moves takes no gradient
     flat      the output hardly moves, and the rule says so too
-    swamped   the output is so large that rounding swallows what the inputs do
+    swamped   the output is so large that rounding hides the effect of the inputs
     unclear   none of these, as at a sharp curve
     """
 
@@ -104,7 +104,7 @@ def unmeasured(findings: list[Finding]) -> str:
 
 
 def runs(probe: Probe, steps: Steps) -> Iterator[tuple[float, list[Ends]]]:
-    """Each op's values at both ends of ever longer steps, until f takes another way."""
+    """Each op's values at both ends of ever longer steps, until f's ops change."""
     for length in LENGTHS:
         try:
             highs, lows = (calls_at(probe, steps, side * length) for side in (1, -1))
@@ -170,7 +170,7 @@ def trial(probe: Probe, node: Node, short: Ends, long: Ends) -> Finding | None:
 
 
 def moves_steadily(x: np.ndarray, short: np.ndarray, long: np.ndarray) -> bool:
-    """Whether x follows the step, and is not only shaken by rounding."""
+    """Whether x changes in proportion to the step, and not only by rounding."""
     if not short.any():
         return False
     clear = abs(short) > ROUNDING * abs(x)

@@ -66,7 +66,7 @@ def is_out_of_memory(error: Exception) -> bool:
 
 
 def root_cause(error: BaseException) -> str:
-    """The first line of the error at the root of this one, which names the culprit."""
+    """The first line of the error at the root of this one, which names the cause."""
     if error.__cause__:
         return root_cause(error.__cause__)
     lines = str(error).strip().splitlines() or [type(error).__name__]

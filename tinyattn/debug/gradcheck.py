@@ -177,8 +177,8 @@ def judge(probe: Probe, x: Tensor, moves: Moves, suspicious: bool) -> Verdict:
     if verdict.word != "WRONG":
         return verdict
 
-    # At a corner, such as relu's, there is no gradient to be right about. But a corner
-    # must not excuse a bug, so the rules have to hold just beside it.
+    # At a corner, such as relu's, the gradient is not defined. But a corner must not
+    # hide a bug, so the rules have to hold just beside it.
     with perturbed(x, moves.aside):
         near = Probe(probe.f, [x], probe.tolerance, probe.seed)
         beside = verdict_at(near, x, moves, near.measure(x, moves.steps), suspicious)
@@ -244,7 +244,7 @@ def with_advice(row: Row) -> Row:
 
 
 def as_leaf(x: Any) -> Any:
-    """A floating array or an op's result as a tensor with no past; else x itself."""
+    """A floating array or an op's result as a new leaf tensor; else x itself."""
     if isinstance(x, Tensor):
         return Tensor(x) if x.node else x
     is_array = isinstance(x, module_of(x).ndarray)

@@ -75,7 +75,7 @@ class Probe:
         return [y for y in outputs if isinstance(y, Tensor) and y.dtype.kind == "f"]
 
     def runs_without_graph(self) -> bool:
-        """That is faster. But a function may take gradients itself, and need one."""
+        """Running f with no graph is faster. But an f that calls `grad` needs one."""
         with mode.set(grad=False), suppress(Exception):
             pairs = zip(self.values, self.run(), strict=True)
             return all(np.array_equal(a, b.numpy(), equal_nan=True) for a, b in pairs)
@@ -120,12 +120,12 @@ class Probe:
 def random_weights(
     random: np.random.Generator, values: list[np.ndarray], unit: float = 1
 ) -> list[np.ndarray]:
-    """A value above `unit` gets a smaller weight, so that it cannot drown the rest."""
+    """A value above `unit` gets a smaller weight, so that it cannot hide the rest."""
     return [random.standard_normal(y.shape) / np.fmax(abs(y), unit) for y in values]
 
 
 def weighted_sum(ys: list[Tensor], weights: list[np.ndarray]) -> Tensor:
-    """L, as an op of its own: the rules of `*`, `+` and `sum` are on trial too."""
+    """L, as an op of its own: the rules of `*`, `+` and `sum` may be wrong too."""
     pairs = list(zip(ys, weights, strict=True))
     value = sum((y.numpy() * w).sum() for y, w in pairs)
 

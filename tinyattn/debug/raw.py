@@ -1,7 +1,7 @@
 """Notice what would make `jvp`, `jacobian` or `hessian` give a wrong zero.
 
 They differentiate backward passes. What a rule computes from raw arrays is a constant
-to such a pass, so its share of the derivative would be lost without a sign. To find
+to such a pass, so its share of the derivative would be lost with no error. To find
 it, run the rule again on other values, and see whether its "constants" change.
 """
 
@@ -89,7 +89,7 @@ def checked_call(f: Callable[[], Nest], xs: list[Tensor]) -> Nest:
             "dropout off, use model.eval() instead of model.evaluating()."
         )
     if constants:  # f itself takes a derivative, so this is a higher one
-        # A mask such as relu's changes at one place. A raw slope changes all the way.
+        # A mask such as relu's changes at one point. A raw slope changes at every step.
         runs = [constants_beside(f, xs, 1e-3 * k) for k in (1, 2, 3)]
         for a, b, c in zip(*runs, strict=False):
             if a.op == b.op == c.op and np.any(changes(a, b) & changes(b, c)):

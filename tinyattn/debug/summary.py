@@ -8,13 +8,7 @@ from ..mode import mode
 from ..nest import leaves
 from ..nn.module import Module, Parameter, contents
 from .inside import Hook, find, tapped
-
-
-class Table(str):
-    """Text that a notebook shows as it is, without quotes."""
-
-    def __repr__(self) -> str:
-        return str(self)
+from .tracing import Text
 
 
 def summary(model: Module, *inputs: Any, **keywords: Any) -> str:
@@ -37,7 +31,7 @@ def summary(model: Module, *inputs: Any, **keywords: Any) -> str:
         rows.append([name or "(all)", kind, count, outputs.get(name, ""), weights])
     learned = size(p for p in first_names if p.requires_grad)
     total = f"{size(first_names):,} parameters, of which {learned:,} learn."
-    return Table("\n".join([*aligned(rows), total]))
+    return Text("\n".join([*aligned(rows), total]))
 
 
 def size(parameters: Iterable[Parameter]) -> int:

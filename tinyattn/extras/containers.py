@@ -1,4 +1,4 @@
-"""Modules that hold a row of other modules, under PyTorch's names "0", "1", ..."""
+"""Modules that hold a list of other modules, under PyTorch's names "0", "1", ..."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeVar

@@ -10,7 +10,7 @@ from .spellings import hints
 
 
 def leaf(array: Any, dtype: Any, requires_grad: bool, device: str) -> Tensor:
-    """It is moved before it is a tensor: the result of `.to` would get no `.grad`."""
+    """Move the array first: the result of `.to` is not a leaf, so gets no `.grad`."""
     if dtype is None and array.dtype.kind == "f":
         dtype = np.float32
     return Tensor(backend.move(array, device), requires_grad, dtype)

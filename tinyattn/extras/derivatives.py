@@ -120,7 +120,7 @@ def evaluated(f: Callable[..., Nest], inputs: Nest, xs: list[Tensor]) -> Iterato
     """f's outputs, with a graph. Twins are off: they have no second derivative."""
     if len(set(xs)) < len(xs):
         raise ValueError("A parameter is among the inputs twice. Pass it only once.")
-    frozen = [x for x in xs if not x.requires_grad]  # only parameters can be
+    frozen = [x for x in xs if not x.requires_grad]  # only a parameter can be frozen
     try:
         for x in frozen:
             x.requires_grad = True

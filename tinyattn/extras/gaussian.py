@@ -33,7 +33,7 @@ def normal_cdf(x: Tensor) -> Tensor:
 
 @functools.cache
 def coefficients(degree: int) -> list[float]:
-    """Those of the polynomial, from the highest power down. It covers z = 0 to 26."""
+    """The polynomial's coefficients, highest power first. It covers z = 0 to 26."""
 
     def scaled_erfc(us: np.ndarray) -> np.ndarray:
         zs = 3 * (1 + us) / (1 - us)

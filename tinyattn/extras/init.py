@@ -92,7 +92,7 @@ def xavier_uniform_(tensor: T, gain: float = 1.0) -> T:
 
 
 def calculate_gain(nonlinearity: str, param: float | None = None) -> float:
-    """What makes up for the variance that an activation takes away."""
+    """The factor that restores the variance that an activation takes away."""
     slope = 0.01 if param is None else float(param)
     gains = {"linear": 1, "sigmoid": 1, "tanh": 5 / 3, "selu": 3 / 4, "relu": 2**0.5}
     gains["leaky_relu"] = math.sqrt(2 / (1 + slope**2))

@@ -56,7 +56,7 @@ class LRScheduler:
         return state | {"_last_lr": self.get_last_lr()}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        """It sets the rates too, for an optimiser's own state does not hold them."""
+        """It sets the rates too, because an optimiser's state does not hold them."""
         self.set_rates(state["_last_lr"])
         self.last_epoch, self.base_lrs = int(state["last_epoch"]), [*state["base_lrs"]]
 

@@ -60,7 +60,7 @@ def axes_of(x: Tensor, axis: Axis) -> tuple[int, ...]:
 
 
 def rearranged(x: Operand, move: Callable[[np.ndarray], np.ndarray]) -> Tensor:
-    """Let NumPy move the elements' numbers, and then fetch the elements by number.
+    """Number the elements, let NumPy rearrange the numbers, and index x with them.
 
     The numbers start at 1, so that where NumPy fills in a 0, a zero is fetched.
     """

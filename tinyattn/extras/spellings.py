@@ -141,7 +141,7 @@ def warn_of_swap(ndim: int, axes: tuple[Any, ...]) -> None:
 
 
 class TensorModule(ModuleType):
-    """`ta.tensor` is not missing: it is the file tensor.py. So calling it explains."""
+    """`ta.tensor` is the module tensor.py. Calling it says what to write instead."""
 
     def __call__(self, *args: Any, **kwargs: Any) -> None:
         raise TypeError("tinyattn.tensor is a module. Write Tensor(data).")

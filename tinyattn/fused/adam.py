@@ -42,7 +42,7 @@ def adam(
 
 @pointwise
 def update(w: Array, g: Array, m: Array, v: Array, new: Array, *numbers: float) -> None:
-    """One block. 1 - β comes ready-made, for in float32 it would lose digits."""
+    """Update one block. 1 - β is passed in, because float32 would lose its digits."""
     keep_m, mix_m, keep_v, mix_v, rate, eps = numbers
     m *= keep_m
     m += mix_m * g

@@ -49,7 +49,7 @@ def pointwise(f: F) -> F:
     It may write into its arguments. It may return one array or a tuple: each either of
     the arguments' broadcast shape, or several such joined side by side. The first
     argument tells the device, and the dtype of any Python number. Only an argument
-    that is True or False may steer an `if`.
+    that is True or False may be tested in an `if`.
     """
 
     @functools.wraps(f)
@@ -109,7 +109,7 @@ def c_value(x: Any, dtype: np.dtype) -> str:
 
 
 class Kernel:
-    """f, traced for arguments that have these dtypes, or are these very booleans."""
+    """f, traced for arguments that have these dtypes, or these boolean values."""
 
     def __init__(self, f: Callable[..., Any], kinds: tuple[Any, ...]) -> None:
         lines: list[str] = []

@@ -11,8 +11,9 @@ from ..tensor import Tensor
 from .deferred import DeferredGradient
 from .switch import record_twin, usual
 
-THIN, FEW = 256, 6  # rows
-SMALL = 900_000  # multiplications in a product
+THIN = 256  # a gradient's product is deferred if it has fewer rows than this
+FEW = 6  # the most rows that `in_strips` is used for
+SMALL = 900_000  # the most multiplications in one strip's product
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Any:
@@ -46,7 +47,7 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Any:
 
 
 def in_strips(rows: Array, matrix: Array) -> Array:
-    """rows @ matrix, as one beam's logits need it.
+    """rows @ matrix, a strip of columns at a time: for a few rows, as in beam search.
 
     BLAS first copies a large product's matrix into another layout, which takes longer
     than multiplying a few rows by it. With AVX-512 it does not copy a small product's.
@@ -99,7 +100,7 @@ def as_rows(x: Array) -> Array:
 
 @functools.lru_cache(maxsize=32)
 def ones(xp: Any, count: int, dtype: Any) -> Array:
-    """Kept, because on a GPU making them costs as much as the sum that they serve."""
+    """Cached, because on a GPU making the ones costs as much as the sum itself."""
     return xp.ones(count, dtype)
 
 

@@ -23,7 +23,7 @@ def attend_near(
     window: int,
     gaussian: str | None,
 ) -> Any:
-    """A masked word has no effect, so gather the W = 2 window + 1 others first.
+    """A masked word has no effect, so first gather the window: W = 2 window + 1 words.
 
     Near an end of the source, the W places slide inwards, and those that have left the
     window are masked. W is never more than S, however wide the window is.

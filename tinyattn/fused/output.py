@@ -24,10 +24,10 @@ def output_loss(
     The loss is one number, so both can be computed at once and only scaled by dy
     later. Then the logits need not be kept, and a block of rows at a time will do.
 
-    Every pass over a block is slow, so two are moved out to smaller arrays. Softmax's
-    division is applied to x and dx instead. And mean(z) = mean(W) x needs no z. Two
-    more passes would subtract each row's largest z. That only keeps eᶻ in range, so
-    they are made only if it has left the range.
+    Every pass over a block of logits is slow, so three kinds are avoided. Softmax's
+    division is applied to x and dx, which are smaller. The mean is mean(z) = mean(W) x,
+    which needs no z. And on a CPU, each row's largest z is subtracted only if eᶻ would
+    otherwise be too large or too small.
 
     It covers only a layer whose class is exactly `linear`, and which has no bias.
     """

@@ -1,4 +1,4 @@
-"""A recurrent cell's whole way along a sentence, as one op."""
+"""All the steps of a recurrent cell over a sentence, as one op."""
 
 from functools import partial
 from typing import Any
@@ -36,7 +36,7 @@ def scan(
     if mask.shape != x.shape[:2] or mask.dtype != bool:
         return NotImplemented
     step: Any = lstm if is_lstm else partial(gru, bool(cell.reset_after))
-    xp, wx = x.xp, cell.project(x.swapaxes(0, 1))  # (S, B, gates): a step lies together
+    xp, wx = x.xp, cell.project(x.swapaxes(0, 1))  # (S, B, gates): steps are contiguous
     real, padded = move(mask.T[:, :, None], x.device), (~mask).sum(axis=0)
 
     now, outputs, backwards = [s.data for s in first], [], []

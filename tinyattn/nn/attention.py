@@ -1,6 +1,6 @@
 """Attention: softmax(score(Q, K) + bias) V.
 
-`attend` is the one idea. The layers only choose the score, and what the queries, keys
+Every layer calls `attend`. The layers only choose the score, and what the queries, keys
 and values are made from. All of them return `(context, weights)`.
 """
 

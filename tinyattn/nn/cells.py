@@ -78,7 +78,7 @@ class LSTMCell(Cell):
         return super().start(x), super().start(x)
 
     def step(self, wx: Tensor, state: Nest) -> tuple[Tensor, Tensor]:
-        if isinstance(state, Tensor):  # a batch of two would unpack in silence
+        if isinstance(state, Tensor):  # a batch of two would unpack with no error
             raise ValueError("An LSTM's state is the pair (h, c), not one tensor.")
         h, c = state
         return lstm_step(wx, h, c, self.weight_hh, self.bias_hh)
@@ -93,7 +93,7 @@ def gru_step(
 ) -> Tensor:
     """n = tanh(W x + U (r h));  h' = z h + (1 - z) n (Cho et al. 2014).
 
-    With `reset_after`, n = tanh(W x + r (U h)), as PyTorch has it: another function.
+    With `reset_after`, n = tanh(W x + r (U h)), as in PyTorch. The two are not equal.
     """
     x_r, x_z, x_n = split(wx, 3, axis=-1)
     U_r, U_z, U_n = split(U, 3)

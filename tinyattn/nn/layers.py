@@ -69,7 +69,7 @@ def checked_ids(ids: Operand, count: int) -> np.ndarray:
 
 
 def token_mask(mask: Operand, x: Tensor) -> np.ndarray:
-    """The mask of x's real tokens, on the host, once it is known to fit."""
+    """Check that the mask of real tokens fits x, and return it as a host array."""
     if x.ndim != 3 or x.shape[1] == 0:
         raise ValueError(f"Expected (batch, length >= 1, width), not {x.shape}.")
     mask = np.ones(x.shape[:2], bool) if mask is None else np.asarray(mask)

@@ -35,7 +35,7 @@ class Parameter(Buffer):
 
 
 def uniform(*shape: int, fan_in: int) -> Parameter:
-    """Weights from U(-1/√n, 1/√n), so that a sum of n inputs stays of their size."""
+    """Weights from U(-1/√n, 1/√n), so that outputs are about as large as inputs."""
     values = noise.generator().uniform(-1, 1, shape) / fan_in**0.5
     return Parameter(values.astype(np.float32))
 
@@ -43,7 +43,7 @@ def uniform(*shape: int, fan_in: int) -> Parameter:
 def contents(
     root: Any, repeats: bool = False, deep: bool = True
 ) -> Iterator[tuple[str, Any]]:
-    """Everything inside, by dotted name. What is shared comes once, or repeats.
+    """Everything inside, by dotted name. A shared object comes once, unless `repeats`.
 
     Unless `deep`, it looks into lists, tuples and dicts, but not into modules.
     """
@@ -198,7 +198,7 @@ class Module:
     def load_state_dict(
         self, state: Mapping[str, Operand], strict: bool = True
     ) -> Unmatched:
-        """Take over all the weights, or none if any of them does not fit.
+        """Load all the weights, or none if any of them does not fit.
 
         One name of a tied weight is enough. Without `strict`, names may be missing or
         unknown, and they are returned.

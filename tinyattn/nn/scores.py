@@ -76,7 +76,7 @@ class General(Dot):
 
 
 class Location(Score):
-    """e = W q: a score for each position, blind to the word that is there (Luong).
+    """e = W q: a score for each position, whichever word is there (Luong).
 
     Positions past the table share its last row.
     """
@@ -93,7 +93,8 @@ class Location(Score):
 class ScaledDot(Score):
     """e = qᵀ k / √d, for keys of width d (Vaswani et al. 2017, section 3.2.1).
 
-    A sum of d products has a spread of about √d, which would saturate the softmax.
+    A sum of d products has a standard deviation of about √d. Without the division,
+    such large scores would saturate the softmax.
     """
 
     def forward(self, query: Tensor, keys: Tensor) -> Tensor:

@@ -55,7 +55,7 @@ def operands(*values: Operand) -> list[Tensor]:
 
 
 def floats(*values: Operand) -> list[Tensor]:
-    """`operands` for an op whose result is not whole: integers become float32."""
+    """`operands` for an op whose result is a float: integers become float32."""
     tensors = operands(*values)
     return [x if x.dtype.kind == "f" else x.astype(np.float32) for x in tensors]
 

@@ -45,7 +45,7 @@ def tanh(x: Tensor) -> Tensor:
 def sigmoid(x: Tensor) -> Tensor:
     """y = 1 / (1 + e⁻ˣ), so dx = y (1 - y) dy.
 
-    For negative x, top and bottom are multiplied by eˣ, so that nothing overflows.
+    For negative x, numerator and denominator are multiplied by eˣ to avoid overflow.
     """
     (x,) = floats(x)
     value = x.xp.exp(x.xp.minimum(x.data, 0)) / (1 + x.xp.exp(-abs(x.data)))
@@ -55,7 +55,7 @@ def sigmoid(x: Tensor) -> Tensor:
 def relu(x: Tensor) -> Tensor:
     """y = max(x, 0), so dx = dy where x > 0, and 0 elsewhere.
 
-    The rule chooses. It does not multiply by 0, for dy may be infinite: 0 × ∞ is NaN.
+    The rule uses `where`, not a product, because dy may be infinite and 0 × ∞ is NaN.
     """
     (x,) = floats(x)
     return record(x.xp.maximum(x.data, 0), (x, lambda dy, y: where(x > 0, dy, 0)))

@@ -83,7 +83,7 @@ def masked(x: Tensor, mask: Operand) -> Tensor:
 
 
 def as_mask(mask: Operand, x: Tensor) -> Tensor:
-    """The mask as a tensor beside x, once it is known to fit."""
+    """Check that the mask fits x, and return it as a tensor on x's device."""
     common_device((mask, x))
     mask = Tensor(mask)
     if mask.dtype != bool:

@@ -12,7 +12,7 @@ from ..tensor import Tensor
 Group: TypeAlias = dict[str, Any]  # some "params", with their "lr" and other settings
 Parameters: TypeAlias = Iterable[Tensor] | Iterable[Group]
 
-NOT_HERE = ("amsgrad", "dampening", "maximize")  # PyTorch's; they must not be ignored
+UNSUPPORTED = ("amsgrad", "dampening", "maximize")  # PyTorch's options that we lack
 
 
 def setting(name: str) -> Any:
@@ -36,7 +36,7 @@ def setting(name: str) -> Any:
 
 
 def as_python(value: Any) -> Any:
-    """NumPy's numbers as Python's, for 1 - β in float16 would lose its digits."""
+    """NumPy's numbers as Python's, because 1 - β in float16 would lose its digits."""
     if isinstance(value, tuple):
         return tuple(map(as_python, value))
     return value.item() if isinstance(value, np.generic) else value
@@ -47,7 +47,7 @@ class Optimizer:
 
     A subclass writes `update`. It gets `memories` arrays for each parameter, which
     start at zero and are saved by `state_dict`. A group of parameters may have settings
-    of its own. In `update`, `.lr` and `.group` are those of the parameter in hand.
+    of its own. In `update`, `.lr` and `.group` are those of the current parameter.
     """
 
     lr = setting("lr")
@@ -105,7 +105,7 @@ class Optimizer:
             raise ValueError(f"betas are {betas}; each must be at least 0 and below 1.")
         if group.get("nesterov") and not group.get("momentum"):
             raise ValueError("nesterov needs a momentum above 0.")
-        for key in NOT_HERE:
+        for key in UNSUPPORTED:
             if group.get(key) and key not in self.defaults:
                 raise ValueError(f"{type(self).__name__} has no {key}; leave it out.")
 

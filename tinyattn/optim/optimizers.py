@@ -1,4 +1,4 @@
-"""Three ways from a gradient g to new weights w.
+"""Three ways to compute new weights w from a gradient g.
 
 They work on raw arrays, because nothing here is differentiated. `Optimizer` calls
 `update` for each parameter in turn.

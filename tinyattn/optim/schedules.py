@@ -13,7 +13,7 @@ def inverse_sqrt(step: int, warmup: int) -> float:
 
 
 def trapezoid(step: int, warmup: int, progress: float, decay: float = 0.8) -> float:
-    """Rise over `warmup` steps, hold, and fall to 0 over the last `decay` of it all."""
+    """Rise over `warmup` steps, hold, and fall to 0 in the last share `decay`."""
     left = max(1 - progress, 0)  # a budget in minutes can be overrun
     return min(step / max(warmup, 1), 1.0, left / decay if decay else 1.0)
 
