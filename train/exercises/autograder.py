@@ -29,7 +29,7 @@ def write_autograder(
     folder: Path, command: str, names: list[str], own: str | None = None
 ) -> None:
     """`command` is exercise or build, and `own` is a teacher's folder of exercises."""
-    archive = folder.with_name(f"{folder.name}.zip")
+    archive = Path(f"{folder}.zip")
     for path in (folder, archive):
         if path.exists():
             raise InputError(f"{path} exists, and is left as it is. Change --out.")
@@ -42,7 +42,13 @@ def write_autograder(
     if own:
         copied[Path(own).expanduser()] = "exercises"
         words += ["--exercises", "source/exercises"]
-    ignore = shutil.ignore_patterns("__pycache__", ".*", folder.name)
+    hidden = shutil.ignore_patterns("__pycache__", ".*")
+
+    def ignore(parent: str, entries: list[str]) -> set[str]:
+        """The new folder may be inside a copied one, and must not copy itself."""
+        itself = {x for x in entries if Path(parent, x).resolve() == folder.resolve()}
+        return hidden(parent, entries) | itself
+
     for source, name in copied.items():
         shutil.copytree(source, folder / name, ignore=ignore, dirs_exist_ok=True)
     scripts = {"setup.sh": SETUP, "run_autograder": RUN.format(shlex.join(words))}
