@@ -81,7 +81,9 @@ class Entry:
         seconds = last["seconds"] + 0.01  # the log rounds them
         spent = self.plan.budget.spent(last["step"], seconds, steps_per_epoch=1)
         resume = self.run.path / storage.RESUME
-        if self.plan.budget.unit == "epochs" and resume.exists():  # only it knows
+        if (
+            self.plan.budget.unit == "epochs" and resume.exists()
+        ):  # the log has no epochs
             spent = storage.read(resume)[1]["progress"]["validated_share"]
         return spent >= 1 and "loss" not in last
 
@@ -142,7 +144,7 @@ def conditions(plan: Plan) -> dict[str, Any]:
 
 
 def in_rows(entries: Sequence[Entry]) -> list[Row]:
-    """A repeated seed or an unfinished run would falsify a spread, so stands apart."""
+    """A repeated seed or an unfinished run gets its own row, or it would distort ±."""
 
     def belongs(entry: Entry, other: Entry) -> bool:
         mine, theirs = conditions(entry.plan), conditions(other.plan)
@@ -167,7 +169,7 @@ def p_value(baseline: Entry, other: Entry, pairs: list[Pair]) -> float:
 
 
 def cautions(entries: Sequence[Entry]) -> list[str]:
-    """Every way in which the comparison is not like with like."""
+    """A warning for every way in which the comparison is unfair."""
     neural = [entry for entry in entries if entry.has_budget]
     timed = [entry for entry in neural if entry.log]
 

@@ -31,7 +31,7 @@ def silence(stream: TextIO) -> None:
 
 
 def printable(text: object) -> str:
-    """With control characters written out, so that no file can command a terminal."""
+    """With control characters written out, so that no file can control the terminal."""
     return CONTROL.sub(lambda found: ascii(found[0])[1:-1], str(text))
 
 

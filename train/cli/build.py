@@ -11,6 +11,7 @@ from pathlib import Path
 from ..console import printable, program, quoted
 from ..errors import InputError
 from ..exercises.autograder import write_autograder
+from ..exercises.code import NEVER_OWN
 from ..exercises.grader import Grading
 from ..exercises.handins import Handin, Student, handins
 from ..exercises.process import apart
@@ -26,7 +27,7 @@ def flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("action", choices=["start", "check", "skip", "autograder"])
     add("names", nargs="*", metavar="[STAGE] FOLDER", help="check also takes an export")
-    grading.flags(parser, "")
+    grading.flags(parser)
 
 
 def main(args: argparse.Namespace) -> int:
@@ -38,7 +39,7 @@ def start(args: argparse.Namespace) -> None:
     if len(args.names) != 1:
         raise InputError("`build start` takes one folder, as in: build start my")
     folder = Path(args.names[0]).expanduser()
-    if "." in (name := folder.resolve().name) or name in sys.stdlib_module_names:
+    if "." in (name := folder.resolve().name) or name in NEVER_OWN:
         raise InputError(f"Python could not import a package {name!r}. Try my.")
     if folder.is_file():
         raise InputError(f"{folder} is a file. Name a new folder.")
@@ -82,8 +83,9 @@ def check(args: argparse.Namespace) -> int:
             f"{quoted(paths[0].parent)} --only {paths[0].stem}"
         )
     by_student = defaultdict(list)
-    # A folder that has stages in it is one learner's, and so is what Gradescope gives.
-    alone = args.gradescope or (len(paths) == 1 and any(map(is_loose_stage, found)))
+    # A folder with stage files at its top level is one student's. So is a submission
+    # on Gradescope.
+    alone = args.gradescope or (len(paths) == 1 and any(map(is_top_stage, found)))
     for handin in found:
         by_student[Student(paths[0].name) if alone else handin.student].append(handin)
     if not (args.gradescope or any(h.module in stages.STAGES for h in found)):
@@ -93,7 +95,8 @@ def check(args: argparse.Namespace) -> int:
     is_class = len(by_student) > 1 or any(student.id for student in by_student)
     if is_class or args.out or args.gradescope:
         jobs = [(student, own, names) for student, own in sorted(by_student.items())]
-        return grading.grade_all(args, jobs, grade_one, dict.fromkeys(names, 10), True)
+        worth = dict.fromkeys(names, stages.MARKS)
+        return grading.grade_all(args, jobs, grade_one, worth, is_class=True)
 
     seed, limit = grading.seed_and_limit(args)
     results = []
@@ -113,9 +116,8 @@ def check(args: argparse.Namespace) -> int:
     return 0 if all(verdict.passed for verdict in results) else 1
 
 
-def is_loose_stage(handin: Handin) -> bool:
-    is_loose = len(handin.file.path.parts) == 1 and not handin.student.id
-    return is_loose and handin.module in stages.STAGES
+def is_top_stage(handin: Handin) -> bool:
+    return handin.is_top_level and handin.module in stages.STAGES
 
 
 def grade_one(
@@ -129,6 +131,7 @@ def grade_one(
         if h.file.problem
     ]
     project = Project.of(own)
+    # Of several files for one stage, the one that was graded gives the label.
     ordered = sorted(own, key=lambda h: (h.file.text in project.own.values(), h.order))
     labels = {handin.module: handin.label for handin in ordered}
     for v in verdicts(project, names, grade):

@@ -3,7 +3,6 @@
 import argparse
 import difflib
 import json
-from dataclasses import replace
 from pathlib import Path
 
 from ..console import program, quoted, say
@@ -61,7 +60,7 @@ def show(args: argparse.Namespace, known: dict[str, Exercise]) -> None:
             chapter = exercise.chapter
             print(chapter or args.exercises)
         print(f"  {exercise.name:20} {exercise.title}")
-    say(f"\nBegin one with: {program()} exercise start NAME{own(args)}")
+    say(f"\nBegin one with: {program()} exercise start NAME{exercises_flag(args)}")
 
 
 def start(args: argparse.Namespace, known: dict[str, Exercise]) -> None:
@@ -84,10 +83,10 @@ def start(args: argparse.Namespace, known: dict[str, Exercise]) -> None:
         print(json.dumps({"name": name, "file": str(path)}))
     else:
         print(f"Wrote {path}. The task is at its top. To grade it:")
-        print(f"  {program()} exercise check {quoted(path)}{own(args)}")
+        print(f"  {program()} exercise check {quoted(path)}{exercises_flag(args)}")
 
 
-def own(args: argparse.Namespace) -> str:
+def exercises_flag(args: argparse.Namespace) -> str:
     return f" --exercises {quoted(args.exercises)}" if args.exercises else ""
 
 
@@ -104,7 +103,7 @@ def autograder(args: argparse.Namespace, known: dict[str, Exercise]) -> None:
 def check(args: argparse.Namespace, known: dict[str, Exercise]) -> int:
     if not args.names:
         raise InputError("`exercise check` needs a file, or a folder or zip of them.")
-    grading.seed_and_limit(args)
+    grading.seed_and_limit(args)  # refuse a bad flag before any file is read
     paths = [Path(name).expanduser() for name in args.names]
     files = [path for path in paths if path.is_file() and path.suffix.lower() != ".zip"]
     beside = [module for file in files for module in neighbours(file)]
@@ -117,16 +116,16 @@ def check(args: argparse.Namespace, known: dict[str, Exercise]) -> int:
 
     wanted = [find(name, known) for name in args.only or []]
     if wanted:
-        found = [a if a.exercise in (None, *wanted) else not_set(a) for a in found]
+        found = [a if a.exercise in (None, *wanted) else not_assigned(a) for a in found]
     answered = [e for e in known.values() if any(a.exercise is e for a in found)]
-    # Loading the checks tells of a broken one before the first slow grading.
+    # This also loads the checks, so a broken one is reported before grading starts.
     worth = {
         e.name: sum(p.marks for p in e.checks.properties) for e in wanted or answered
     }
     return grading.grade_all(args, found, grade_one, worth, is_class)
 
 
-def not_set(answer: Answer) -> Answer:
+def not_assigned(answer: Answer) -> Answer:
     return Answer(answer.handin, error="It answers an exercise that was not set.")
 
 
@@ -134,5 +133,5 @@ def grade_one(answer: Answer, grade: Grading, seed: int) -> list[Grade]:
     handin, exercise = answer.handin, answer.exercise
     marks = grade(exercise.checks, answer.code) if exercise and answer.code else []
     name = exercise.name if exercise else ""
-    found = Grade(handin.label, seed, name, marks, answer.error, note=answer.note)
-    return [replace(found, student=handin.student, late=handin.late)]
+    student, late, note = handin.student, handin.late, answer.note
+    return [Grade(handin.label, seed, name, marks, answer.error, student, late, note)]

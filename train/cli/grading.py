@@ -21,7 +21,8 @@ TIME_LIMIT = 30.0
 Job = TypeVar("Job")
 
 
-def flags(parser: argparse.ArgumentParser, out: str) -> None:
+def flags(parser: argparse.ArgumentParser, out: str = "") -> None:
+    """`out` is the start of the help text for --out."""
     add = parser.add_argument
     add(
         "--out", metavar="FILE", help=f"{out}check: a gradebook; autograder: its folder"
@@ -49,7 +50,10 @@ def grade_all(
     worth: dict[str, int],
     is_class: bool,
 ) -> int:
-    """Each job gets a process of its own, and each core takes one job at a time."""
+    """Grade the jobs in parallel, each in its own process, and return the exit code.
+
+    `worth` has the full marks of each exercise or stage.
+    """
     seed, limit = seed_and_limit(args)
     wants_books = args.out or (is_class and not args.gradescope)
     books = Books.at(args.out) if wants_books else None

@@ -1,4 +1,4 @@
-"""Sentences of like length, batched so that little of a batch is padding."""
+"""Sentences of similar length, batched so that little of a batch is padding."""
 
 from typing import TypeAlias
 

@@ -179,8 +179,8 @@ def complete_splits(
 ) -> tuple[list[Pair], list[Pair], list[Pair]]:
     """Take val and test out of train, unless they are given.
 
-    All the translations of a sentence stay together, or the test would ask what
-    training has answered. Sorting by a hash shuffles them without any seed.
+    All the translations of a sentence stay together, so that no test sentence is also
+    in train. Sorting by a hash shuffles them without any seed.
     """
     if "val" in given and "test" in given:
         return given["train"], given["val"], given["test"]
@@ -203,7 +203,7 @@ def complete_splits(
 
 
 def looks_tokenized(sentences: Sequence[str]) -> bool:
-    """Tokenised text has a space before its full stops, as no language does."""
+    """Tokenised text has a space before its full stops, and ordinary text does not."""
     stops = [sentence for sentence in sentences if sentence.endswith((".", "。"))]
     spaced = sum(sentence[-2:-1] == " " for sentence in stops)
     return spaced > max(0.9 * len(stops), 0.2 * len(sentences))

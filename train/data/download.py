@@ -82,6 +82,6 @@ def download(url: str, sha256: str | None, path: Path) -> bytes:
 
 
 def is_intact(raw: bytes, sha256: str | None) -> bool:
-    if sha256 is None:  # a zip ends with its index, so a cut one shows
+    if sha256 is None:  # a zip ends with its index, so a truncated one is detected
         return zipfile.is_zipfile(io.BytesIO(raw))
     return hashlib.sha256(raw).hexdigest() == sha256

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from ..console import say
 from ..errors import InputError
 from .catalog import Exercise, answered_by
-from .code import NOTEBOOK, Code, as_code
+from .code import Code, as_code
 from .handins import Handin, Student, modules_for
 from .unpacking import File
 
@@ -28,25 +28,26 @@ def answers(
     by_student = defaultdict(list)
     for handin in handins:
         by_student[handin.student].append(handin)
-    loose = beside + [
-        h for h in handins if not h.student.id and len(h.file.path.parts) == 1
+    top_level = beside + [handin for handin in handins if handin.is_top_level]
+    found = [
+        a for own in by_student.values() for a in of_student(own, top_level, known)
     ]
-    found = [a for own in by_student.values() for a in of_one(own, loose, known)]
+    # A helper file that an answer imports is not reported as an error.
     used = {text for a in found if a.code for text in a.code.files.values()}
     return [a for a in found if a.exercise or a.handin.file.text not in used]
 
 
-def of_one(
-    own: list[Handin], loose: list[Handin], known: dict[str, Exercise]
+def of_student(
+    own: list[Handin], top_level: list[Handin], known: dict[str, Exercise]
 ) -> list[Answer]:
-    """Files that lie loose in one folder may import each other, whoever wrote them."""
+    """One student's answers. Outside an export, they may import `top_level` files."""
     found, student = [], own[0].student
     for handin in own:
         text = handin.file.text
         if handin.file.problem:
             found.append(Answer(handin, error=handin.file.problem))
         elif text is not None:
-            modules = modules_for([text], own if student.id else loose + own)
+            modules = modules_for([text], own if student.id else top_level + own)
             files = {name: h.file.text or "" for name, h in modules.items()}
             try:
                 for exercise in answered_by(handin.own_path.name, text, known):
@@ -56,25 +57,27 @@ def of_one(
         elif not student.id and handin.own_path.suffix != ".csv":
             say(f"Skipped {handin.label}: it is not a .py file, a notebook or a zip.")
 
-    # A notebook that only writes the answer to a file is no answer itself.
+    # A notebook that only writes the answer to a file is not itself an answer.
     writers = {a.handin.file.path.parent for a in found if a.exercise}
-    found = [a for a in found if a.handin.file.path not in writers or has_own(a)]
+    found = [
+        a for a in found if a.handin.file.path not in writers or names_its_exercise(a)
+    ]
     if student.id:
         return latest(found) or [
             Answer(own[0], error="It is no .py file, notebook or zip.")
         ]
     counts = Counter(a.exercise for a in found if a.exercise)
     if max(counts.values(), default=0) > 1:  # so this folder is not one student's
-        return [replace(a, handin=by_its_label(a.handin)) for a in found]
+        return [replace(a, handin=as_separate_student(a.handin)) for a in found]
     return found
 
 
-def has_own(answer: Answer) -> bool:
+def names_its_exercise(answer: Answer) -> bool:
     text = answer.handin.file.text or ""
-    return bool(answer.exercise) and "# exercise:" in text.removeprefix(NOTEBOOK)
+    return bool(answer.exercise) and "# exercise:" in text
 
 
-def by_its_label(handin: Handin) -> Handin:
+def as_separate_student(handin: Handin) -> Handin:
     return replace(handin, student=Student(handin.label))
 
 
@@ -85,13 +88,13 @@ def latest(found: list[Answer]) -> list[Answer]:
         versions[a.exercise or (a.handin.module, a.handin.own_path.suffix)].append(a)
     kept = []
     for same in versions.values():
-        *others, last = sorted(same, key=lambda a: (is_begun(a), a.handin.order))
+        *others, last = sorted(same, key=lambda a: (is_started(a), a.handin.order))
         names = ", ".join(a.handin.own_path.as_posix() for a in others)
         kept.append(replace(last, note=f"used in place of {names}" if names else ""))
     return kept
 
 
-def is_begun(answer: Answer) -> bool:
+def is_started(answer: Answer) -> bool:
     return not answer.exercise or answer.handin.file.text != answer.exercise.handout()
 
 

@@ -80,7 +80,7 @@ class Exercise:
         return (task or "").split("\n")[0]
 
     def handout(self) -> str:
-        """The learner's file. Its first line survives any renaming."""
+        """The learner's file. Its first line names the exercise, even if renamed."""
         return (
             f"# exercise: {self.name}\n"
             "# Keep the line above. To grade this file: tinyattn exercise check FILE\n"
@@ -93,11 +93,11 @@ class Exercise:
 
 
 def exercises(own: str | None = None) -> dict[str, Exercise]:
-    """The course's in reading order, then a teacher's, which win a clash of names."""
-    return below(COURSE) | (below(Path(own).expanduser()) if own else {})
+    """Ours in reading order, then a teacher's, which replace any of the same name."""
+    return found_in(COURSE) | (found_in(Path(own).expanduser()) if own else {})
 
 
-def below(root: Path) -> dict[str, Exercise]:
+def found_in(root: Path) -> dict[str, Exercise]:
     """The exercises at any depth. A folder between them and the root is a chapter."""
     found: dict[str, Exercise] = {}
     for task in sorted(root.resolve().rglob("task.py")):
@@ -116,9 +116,9 @@ def below(root: Path) -> dict[str, Exercise]:
 
 
 def answered_by(name: str, text: str, known: dict[str, Exercise]) -> list[Exercise]:
-    """The exercise that a file's first line names or, failing that, its own name.
+    """The exercises that the file names in lines such as `# exercise: adam`.
 
-    A file may answer several, each under such a line.
+    If it has no such line, the exercise is taken from the file's name.
     """
 
     def words(text: str) -> str:

@@ -21,6 +21,8 @@ COLUMNS = ["file", "exercise", "marks", "out_of", "passed", "seed", "feedback"]
 
 @dataclass(frozen=True)
 class Books:
+    """The paths of the gradebook, the sheet of students and the feedback folder."""
+
     gradebook: Path
 
     @property
@@ -33,7 +35,7 @@ class Books:
 
     @staticmethod
     def at(out: str | None) -> "Books":
-        """Unless they are named, they never replace any that may have been edited."""
+        """Without --out, choose new names: the old files may have been edited."""
         books, number = Books(Path(out or "gradebook.csv").expanduser()), 1
         if books.gradebook.suffix.lower() != ".csv":
             raise InputError(f"A gradebook is CSV: --out {out} must end in .csv.")
@@ -74,7 +76,7 @@ class Books:
 
 
 def as_id(student: Student) -> str | int:
-    """A plain number stays one, so that it matches the id in the course's own sheet."""
+    """A numeric id is written as a number, to match the course's own sheet."""
     return (
         int(student.id) if re.fullmatch("[1-9][0-9]{0,10}", student.id) else student.id
     )
@@ -105,7 +107,7 @@ def write_gradescope(path: Path, grades: list[Grade], worth: dict[str, int]) -> 
 
 
 def file_names(students: list[Student]) -> dict[Student, str]:
-    """A name for each that is safe on every system, and that no other has."""
+    """A unique file name for each student, which is valid on every system."""
     names: dict[Student, str] = {}
     for student in students:
         stem = re.sub(r"[^\w]+", "_", f"{student.name[:50]}_{student.id[:20]}")
@@ -137,7 +139,7 @@ def write(path: Path, text: str) -> None:
 
 
 def check_writable(path: Path) -> None:
-    """Before the grading, which takes minutes."""
+    """This is checked before grading starts, because grading takes minutes."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         existed = path.exists()

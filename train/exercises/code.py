@@ -15,6 +15,7 @@ from .properties import Borrowed
 
 MINE = "<submission>"  # how the file name of each of the learner's frames begins
 NOTEBOOK = "# The code cells of a notebook.\n"
+# These names always mean the library, never a file or a folder of the learner's.
 NEVER_OWN = {*sys.stdlib_module_names, "numpy", "tinyattn"}
 
 
@@ -66,6 +67,7 @@ class Package:
     def importing(
         self, name: str, _: Any = None, __: Any = None, names: Any = (), level: int = 0
     ) -> Any:
+        """Replaces `__import__` in the learner's modules."""
         first, last = name.partition(".")[0], name.rpartition(".")[2]
         files, names = self._code.files, names or ()
         if level or (first not in NEVER_OWN and last in files):
@@ -101,6 +103,6 @@ def imported(text: str) -> set[str]:
 
 
 def as_code(raw: bytes) -> str:
-    """However it was saved. A byte that is not Unicode can only spoil a comment."""
+    """Decode a source file. Invalid bytes, usually in a comment, are replaced."""
     text = raw.decode(unicode_encoding(raw) or "utf-8", "replace").lstrip("\ufeff")
     return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -76,7 +76,10 @@ class Trials:
     seed: int
 
     def verdict(self) -> Mark:
-        """The largest sizes, where mistakes look least alike; the smallest; others."""
+        """Try the largest sizes, then the smallest, then random ones.
+
+        The largest come first, because different mistakes give different results there.
+        """
         largest = list(self.property.largest.values())
         random = np.random.default_rng(self.seed)
         tries = [largest] * 3 + [[1] * len(largest)]
@@ -89,7 +92,7 @@ class Trials:
         return mark
 
     def shrink(self, failed: Mark, sizes: list[int]) -> Mark:
-        """Go up from the smallest sizes, to the first that show the same mistake."""
+        """Find the smallest sizes that show the same mistake."""
         ranges = [range(1, min(n, 8) + 1) for n in self.property.largest.values()]
         for smaller in sorted(itertools.product(*ranges), key=math.prod):
             if math.prod(smaller) >= math.prod(sizes):
@@ -101,7 +104,7 @@ class Trials:
         return failed
 
     def run(self, sizes: list[int], attempt: int, watched: bool = False) -> Mark:
-        """`watched` looks out for calls into the library, which is slow."""
+        """If `watched`, calls to FORBIDDEN functions are detected, which is slow."""
         p, check = self.property, self.checks.defined
         key = [self.seed, attempt, *sizes]
         forbidden = check.get("FORBIDDEN", []) if watched and not p.last else []
@@ -143,11 +146,11 @@ def blame_the_check(error: BaseException, checks: Checks, has_called: bool) -> N
 
 
 def explain(
-    error: BaseException, code: Code, check: Checks, calls: list[Call]
+    error: BaseException, code: Code, checks: Checks, calls: list[Call]
 ) -> Failure:
     """Any exception as a failure, with the learner's line if it came from there."""
     frames = traceback.extract_tb(error.__traceback__)
-    checks = [frame for frame in frames if frame.filename == str(check.file)]
+    in_check = [frame for frame in frames if frame.filename == str(checks.file)]
     lines = [frame for frame in frames if frame.filename.startswith(MINE)]
     line = code.quote(lines[-1].filename, lines[-1].lineno) if lines else ""
     if isinstance(error, Borrowed):
@@ -165,14 +168,14 @@ def explain(
     if code.main:  # a stage's checks do not note what was returned
         calls, returned = [], ""
 
-    if isinstance(error, AssertionError) and frames[-1] in checks:
+    if isinstance(error, AssertionError) and frames[-1] in in_check:
         return Failure(line.rstrip() or returned, str(error))
-    if lines or not checks:
+    if lines or not in_check:
         hints = [hint for words, hint in HINTS.items() if words in what]
         return Failure(line + what, *hints[:1])
     if calls and calls[-1].result is None:
         return Failure(returned, "Is a `return` missing?")
-    place = f"{check.file.name}, line {checks[-1].lineno}"
+    place = f"{checks.file.name}, line {in_check[-1].lineno}"
     where = f"The check could not go on from what it got ({place})"
     return Failure(f"{returned}\n{where}:\n{what}".lstrip())
 
@@ -180,7 +183,7 @@ def explain(
 def inputs(error: BaseException, calls: list[Call]) -> str:
     """The call that raised, or the calls up to the one whose result was wrong.
 
-    Of very many, as in a gradient check, only each function's first is shown.
+    If there are many, as in a gradient check, only each function's first call is shown.
     """
     frames = traceback.extract_tb(error.__traceback__)
     result = error.result if isinstance(error, Failure) else None

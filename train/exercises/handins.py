@@ -29,7 +29,7 @@ class Student:
 
 @dataclass(frozen=True)
 class Handin:
-    label: str  # the name that its grade bears
+    label: str  # the file name that is shown with its grade
     student: Student
     file: File
     own_path: PurePosixPath  # as the student named it
@@ -42,8 +42,13 @@ class Handin:
         return COPY.sub("", self.own_path.name.partition(".")[0])
 
     @property
+    def is_top_level(self) -> bool:
+        """Whether it is in no subfolder, and its name does not say whose it is."""
+        return len(self.file.path.parts) == 1 and not self.student.id
+
+    @property
     def order(self) -> tuple[object, ...]:
-        """The latest version is the largest. One in a folder such as old/ is not."""
+        """A sort key: the latest version is last, and one in a subfolder is older."""
         copies = (COPY.search(part.partition(".")[0]) for part in self.own_path.parts)
         copy = max((int(found[1]) for found in copies if found), default=0)
         return self.upload, copy, -len(self.own_path.parts), self.file.time
@@ -85,7 +90,7 @@ def identified(label: str, file: File, otherwise: Student) -> Handin:
 
 
 def modules_for(texts: list[str], others: list[Handin]) -> dict[str, Handin]:
-    """The latest of the other files that these texts import, or that those do."""
+    """The latest version of each file that these texts import, even indirectly."""
     latest = {h.module: h for h in sorted(others, key=lambda h: h.order) if h.file.text}
     found: dict[str, Handin] = {}
     waiting = list(texts)

@@ -24,7 +24,8 @@ def code_in(notebook: bytes) -> tuple[str, dict[str, str]]:
             kept.append(text)
         else:  # it has %magic or !commands, or else a mistake
             text = re.sub(r"(?m)^( *)[%!]", r"\1pass  # ", text)
-            if is_python(text) or "def " in text:  # the mistake in an answer is shown
+            # A cell with a function is kept, so that its syntax error is reported.
+            if is_python(text) or "def " in text:
                 kept.append(text)
     return NOTEBOOK + "\n".join(kept), files
 

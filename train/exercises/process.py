@@ -1,6 +1,6 @@
 """Grading in another process, so that a hang or a crash costs only that answer.
 
-This keeps accidents apart. It is no sandbox: the code can do all that its user can.
+This guards against accidents. It is not a sandbox: the code can do all that you can.
 """
 
 import faulthandler
@@ -81,7 +81,7 @@ class Worker:
         guard.start()
         try:
             job = json.dumps({"file": str(checks.file), "code": vars(code)})
-            with suppress(OSError):  # it did not start, as we will see
+            with suppress(OSError):  # if it did not start, that is reported below
                 self.process.stdin.write(job.encode() + b"\n")
                 self.process.stdin.flush()
             for _ in properties:
@@ -102,7 +102,7 @@ class Worker:
 
     def why_it_stopped(self, code: Code) -> tuple[str, str]:
         """A message and a hint. The stack lists its innermost frame first."""
-        if not (self.folder / STACK).exists():  # that is no fault of the learner's
+        if not (self.folder / STACK).exists():  # the learner's code has not run yet
             said = (self.folder / ERRORS).read_text("utf-8", "replace")
             raise RuntimeError(f"The grading process did not start:\n{said}")
         stack = (self.folder / STACK).read_text("utf-8", "replace")
@@ -116,7 +116,7 @@ class Worker:
 
 def child(seed: str, limit: str) -> None:
     """Read a job from each line, and answer with a line for each mark."""
-    if sys.platform == "linux":  # a list that grows for ever must not sink the machine
+    if sys.platform == "linux":  # a list that keeps growing must not use all memory
         import resource
 
         if resource.getrlimit(resource.RLIMIT_DATA)[0] == resource.RLIM_INFINITY:

@@ -70,7 +70,7 @@ class Failure(Exception):
 
 
 class Borrowed(Failure):
-    """The work was handed to a library, so no input is to blame."""
+    """The answer uses a forbidden library. The report then shows no input."""
 
 
 def expect(
@@ -124,9 +124,13 @@ def expect_gradients(f: Callable[..., Any], *inputs: Any, hint: str = "") -> Non
 
 def has_effect(f: Callable[..., Any], inputs: tuple[Any, ...], name: str) -> bool:
     """Whether f's result changes with the input that `gradcheck` calls by that name."""
-    moved = [1.3 * x + 0.1 if name == f"input {i}" else x for i, x in enumerate(inputs)]
-    is_input = any(x is not y for x, y in zip(moved, inputs, strict=True))
-    return not (is_input and same(tuple(leaves(f(*moved))), tuple(leaves(f(*inputs)))))
+    perturbed = [
+        1.3 * x + 0.1 if name == f"input {i}" else x for i, x in enumerate(inputs)
+    ]
+    is_input = any(x is not y for x, y in zip(perturbed, inputs, strict=True))
+    return not (
+        is_input and same(tuple(leaves(f(*perturbed))), tuple(leaves(f(*inputs))))
+    )
 
 
 def same(got: Nest, want: Nest, nan: bool = False) -> bool:

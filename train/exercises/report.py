@@ -7,7 +7,7 @@ from typing import Any
 from .grader import Mark
 from .handins import Student
 
-RELEASED = "file", "seed", "exercise", "properties", "error"  # the keys of --json
+JSON_KEYS = "file", "seed", "exercise", "properties", "error"
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Grade:
 
     def as_json(self) -> dict[str, Any]:
         totals = {"marks": self.marks, "out_of": self.out_of, "passed": self.passed}
-        rest = {k: v for k, v in asdict(self).items() if k in RELEASED}
+        rest = {k: v for k, v in asdict(self).items() if k in JSON_KEYS}
         return totals | rest
 
     def summary(self) -> str:
@@ -61,19 +61,19 @@ class Grade:
 
 
 def listed(marks: list[Mark]) -> str:
-    """Every property, with the story of each failure told only once."""
-    lines, told = [], set()
+    """A line for every property. Failures with the same cause are explained once."""
+    lines, explained = [], set()
     for mark in marks:
         verdict = "ok" if mark.marks else "FAIL"
         lines.append(f"{verdict:4}  {mark.marks}/{mark.out_of}  {mark.property}")
         cause = mark.hint or mark.message
-        if mark.marks or cause not in told:
-            lines += textwrap.indent(story(mark), " " * 11).splitlines()
-        told.add(cause)
+        if mark.marks or cause not in explained:
+            lines += textwrap.indent(details(mark), " " * 11).splitlines()
+        explained.add(cause)
     return "\n".join(lines)
 
 
-def story(mark: Mark) -> str:
+def details(mark: Mark) -> str:
     parts = [mark.input, mark.message]
     if mark.printed:
         parts.append("It printed:\n" + textwrap.indent(mark.printed, "  "))

@@ -75,7 +75,7 @@ def note(work: Work, call: Call) -> Package:
 
 
 def enter(f: Callable[..., Any], args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
-    """Its frame marks where the learner's part begins, even if f is only an alias."""
+    """`forbidding` looks for this frame, to catch an answer such as `f = ta.tanh`."""
     return f(*args, **kwargs)
 
 
@@ -84,7 +84,7 @@ def copy_array(x: Any) -> Any:
 
 
 def changed(before: Any, after: Any) -> bool:
-    """Adding a step and taking it off again may round, and that is no change."""
+    """Rounding, as after `x += h` and `x -= h`, does not count as a change."""
     return any(
         isinstance(a, np.ndarray)
         and a.tobytes() != np.asarray(b).tobytes()
@@ -109,7 +109,8 @@ def forbidding(forbidden: Sequence[Any], check_file: str, code: Code) -> Iterato
         module = frame.f_globals.get("__name__")
         if frame.f_code in functions or f"{module}.".startswith(modules):
             caller = frame.f_back
-            while caller and caller.f_code.co_filename != check_file:  # a check may
+            # The search stops at the check, which may call the library itself.
+            while caller and caller.f_code.co_filename != check_file:
                 file = caller.f_code.co_filename
                 if file.startswith(MINE) or caller.f_code is enter.__code__:
                     line = code.quote(file, caller.f_lineno)

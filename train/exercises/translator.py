@@ -66,14 +66,14 @@ def train_briefly(
     english, french = (
         " ".join(WORDS[i] for i in ids) for ids in (held_out[0][0], outputs[0])
     )
-    story = (
+    summary = (
         f"In {STEPS} steps on synthetic French, the loss went from {losses[0]:.2f} to "
         f"{losses[-1]:.2f}.\nIt gets {right} of {HELD_OUT} new sentences right.\n"
         f"{english} -> {french}"
     )
     if right < NEEDED:
-        raise Failure(story, f"A right piece gets at least {NEEDED}.")
-    return story
+        raise Failure(summary, f"A right piece gets at least {NEEDED}.")
+    return summary
 
 
 def train_steps(

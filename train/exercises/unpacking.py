@@ -18,9 +18,11 @@ from .notebooks import code_in
 
 MB = 1_000_000
 LARGEST = {".py": 1 * MB, ".ipynb": 50 * MB, ".zip": 200 * MB}
-MOST_IN_ZIP, MOST_IN_EXPORT = 200 * MB, 2000 * MB  # read from a student's, and from all
-MOST_FILES, MOST_DEPTH = 500, 3  # in a student's zip; zips within zips
-LITTER = re.compile(r"\.[^.].*|__MACOSX|__pycache__|site-packages")
+MOST_IN_ZIP = 200 * MB  # read from one student's zip
+MOST_IN_EXPORT = 2000 * MB  # read from the whole class
+MOST_FILES = 500  # in one student's zip
+MOST_DEPTH = 3  # of zips inside zips
+IGNORED = re.compile(r"\.[^.].*|__MACOSX|__pycache__|site-packages")
 
 
 @dataclass(frozen=True)
@@ -44,15 +46,15 @@ class Allowance:
         if self.outer:
             self.outer.spend(size)
         if self.size < 0 or self.files < 0:
-            raise TooMuch(self)
+            raise LimitExceeded(self)
 
 
-class TooMuch(Exception):
+class LimitExceeded(Exception):
     """Its argument is the allowance that has run out."""
 
 
 def files_in(path: Path) -> list[File]:
-    """Paths begin below a folder or a zip that is given, and with any other file."""
+    """The files of a folder or a zip, with paths relative to it; or a single file."""
     allowance = Allowance(MOST_IN_EXPORT, 100 * MOST_FILES)
     try:
         if path.is_dir():
@@ -76,7 +78,7 @@ def files_in(path: Path) -> list[File]:
                 0,
             )
         ]
-    except TooMuch:
+    except LimitExceeded:
         raise InputError(
             f"{path} holds over {MOST_IN_EXPORT // MB:,} MB of code and zips, "
             f"or {100 * MOST_FILES:,} such files. Grade it in parts."
@@ -86,14 +88,13 @@ def files_in(path: Path) -> list[File]:
 
 
 def kind_of(name: str) -> str:
-    suffix = PurePosixPath(
-        name.lower().removesuffix(".txt")
-    ).suffix  # Notepad adds .txt
+    """Its suffix if that is .py, .ipynb or .zip. Notepad may have added .txt."""
+    suffix = PurePosixPath(name.lower().removesuffix(".txt")).suffix
     return suffix if suffix in LARGEST else ""
 
 
 def is_wanted(path: PurePosixPath) -> bool:
-    return not any(map(LITTER.fullmatch, path.parts))
+    return not any(map(IGNORED.fullmatch, path.parts))
 
 
 def contents(
@@ -103,7 +104,7 @@ def contents(
     allowance: Allowance,
     depth: int,
 ) -> list[File]:
-    """One file that cannot be read must not stop a class, so it only gets a problem."""
+    """An unreadable file gets a `problem`, and the other files are still graded."""
     if not (kind := kind_of(path.name)):
         return [File(path, time)]
     inner = Allowance(MOST_IN_ZIP, MOST_FILES, allowance)
@@ -125,7 +126,7 @@ def contents(
             raise InputError("Its zips are nested too deeply. Hand in one zip.")
         found = list(members(path, io.BytesIO(raw), time, inner, depth + 1))
         return found or [File(path, time, problem="This zip is empty.")]
-    except TooMuch as error:
+    except LimitExceeded as error:
         if error.args[0] is not inner:
             raise
         problem = "This zip holds too much. Hand in only the code."
@@ -153,7 +154,7 @@ def members(
 
 
 def opened(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
-    """Only the usual compression is read bit by bit. Others could fill the memory."""
+    """zipfile unpacks only these two kinds in parts. Others could fill the memory."""
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise InputError("Its compression is unusual. Hand in an ordinary zip.")
     return archive.open(member)

@@ -117,7 +117,7 @@ def measure(args: argparse.Namespace) -> Result:
         for name, n, x in cases:
             chains[name][n] = longest_chain(forward_and_back(layers[name], x))
             memory[name][n] = megabytes(layers[name], x)
-        for name, n, x in cases * repeats:  # in turns, so a slow spell spoils only one
+        for name, n, x in cases * repeats:  # interleaved, so a delay spoils one repeat
             least = times[name].get(n, math.inf)
             times[name][n] = min(least, milliseconds(layers[name], x))
 

@@ -253,7 +253,7 @@ def table(heading: str, rows: list[Row], test: list[Pair]) -> Table:
 
 
 def side_by_side(rows: list[Row], test: list[Pair]) -> list[str]:
-    """Three sentences, chosen by their length alone and not for what became of them."""
+    """Three sentences, chosen by their length alone, whatever their translations."""
     by_length = sorted(range(len(test)), key=lambda i: len(test[i][0]))
     samples = []
     for percentile in (10, 50, 90):

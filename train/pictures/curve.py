@@ -70,7 +70,7 @@ def logged(log: list[Any]) -> Lines:
 
 
 def thinned(lines: dict[str, list[tuple[int, float]]]) -> Lines:
-    """A point that is not finite cannot be drawn, so its line's name tells of it."""
+    """A point that is not finite cannot be drawn, so the line's name reports it."""
     found = {}
     for name, points in lines.items():
         if wrong := [step for step, loss in points if not math.isfinite(loss)]:

@@ -203,7 +203,7 @@ class Run:
         return self.measure(pairs, beam, length_penalty)
 
     def warn_of(self, pairs: list[Pair]) -> None:
-        """Of whatever would make a score on these pairs mislead."""
+        """Warn of anything that would make a score on these pairs misleading."""
         self.warn_if_unlike([source or target for source, target in pairs])
         if self.memory and (seen := self.memory.count_seen(pairs)):
             say(

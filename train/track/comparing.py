@@ -1,8 +1,8 @@
 """How a stage is checked: the same call is made on the learner's code and on ours.
 
 Their results must agree, and so must the gradients of every input and weight. If they
-do not, the call is also made on versions of ours that have common mistakes in them. One
-that gives just what the learner's code gave has the learner's mistake.
+do not, the call is also made on copies of our code that each have one common mistake.
+If a copy gives the learner's results, its mistake becomes the hint.
 """
 
 import contextlib
@@ -23,7 +23,7 @@ from ..exercises.properties import CUT, Failure, expect, same
 from ..exercises.submission import Call, Work, copy_array, note
 from .stages import STAGES
 
-Outcome = dict[str, Any]  # values, under the names by which a failure speaks of them
+Outcome = dict[str, Any]  # each value, under its name in a failure message
 
 
 class Made:
@@ -37,7 +37,7 @@ class Made:
         return f"{self.name.partition('.')[2]}({sizes}), with random weights"
 
     def build(self, package: Any) -> tuple[Any, dict[str, Any]]:
-        """The layer, and its weights by name. Each package's get the same numbers."""
+        """The layer, and its weights by name. Every package gets the same values."""
         layer = attrgetter(self.name)(package)(*self.arguments)
         weights = dict(tensors_in(layer, ""))
         for name, weight in weights.items():
@@ -60,9 +60,8 @@ class Scripted:
 
     def on(self, package: Any) -> Callable[..., Any]:
         def logits(*read: int) -> np.ndarray:
-            return np.random.default_rng([self.seed, len(read), *read]).normal(
-                size=self.words
-            )
+            random = np.random.default_rng([self.seed, len(read), *read])
+            return random.normal(size=self.words)
 
         def model(source: np.ndarray, previous: np.ndarray) -> tuple[Any, None]:
             rows = [
@@ -107,7 +106,7 @@ class Comparing:
     mistakes: Mapping[str, tuple[str, str]]
 
     def __call__(self, work: Work, name: str, /, **given: Any) -> None:
-        """Call that function. Our tensors and each `Made` become the package's."""
+        """Compare that function. Tensors and each `Made` are built in both packages."""
         self.trial(work, name, functools.partial(self.call, name), **given)
 
     def trial(
@@ -168,17 +167,17 @@ class Comparing:
         return outcome
 
     def backward(self, package: Any, outputs: list[Any]) -> None:
-        """From the gradients 1, 2, 3, ... for the elements of each output."""
+        """Backpropagate the gradients 1, 2, ..., 7, 1, 2, ... from each output."""
 
         def edge(y: Any) -> tuple[Any, Any]:
             dy = np.arange(y.data.size).reshape(y.shape) % 7 + 1.0
             return y, lambda _: dy
 
         loss = package.tensor.Tensor(0.0, *map(edge, outputs))
-        # The tensor stage has its `backward` checked apart, so each op earns its marks.
-        (reference() if self.stage == "tensor" else package).tensor.Tensor.backward(
-            loss
-        )
+        # The tensor stage uses our `backward`, so a bug in the learner's does not cost
+        # the marks for each op. Theirs has a check of its own.
+        engine = reference() if self.stage == "tensor" else package
+        engine.tensor.Tensor.backward(loss)
 
 
 def values(result: Nest) -> Nest:

@@ -7,7 +7,7 @@ from typing import Any
 from ..exercises.code import Code
 from ..exercises.grader import Grading, Mark
 from ..exercises.handins import Handin, modules_for
-from .stages import IMPORTS, NAMES, NOT_OWN, SKIPPED, STAGES, Stage
+from .stages import IMPORTS, MARKS, NAMES, NOT_OWN, SKIPPED, STAGES, Stage
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Verdict:
         if self.passed:
             return "passed"
         marks = sum(mark.marks for mark in self.marks)
-        return f"{marks} of 10 marks" if self.started else "not started"
+        return f"{marks} of {MARKS} marks" if self.started else "not started"
 
 
 def verdicts(project: Project, names: list[str], grade: Grading) -> Iterator[Verdict]:
@@ -82,7 +82,7 @@ def verdict(project: Project, stage: Stage, grade: Grading) -> Verdict:
     in_use = {**project.own, **project.skipped}
 
     def graded(text: str, theirs: list[str]) -> list[Mark]:
-        """With the reference for every earlier stage but those."""
+        """Use the learner's files for `theirs`, and ours for other earlier stages."""
         lent = [other for other in stage.earlier if other not in theirs]
         files = in_use | {other: STAGES[other].reference for other in lent}
         return grade(stage.checks, Code(files | {name: text}, name, lent, IMPORTS))
@@ -99,7 +99,7 @@ def verdict(project: Project, stage: Stage, grade: Grading) -> Verdict:
     if holds(whole) or not holds(alone):
         passed = holds(whole)
         return Verdict(stage, marks, passed, started, skipped, None if passed else name)
-    # Put their stages back one by one, until it breaks.
+    # Put the learner's earlier stages back one by one, until this stage fails.
     for count, culprit in enumerate(stage.earlier, 1):  # noqa: B007
         if not holds(graded(text, NAMES[:count])):
             break

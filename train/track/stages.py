@@ -11,6 +11,7 @@ from ..exercises.catalog import Checks
 HERE = Path(__file__).parent
 NAMES = ["scalar", "tensor", "gradcheck", "layers", "recurrent", "seq2seq"]
 NAMES += ["bahdanau", "luong", "search", "heads", "transformer", "t5"]
+MARKS = 10  # for each stage
 
 # What a learner's files may import, besides each other and Python's own library.
 IMPORTS = ["numpy", "matplotlib", "tinyattn.train.data", "tinyattn.train.published.raw"]
@@ -58,7 +59,7 @@ class Stage:
 
     @property
     def title(self) -> str:
-        """The reference's first line, less its "Stage N:"."""
+        """The reference's first line, without its "Stage N:"."""
         return self.reference.partition("\n")[0].partition(": ")[2]
 
     @property
@@ -66,7 +67,7 @@ class Stage:
         return NAMES[: NAMES.index(self.name)]
 
     def handout(self) -> str:
-        """The reference, less the body of each function that has a docstring.
+        """The reference, without the body of each function that has a docstring.
 
         The other functions, and the demo, are given.
         """

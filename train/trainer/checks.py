@@ -76,7 +76,7 @@ def tiny(build: Build, settings: dict[str, Any]) -> Translator:
 
 
 def check_first(model: Translator, device: str = "cpu") -> None:
-    """Such faults would waste the whole run, and a miniature is soon checked."""
+    """Check a tiny model before training, because a bug would waste the whole run."""
     if report := check_gradients(model):
         worst = max(row.error for row in report.rows)
         say(

@@ -163,7 +163,7 @@ class Loop:
         loss, norm = self.stepper.step(batch, done.steps + 1, float(share))
         seconds = time.monotonic() - started
         usual = done.train_seconds / done.steps if done.steps else seconds
-        asleep = seconds > 10 + 20 * usual  # a closed lid spends no budget
+        asleep = seconds > 10 + 20 * usual  # a laptop's sleep is not counted
         done.train_seconds += usual if asleep else seconds
         done.steps += 1
         done.target_tokens += target_tokens(batch)

@@ -55,7 +55,7 @@ def free_memory() -> float:
 
 
 def default_workers(model: Module, batch_tokens: int, available: int) -> int:
-    """One for each core, unless the shards would be too small to pay.
+    """One for each core, unless the shards would be too small to save time.
 
     Every worker runs all of the model's Python, and only one can do so at a time. A
     recurrent model runs it for each word, so it needs larger shards. A large model's
@@ -123,7 +123,7 @@ def rare_collections() -> Iterator[None]:
 
 
 def keep_freed_memory() -> None:
-    """Left alone, glibc hands each step's arrays back and faults them in again.
+    """Stop glibc from returning each step's memory to the system, which is slow.
 
     This cannot be undone, so only a command does it: the process is then our own.
     """

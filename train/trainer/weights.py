@@ -78,7 +78,7 @@ def ready_for_search(model: M) -> M:
 
 
 def refuse_huge(build: Build, settings: dict[str, Any]) -> None:
-    """Building it would fill the memory bit by bit. This counts only a part of it."""
+    """Refuse a model that would fill the memory. The count is a rough estimate."""
     known = settings_of(build)
     sizes = {k: n for k, n in settings.items() if k in known and not known[k].is_free}
     width, layers = sizes.get("width", 1), sizes.get("layers", 1)

@@ -184,7 +184,7 @@ def asked(table: Table, columns: list[Column], langs: Sequence[str]) -> list[Col
     guesses = []
     for name, column in zip(langs, found, strict=True):
         if column is None and not name.isdigit():
-            # A name that no column bears goes to the first that could be anything.
+            # If no column has this name, take the first whose language is unknown.
             texts = candidates(table, columns)
             texts = in_order(texts[:2]) + texts[2:]
             free = [c for c in texts if not c.is_certain and c not in found + chosen]

@@ -27,9 +27,8 @@ CODES = {name: code for code, names in NAMES.items() for name in names}
 ROLES = ("source", "target")
 SENTENCE_END = (".", "?", "!", "。", "？", "！")
 FILLER = re.compile(r"(word|sentence|phrase|text)s?|lang(uage)?|col(umn)?|us|gb|br|cn")
-TAG = re.compile(
-    r"[a-z]{2,3}([_-]([a-z]{2,4}|\d{3})){0,2}", re.IGNORECASE
-)  # zh-Hant-TW
+# A language tag, such as zh-Hant-TW.
+TAG = re.compile(r"[a-z]{2,3}([_-]([a-z]{2,4}|\d{3})){0,2}", re.IGNORECASE)
 
 # Frequent in one language and rare in its neighbours. Japanese goes before Chinese,
 # whose characters it shares.
