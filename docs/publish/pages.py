@@ -19,7 +19,7 @@ from chapters import (
 from tinyattn.train.exercises.catalog import exercises
 from tinyattn.train.track.stages import NAMES, STAGES
 
-AFTERWORDS = ["glossary", "reading", "plans"]
+AFTERWORDS = ["numpy", "glossary", "reading", "plans"]
 PUBLIC = "nn nn.init optim optim.lr_scheduler models train train.exercises"
 MODULES = ["tinyattn", *(f"tinyattn.{name}" for name in PUBLIC.split())]
 TEXTBOOK = "tinyattn/*.py tinyattn/ops/*.py tinyattn/nn/*.py models/*.py"

@@ -3,6 +3,7 @@
 import ast
 import re
 
+import numpy as np
 import pytest
 
 import diagrams
@@ -68,3 +69,12 @@ def test_the_diagrams_are_what_their_script_draws_and_every_picture_is_used():
     text = "".join(chapter.read_text("utf-8") for chapter in CHAPTERS)
     for file in ROOT.glob("docs/book/*/*.svg"):
         assert f"({file.parent.name}/{file.name})" in text
+
+
+def test_the_numpy_page_gives_the_real_results():
+    text = (ROOT / "docs/book/numpy.md").read_text("utf-8")
+    rows = re.findall(r"^\| `(.*?)` \| `(\[.*?)` \|", text, re.M)
+    assert len(rows) > 20
+    names = {"np": np, "x": np.array([[1, 2, 3], [4, 5, 6]])}
+    for code, result in rows:
+        assert np.array_equal(eval(code, names), eval(result)), code

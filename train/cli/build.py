@@ -10,7 +10,6 @@ from pathlib import Path
 
 from ..console import printable, program, quoted
 from ..errors import InputError
-from ..exercises.autograder import write_autograder
 from ..exercises.code import NEVER_OWN
 from ..exercises.grader import Grading
 from ..exercises.handins import Handin, Student, handins
@@ -67,8 +66,9 @@ def skip(args: argparse.Namespace) -> None:
 
 
 def autograder(args: argparse.Namespace) -> None:
-    names = [stages.find_stage(name).name for name in args.names or stages.NAMES]
-    write_autograder(Path(args.out or "autograder").expanduser(), "build", names)
+    wanted = args.names or args.only or stages.NAMES
+    names = [stages.find_stage(name).name for name in wanted]
+    grading.autograder(args, "build", names)
 
 
 def check(args: argparse.Namespace) -> int:
@@ -87,7 +87,8 @@ def check(args: argparse.Namespace) -> int:
     # on Gradescope.
     alone = args.gradescope or (len(paths) == 1 and any(map(is_top_stage, found)))
     for handin in found:
-        by_student[Student(paths[0].name) if alone else handin.student].append(handin)
+        student = Student(paths[0].resolve().name) if alone else handin.student
+        by_student[student].append(handin)
     if not (args.gradescope or any(h.module in stages.STAGES for h in found)):
         raise InputError(
             f"{paths[0]} has no stage in it. `build start` makes a folder."

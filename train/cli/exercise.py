@@ -3,15 +3,15 @@
 import argparse
 import difflib
 import json
+from dataclasses import replace
 from pathlib import Path
 
 from ..console import program, quoted, say
 from ..errors import InputError
 from ..exercises.answers import Answer, answers, neighbours
-from ..exercises.autograder import write_autograder
 from ..exercises.catalog import Exercise, exercises
 from ..exercises.grader import Grading
-from ..exercises.handins import handins
+from ..exercises.handins import Student, handins
 from ..exercises.report import Grade
 from . import grading
 
@@ -91,13 +91,12 @@ def exercises_flag(args: argparse.Namespace) -> str:
 
 
 def autograder(args: argparse.Namespace, known: dict[str, Exercise]) -> None:
-    if not args.names:
+    if not (args.names or args.only):
         raise InputError(
             "`exercise autograder` takes the names of the exercises to set."
         )
-    names = [find(name, known).name for name in args.names]
-    folder = Path(args.out or "autograder").expanduser()
-    write_autograder(folder, "exercise", names, args.exercises)
+    names = [find(name, known).name for name in args.names or args.only]
+    grading.autograder(args, "exercise", names, args.exercises)
 
 
 def check(args: argparse.Namespace, known: dict[str, Exercise]) -> int:
@@ -107,7 +106,12 @@ def check(args: argparse.Namespace, known: dict[str, Exercise]) -> int:
     paths = [Path(name).expanduser() for name in args.names]
     files = [path for path in paths if path.is_file() and path.suffix.lower() != ".zip"]
     beside = [module for file in files for module in neighbours(file)]
-    found = answers(handins(paths), beside, known)
+    given = handins(paths)
+    if args.gradescope:  # all the files are one student's, so the latest version counts
+        given = [
+            replace(handin, student=Student("submission", "1")) for handin in given
+        ]
+    found = answers(given, beside, known)
     is_class = len(files) < len(paths)
     if not (found or args.gradescope):
         raise InputError(f"There is no .py file or notebook in {paths[0]}.")

@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from ..console import printable
 from ..errors import InputError
+from ..exercises.autograder import write_autograder
 from ..exercises.classroom import Books, check_writable, write_gradescope
 from ..exercises.grader import Grading
 from ..exercises.process import apart
@@ -41,6 +42,22 @@ def seed_and_limit(args: argparse.Namespace) -> tuple[int, float]:
     if not 0 < limit <= 86_400:
         raise InputError(f"--time-limit is {limit:g}; give seconds, up to a day.")
     return seed, limit
+
+
+def autograder(
+    args: argparse.Namespace, command: str, names: list[str], own: str | None = None
+) -> None:
+    folder, (_, limit) = (
+        Path(args.out or "autograder").expanduser(),
+        seed_and_limit(args),
+    )
+    words = [command, "check", "submission", "--only", *names]
+    words += ["--seed", str(args.seed or 0), "--time-limit", str(limit)]
+    archive = write_autograder(folder, words, own)
+    if args.json:
+        print(json.dumps({"folder": str(folder), "zip": str(archive)}))
+    else:
+        print(f"Wrote {folder}/ and {archive}. Upload the zip to Gradescope.")
 
 
 def grade_all(

@@ -20,15 +20,16 @@ RUN = """#!/usr/bin/env bash
 # Gradescope runs this for each submission. The exit code 1 only means lost marks.
 cd "${{AUTOGRADER:-/autograder}}"
 PYTHONPATH="$PWD/source" "${{PYTHON:-venv/bin/python}}" -m tinyattn {} \\
-    --seed 0 --gradescope results/results.json
+    --gradescope results/results.json
 test $? -le 1
 """
 
 
-def write_autograder(
-    folder: Path, command: str, names: list[str], own: str | None = None
-) -> None:
-    """`command` is exercise or build, and `own` is a teacher's folder of exercises."""
+def write_autograder(folder: Path, words: list[str], own: str | None = None) -> Path:
+    """It will run `tinyattn WORDS`. `own` is a teacher's folder of exercises.
+
+    Returns the zip of the folder.
+    """
     archive = Path(f"{folder}.zip")
     for path in (folder, archive):
         if path.exists():
@@ -38,10 +39,9 @@ def write_autograder(
         Path(models.__file__).parent: "tinyattn/models",
         Path(__file__).parents[1]: "tinyattn/train",
     }
-    words = [command, "check", "submission", "--only", *names]
     if own:
         copied[Path(own).expanduser()] = "exercises"
-        words += ["--exercises", "source/exercises"]
+        words = [*words, "--exercises", "source/exercises"]
     hidden = shutil.ignore_patterns("__pycache__", ".*")
 
     def ignore(parent: str, entries: list[str]) -> set[str]:
@@ -56,4 +56,4 @@ def write_autograder(
         (folder / name).write_bytes(text.encode())  # with Linux's line ends
         (folder / name).chmod(0o755)
     shutil.make_archive(str(folder), "zip", folder)
-    print(f"Wrote {folder}/ and {archive}. Upload the zip to Gradescope.")
+    return archive

@@ -150,7 +150,7 @@ def test_the_released_json_keeps_its_keys(capsys):
 def test_the_autograder_runs_from_its_zip_and_writes_gradescopes_results(capsys):
     if not shutil.which("bash") or os.name == "nt":
         missing("bash")
-    command(capsys, "exercise", "autograder", "shared-node", "adam")
+    command(capsys, "exercise", "autograder", "shared-node", "adam", "--seed", 7)
     assert "exists" in refusal(capsys, "exercise", "autograder", "adam")
     assert {"setup.sh", "run_autograder"} < set(
         zipfile.ZipFile("autograder.zip").namelist()
@@ -158,6 +158,7 @@ def test_the_autograder_runs_from_its_zip_and_writes_gradescopes_results(capsys)
     shutil.unpack_archive("autograder.zip", "box/source")
     write("box/submission/mine.py", RIGHT)
     write("box/submission/extra.py", DUAL)
+    os.utime(write("box/submission/old.py", WRONG + "#"), (0, 0))
     variables = {"AUTOGRADER": "box", "PYTHON": sys.executable}
     subprocess.run(
         ["bash", "box/source/run_autograder"], env=os.environ | variables, check=True
@@ -168,4 +169,12 @@ def test_the_autograder_runs_from_its_zip_and_writes_gradescopes_results(capsys)
         10,
         [("shared-node", 10, 10), ("adam", 0, 10)],
     )
-    assert "not set" in results["output"] and "ok" in results["tests"][0]["output"]
+    assert (
+        "not set" in results["output"] and "--seed 7" in results["tests"][0]["output"]
+    )
+
+
+def test_an_autograder_may_have_its_exercises_name(capsys):
+    command(capsys, "exercise", "autograder", "adam", "--out", "adam")
+    assert list(Path("adam").rglob("adam/check.py"))
+    assert "exists" in refusal(capsys, "exercise", "autograder", "adam", "--out", ".")

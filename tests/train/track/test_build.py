@@ -165,6 +165,7 @@ def test_a_class_gets_a_mark_for_each_stage(system, capsys, in_this_process):
     ("words", "told"),
     [
         ("start", "takes one folder"),
+        ("start tinyattn", "could not import"),
         ("start random", "could not import"),
         ("start my/scalar.py", "could not import"),
         ("check", "takes your folder"),

@@ -1,9 +1,9 @@
 """Stage 12: a published translator on your engine (T5, Raffel et al. 2020).
 
-T5 is the Transformer of stage 11 with four small changes. Its norm does not subtract
-the mean. No layer has a bias. Its scores are not divided by √d. And in place of the
-sinusoids, self-attention adds a learned number to each score, which depends on the
-distance between the two words.
+T5 is the Transformer of stage 11 with five small changes. Its norm does not subtract
+the mean. No layer has a bias. Its scores are not divided by √d. Its output layer is its
+table of embeddings. And in place of the sinusoids, self-attention adds a learned number
+to each score, which depends on the distance between the two words.
 
 The weights come in a dictionary. Every name ends in ".weight", which `weight` adds for
 you. STACK is "encoder" or "decoder", and N counts the blocks from 0:
