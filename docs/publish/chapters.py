@@ -57,10 +57,16 @@ def results(text):
 def refresh(chapter):
     text = chapter.read_text("utf-8")
     for block, printed, svg in reversed(list(results(text))):
+        if svg and not block["figure"]:
+            sys.exit(
+                f"A block of {chapter} draws. Add ![...](figures/NAME.svg) after it."
+            )
         if svg:
             (chapter.parent / block["figure"]).write_text(svg + "\n", "utf-8")
         new = f"```python\n{block['code']}```\n"
-        new += f"```text\n{printed}```\n" * bool(printed) + (block["image"] or "")
+        if printed:
+            new += f"```text\n{printed}```\n"
+        new += block["image"] or ""
         text = text[: block.start()] + new + text[block.end() :]
     chapter.write_text(text, "utf-8")
 

@@ -10,14 +10,14 @@ smartquotes = False
 
 html_theme = "furo"
 html_static_path = ["static"]
-exclude_patterns = ["__pycache__"]
+exclude_patterns = ["__pycache__", "**/__pycache__", "**.pyc"]
 html_favicon = "static/icon.svg"
 html_show_copyright = False
 html_use_index = False
-html_show_sourcelink = False
+html_copy_source = False
 
 # Sphinx marks the maths for MathJax. book.js gives it to KaTeX instead.
 mathjax_path = "katex/katex.min.js"
 mathjax_options = {"defer": "defer"}
 html_css_files = ["katex/katex.min.css", "book.css"]
-html_js_files = [("book.js", {"type": "module"})]
+html_js_files = ["served.js", ("book.js", {"type": "module"})]

@@ -7,6 +7,11 @@ import jupytext
 
 from chapters import BLOCK, INSTALLED, outside_code, runs_in_page
 
+NEEDS = (
+    'This notebook needs tinyattn. Get its source from the page "Install and run", and '
+    "then run `%pip install tinyattn.zip` in a cell."
+)
+
 
 def write_notebook(chapter, path):
     """Without the results, which the reader will make, and with its pictures inside."""
@@ -28,6 +33,7 @@ def write_notebook(chapter, path):
         return re.sub(r"(?<!!)\[([^\]\n]+)\]\((?!https?:|data:)[^)]*\)", r"\1", text)
 
     text = BLOCK.sub(block, chapter.read_text("utf-8"))
+    text = text.replace("\n", f"\n\n{NEEDS}\n", 1)
     text = re.sub(r"^```sh$", "```text", text, flags=re.M)
     notebook = jupytext.reads(outside_code(prose, text), "md")
     notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}

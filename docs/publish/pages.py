@@ -10,12 +10,11 @@ from pathlib import Path
 from chapters import (
     BLOCK,
     CHAPTERS,
-    INSTALLED,
-    QUOTED,
     ROOT,
     outside_code,
     runs_in_page,
 )
+from tinyattn.nn import Module
 from tinyattn.train.exercises.catalog import exercises
 from tinyattn.train.track.stages import NAMES, STAGES
 
@@ -26,6 +25,11 @@ TEXTBOOK = "tinyattn/*.py tinyattn/ops/*.py tinyattn/nn/*.py models/*.py"
 
 LINK = re.compile(r'(\]\(|src=")(?!https?:|#)([^)"\s#]+)(#[^)"\s]*)?(?: "(\w+)")?')
 NEEDS = '<p class="installed">This needs the installed package.</p>\n\n'
+INSTALLING = """# Install and run
+
+If you have no clone, download <a href="../tinyattn.zip">the source</a>. Then unpack it,
+or install it with `pip install tinyattn.zip`.
+"""
 
 
 class Pages:
@@ -41,7 +45,8 @@ class Pages:
         manual = [ROOT / "README.md", *(ROOT / name for name in listed)]
         for file in [ROOT / "docs/book/README.md", *book, *manual]:
             self.texts[page_of(file)] = self.converted(file)
-        self.add_tasks()
+        self.add_exercises()
+        self.add_stages()
         self.add_reference()
         self.add_sources()
         parts = {
@@ -61,25 +66,27 @@ class Pages:
 
         def block(found):
             code = found["code"]
-            if file in CHAPTERS and runs_in_page(code):
-                key = f"{file.stem}/{zlib.crc32(code.encode())}"
-                return f'<div data-block="{key}">\n\n{found[0]}\n</div>\n'
-            is_clear = QUOTED.match(code) or code.startswith(INSTALLED)
-            return NEEDS * (not is_clear) + found[0]
+            if not runs_in_page(code):
+                return found[0]
+            # So that a reader's edit of an older block cannot hide a corrected one.
+            key = f"{file.stem}/{zlib.crc32(code.encode())}"
+            return f'<div data-block="{key}">\n\n{found[0]}\n</div>\n'
 
-        text = BLOCK.sub(block, read(file))
-        text = outside_code(lambda prose: LINK.sub(target, prose), text)
-        text = re.sub(r"^```sh$", f"{NEEDS}```sh", text, flags=re.M)
+        text = read(file)
         if file in CHAPTERS:
+            text = BLOCK.sub(block, text).replace("```sh\n", f"{NEEDS}```sh\n")
             link = (
                 f'<a href="{file.stem}.ipynb" download>This chapter as a notebook</a>'
             )
             text = text.replace("\n", f"\n\n<p>{link}</p>\n", 1)
-        return text
+        elif file == ROOT / "README.md":
+            text = text.replace("# tinyattn\n", INSTALLING, 1)
+        return outside_code(lambda prose: LINK.sub(target, prose), text)
 
     def linked(self, path):
         """The page or the file in the site that stands for this one."""
         if path.is_dir():
+            self.sources.update(path.glob("*.py"))
             return "exercises/index.md" if path.name == "course" else "source/index.md"
         if path.name == "task.py":
             return f"exercises/{path.parent.name}.md"
@@ -91,21 +98,29 @@ class Pages:
         self.files[name] = path
         return name
 
-    def add_tasks(self):
-        rows = []
-        for name, exercise in exercises().items():
-            about = (
-                "Write your answer below, and press Check. Your work stays in this "
-                "browser. Download gives the file for `tinyattn exercise check`."
-            )
-            editor = (
-                f'<div data-task="{name}">\n\n{python(exercise.handout())}\n</div>\n'
-            )
-            chapter = f"[Back to the chapter](/book/{exercise.chapter}.md)"
-            self.add(f"exercises/{name}", name, f"{about}\n\n{editor}\n{chapter}")
-            rows.append(f"- [{name}]({name}.md). {exercise.title}")
-        self.texts["exercises/index"] = "# Exercises\n\n" + "\n".join(rows) + "\n"
+    def add_exercises(self):
+        about = (
+            "Write your answer below, and press Check. Run runs the file itself. For "
+            "an investigation it draws the figure here, which can take a minute. Your "
+            "work stays in this browser. Download gives the file to hand in."
+        )
+        index = "# Exercises\n"
+        for chapter in CHAPTERS:
+            link = f"[{title_of(chapter)}](/{page_of(chapter)}.md)"
+            chosen = [e for e in exercises().values() if e.chapter == chapter.stem]
+            if chosen:
+                index += f"\n## {title_of(chapter)}\n\n"
+            for exercise in chosen:
+                name, code = exercise.name, fenced(exercise.handout())
+                editor = f'<div data-task="{name}">\n\n{code}\n</div>\n'
+                body = f"{exercise.title} This belongs to chapter {link}.\n\n{about}"
+                self.add(
+                    f"exercises/{name}", f"Exercise: {name}", f"{body}\n\n{editor}"
+                )
+                index += f"- [{name}]({name}.md). {exercise.title}\n"
+        self.texts["exercises/index"] = index
 
+    def add_stages(self):
         about = (
             "Replace each `raise NotImplementedError` with your own code, and press "
             "Check. It runs on your earlier stages, or on ours where you have not "
@@ -114,14 +129,13 @@ class Pages:
         )
         for number, (name, stage) in enumerate(STAGES.items(), 1):
             opening = f'<div data-task="{name}" data-stages="{" ".join(NAMES)}">'
-            editor = f"{opening}\n\n{python(stage.handout())}\n</div>\n"
-            self.texts[f"stages/{name}"] = (
-                f"# Stage {number}: {name}\n\n{about}\n\n{editor}"
-            )
+            editor = f"{opening}\n\n{fenced(stage.handout())}\n</div>\n"
+            [chapter] = [file for file in CHAPTERS if f'.md "{name}"' in read(file)]
+            link = f"[{title_of(chapter)}](/{page_of(chapter)}.md)"
+            body = f"{about} Chapter {link} explains it.\n\n{editor}"
+            self.texts[f"stages/{name}"] = f"# Stage {number}: {name}\n\n{body}"
         about = "Write your own engine and translators, in twelve stages."
-        self.texts["stages/index"] = (
-            f"# Build it yourself\n\n{about}\n{contents(NAMES)}"
-        )
+        self.texts["stages/index"] = f"# Build stages\n\n{about}\n{contents(NAMES)}"
 
     def add_reference(self):
         for name in MODULES:
@@ -141,17 +155,35 @@ class Pages:
         thing = inspect.unwrap(thing)
         if not getattr(thing, "__module__", "").startswith("tinyattn"):
             return f"{text}This is NumPy's `{thing.__name__}`.\n"
-        text += python(
+        text += fenced(
             textwrap.fill(name + signature(thing), 80, subsequent_indent="    ")
         )
         if thing.__doc__:
-            text += python(inspect.cleandoc(thing.__doc__) + "\n", "text")
+            text += fenced(inspect.cleandoc(thing.__doc__) + "\n", "text")
         file = Path(inspect.getsourcefile(thing))
         if level == 2:
             text += f"\nIt is in [{file.name}](/{self.linked(file)}).\n\n"
-        for key, method in vars(thing).items() if inspect.isclass(thing) else []:
-            if inspect.isfunction(method) and key[0] != "_":
-                text += self.entry(f"{name}.{key}", method, 3)
+        if inspect.isclass(thing):
+            text += self.members(name, thing)
+        return text
+
+    def members(self, name, kind):
+        """With those that it inherits, except from Module, which nearly all do."""
+        text = (
+            "It also has the methods of `nn.Module`.\n\n"
+            if Module in kind.__mro__[1:]
+            else ""
+        )
+        for key, member in inspect.getmembers(kind):
+            if key[0] == "_" or (
+                kind is not Module and member is getattr(Module, key, None)
+            ):
+                continue
+            if isinstance(member, property):
+                about = inspect.getdoc(member) or ""
+                text += f"### `{name}.{key}`\n\nA property. {about}\n\n"
+            elif inspect.isfunction(member):
+                text += self.entry(f"{name}.{key}", member, 3)
         return text
 
     def add_sources(self):
@@ -177,16 +209,20 @@ def page_of(file):
     return special.get(name, f"{folder}/{file.stem}")
 
 
+def title_of(chapter):
+    return read(chapter).partition("\n")[0].removeprefix("# ")
+
+
 def signature(thing):
     try:
         found = inspect.signature(thing).parameters.values()
     except ValueError:  # an exception has none
         return ""
     bare = [p.replace(annotation=p.empty) for p in found if p.name != "self"]
-    return re.sub(r"<function (\w+) at \w+>", r"\1", str(inspect.Signature(bare)))
+    return re.sub(r"<function ([\w.]+) at \w+>", r"\1", str(inspect.Signature(bare)))
 
 
-def python(code, language="python"):
+def fenced(code, language="python"):
     return f"````{language}\n{code.rstrip()}\n````\n"
 
 

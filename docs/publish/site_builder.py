@@ -71,9 +71,20 @@ def add_python(folder):
                     archive.write(file, f"tinyattn/{name}")
 
 
+def add_source(path):
+    """The project as a zip that pip can install."""
+    folders = ["tinyattn", "models", "train", "tests", "docs", "benchmarks", ".github"]
+    patterns = ["*.md", "*.cfg", "*.toml", "LICENSE", "Makefile"]
+    patterns += [f"{folder}/**/*.*" for folder in folders]
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for file in sorted(file for pattern in patterns for file in ROOT.glob(pattern)):
+            if file.suffix != ".pyc":
+                archive.write(file, "tinyattn-source" / file.relative_to(ROOT))
+
+
 def build(site):
-    if site.exists() and any(site.iterdir()) and not (site / "searchindex.js").exists():
-        sys.exit(f"{site} holds something else than the book. Name another folder.")
+    if site.exists() and any(site.iterdir()) and not (site / "tinyattn.zip").exists():
+        sys.exit(f"{site} holds something other than the book. Name another folder.")
     pages = Pages()
     with tempfile.TemporaryDirectory() as scratch:
         source, html = Path(scratch, "source"), Path(scratch, "html")
@@ -89,6 +100,7 @@ def build(site):
         wanted = ["katex.min.*", "fonts/*.woff2", "package/LICENSE"]
         unpack(KATEX, "package/dist/", wanted, html / "_static/katex")
         add_python(html / "python")
+        add_source(html / "tinyattn.zip")
         for chapter in CHAPTERS:
             write_notebook(chapter, html / f"book/{chapter.stem}.ipynb")
         (html / ".nojekyll").touch()  # or GitHub Pages would hide the folder _static

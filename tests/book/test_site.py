@@ -49,6 +49,27 @@ def test_a_block_is_edited_run_stopped_and_kept(page):
     assert page.each(".panel textarea", "e.value")[1] == "print(len(inputs))"
 
 
+def test_deep_graphs_are_freed_and_the_first_stage_can_be_passed(page):
+    page.visit("book/03-tensors.html")
+    assert [page.press_button("run") for _ in range(2)] == ["7551 nodes\n"] * 2
+    page.click(".panel .edit")
+    chain = "x = ta.ones(1, requires_grad=True)\nfor _ in range(5000): x = x + 1"
+    page.write(f"import tinyattn as ta\n{chain}\nx = ta.ones(1) + 1\nprint('freed')")
+    assert page.press_button("run") == "freed\n"
+    page.visit("stages/scalar.html")
+    page.write(STAGES["scalar"].reference)
+    assert "scalar.py: passed" in page.press_button("check")
+
+
+def test_tab_indents_a_selection_and_escape_leaves_the_editor(page):
+    page.visit("exercises/bleu.html")
+    page.write("a\nb")
+    page.run("document.activeElement.select()")
+    page.press("Tab", "Escape")
+    assert page.each("textarea", "e.value") == ["    a\n    b"]
+    assert page.each(":focus") == ["Check"]
+
+
 def test_bahdanau_trains_in_the_page_and_draws_its_alignment(page):
     page.visit("book/10-attention.html")
     shown = page.outputs()

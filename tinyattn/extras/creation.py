@@ -25,6 +25,7 @@ def full(
     requires_grad: bool = False,
     device: str = "cpu",
 ) -> Tensor:
+    """A tensor of that shape, with one value everywhere."""
     return leaf(np.full(shape, fill_value, dtype), dtype, requires_grad, device)
 
 
@@ -36,6 +37,7 @@ def zeros(
     requires_grad: bool = False,
     device: str = "cpu",
 ) -> Tensor:
+    """A tensor of zeros."""
     shape, dtype = shape_and_dtype(shape, more, dtype)
     return full(shape, 0.0, dtype, requires_grad=requires_grad, device=device)
 
@@ -48,6 +50,7 @@ def ones(
     requires_grad: bool = False,
     device: str = "cpu",
 ) -> Tensor:
+    """A tensor of ones."""
     shape, dtype = shape_and_dtype(shape, more, dtype)
     return full(shape, 1.0, dtype, requires_grad=requires_grad, device=device)
 
@@ -66,6 +69,7 @@ def zeros_like(x: Operand, dtype: Any = None, *, requires_grad: bool = False) ->
 
 
 def ones_like(x: Operand, dtype: Any = None, *, requires_grad: bool = False) -> Tensor:
+    """Ones, with the shape, dtype and device of x."""
     x = Tensor(x)
     return Tensor(x.xp.ones_like(x.data), requires_grad, dtype)
 
@@ -96,6 +100,7 @@ def linspace(
     requires_grad: bool = False,
     device: str = "cpu",
 ) -> Tensor:
+    """`num` evenly spaced numbers from `start` to `stop`."""
     values = np.linspace(start, stop, num, endpoint, dtype=dtype)
     return leaf(values, dtype, requires_grad, device)
 
@@ -109,6 +114,7 @@ def eye(
     requires_grad: bool = False,
     device: str = "cpu",
 ) -> Tensor:
+    """An N × M matrix with ones on diagonal k, and zeros elsewhere."""
     return leaf(np.eye(N, M, k), dtype, requires_grad, device)
 
 

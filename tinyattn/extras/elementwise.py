@@ -16,6 +16,7 @@ def abs(x: Operand) -> Tensor:
 
 
 def square(x: Operand) -> Tensor:
+    """y = x², element by element."""
     return ops.multiply(x, x)
 
 

@@ -48,22 +48,27 @@ def fill(tensor: T, values: Array) -> T:
 
 
 def constant_(tensor: T, val: float) -> T:
+    """Fill it with one value."""
     return fill(tensor, np.full(tensor.shape, val))
 
 
 def zeros_(tensor: T) -> T:
+    """Fill it with zeros."""
     return constant_(tensor, 0)
 
 
 def ones_(tensor: T) -> T:
+    """Fill it with ones."""
     return constant_(tensor, 1)
 
 
 def normal_(tensor: T, mean: float = 0.0, std: float = 1.0) -> T:
+    """Fill it from a normal distribution."""
     return fill(tensor, noise.generator().normal(mean, std, tensor.shape))
 
 
 def uniform_(tensor: T, a: float = 0.0, b: float = 1.0) -> T:
+    """Fill it with random numbers between a and b."""
     return fill(tensor, noise.generator().uniform(a, b, tensor.shape))
 
 
@@ -83,10 +88,12 @@ def xavier_std(tensor: T, gain: float) -> float:
 
 
 def xavier_normal_(tensor: T, gain: float = 1.0) -> T:
+    """Normal values, with the variance 2 gain² / (fan-in + fan-out)."""
     return normal_(tensor, std=xavier_std(tensor, gain))
 
 
 def xavier_uniform_(tensor: T, gain: float = 1.0) -> T:
+    """Uniform values, with the variance 2 gain² / (fan-in + fan-out)."""
     bound = math.sqrt(3) * xavier_std(tensor, gain)  # U(-b, b) has variance b² / 3
     return uniform_(tensor, -bound, bound)
 
@@ -111,12 +118,14 @@ def kaiming_std(tensor: T, a: float, mode: str, nonlinearity: str) -> float:
 def kaiming_normal_(
     tensor: T, a: float = 0, mode: str = "fan_in", nonlinearity: str = "leaky_relu"
 ) -> T:
+    """Normal values, with the variance gain² / fan."""
     return normal_(tensor, std=kaiming_std(tensor, a, mode, nonlinearity))
 
 
 def kaiming_uniform_(
     tensor: T, a: float = 0, mode: str = "fan_in", nonlinearity: str = "leaky_relu"
 ) -> T:
+    """Uniform values, with the variance gain² / fan."""
     bound = math.sqrt(3) * kaiming_std(tensor, a, mode, nonlinearity)
     return uniform_(tensor, -bound, bound)
 

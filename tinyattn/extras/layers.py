@@ -38,6 +38,8 @@ class Flatten(Module):
 
 
 class ReLU(Module):
+    """max(x, 0), as a layer."""
+
     def __init__(self, inplace: bool = False) -> None:
         pass
 
@@ -56,16 +58,22 @@ class LeakyReLU(Module):
 
 
 class Tanh(Module):
+    """tanh x, as a layer."""
+
     def forward(self, x: Tensor) -> Tensor:
         return ops.tanh(x)
 
 
 class Sigmoid(Module):
+    """1 / (1 + e⁻ˣ), as a layer."""
+
     def forward(self, x: Tensor) -> Tensor:
         return ops.sigmoid(x)
 
 
 class GELU(Module):
+    """A smooth ReLU: x Φ(x), where Φ is the normal distribution function."""
+
     def __init__(self, approximate: str = "none") -> None:
         self.approximate = approximate
 

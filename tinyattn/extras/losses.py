@@ -52,6 +52,8 @@ def mse_loss(input: Tensor, target: Operand, *, reduction: str = "mean") -> Tens
 
 
 class MSELoss(Loss):
+    """The squared difference between the input and the target."""
+
     def forward(self, input: Tensor, target: Operand) -> Tensor:
         return mse_loss(input, target, reduction=self.reduction)
 

@@ -17,6 +17,7 @@ def sum(x: Operand, axis: Axis = None, keepdims: bool = False) -> Tensor:
 
 @hints
 def mean(x: Operand, axis: Axis = None, keepdims: bool = False) -> Tensor:
+    """The mean along an axis, or of all the elements."""
     return ops.mean(ops.operands(x)[0], axis, keepdims)
 
 

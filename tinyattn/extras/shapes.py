@@ -22,6 +22,7 @@ def copy(x: Tensor) -> Tensor:
 
 @hints
 def expand_dims(x: Operand, axis: int | Sequence[int]) -> Tensor:
+    """x with a new axis of length 1 at that place."""
     (x,) = ops.operands(x)
     return ops.reshape(x, x.xp.expand_dims(x.data, axis).shape)
 
@@ -41,6 +42,7 @@ def flatten(x: Tensor, start_axis: int, end_axis: int) -> Tensor:
 def moveaxis(
     x: Operand, source: int | Sequence[int], destination: int | Sequence[int]
 ) -> Tensor:
+    """x with the axis `source` moved to the place `destination`."""
     (x,) = ops.operands(x)
     numbered = np.empty(range(x.ndim))  # axis i has length i, so a shape is an order
     return ops.transpose(x, np.moveaxis(numbered, source, destination).shape)
@@ -48,6 +50,7 @@ def moveaxis(
 
 @hints
 def flip(x: Operand, axis: Axis = None) -> Tensor:
+    """x in reverse order along that axis, or along all axes."""
     (x,) = ops.operands(x)
     axes = axes_of(x, axis)
     steps = [-1 if i in axes else 1 for i in range(x.ndim)]

@@ -22,6 +22,7 @@ def argsort(x: Operand, axis: int | None = -1) -> Tensor:
 
 @hints
 def sort(x: Operand, axis: int | None = -1) -> Tensor:
+    """The elements along an axis, from the smallest up."""
     return take_along_axis(x, argsort(x, axis), axis)
 
 

@@ -17,6 +17,8 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
 
 
 class Linear(Module):
+    """y = x Wᵀ + b, with a learned W and b."""
+
     def __init__(self, in_features: int, out_features: int, bias: bool = True) -> None:
         self.weight = uniform(out_features, in_features, fan_in=in_features)
         self.bias = uniform(out_features, fan_in=in_features) if bias else None
@@ -110,6 +112,8 @@ def layer_norm(x: Tensor, weight: Tensor, bias: Tensor, eps: float) -> Tensor:
 
 
 class LayerNorm(Module):
+    """`layer_norm`, with a learned gain and bias."""
+
     def __init__(self, width: int, eps: float = 1e-5) -> None:
         self.weight = Parameter([1.0] * width)
         self.bias = Parameter([0.0] * width)

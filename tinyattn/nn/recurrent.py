@@ -76,6 +76,8 @@ class Recurrent(Module):
 
 
 class RNN(Recurrent):
+    """A stack of plain recurrent cells that reads whole sentences."""
+
     def __init__(
         self, input_size: int, hidden_size: int, num_layers: int = 1, dropout: float = 0
     ) -> None:
@@ -83,6 +85,8 @@ class RNN(Recurrent):
 
 
 class LSTM(Recurrent):
+    """A stack of LSTM cells that reads whole sentences."""
+
     def __init__(
         self, input_size: int, hidden_size: int, num_layers: int = 1, dropout: float = 0
     ) -> None:
@@ -90,6 +94,8 @@ class LSTM(Recurrent):
 
 
 class GRU(Recurrent):
+    """A stack of GRU cells that reads whole sentences."""
+
     def __init__(
         self,
         input_size: int,

@@ -61,5 +61,6 @@ def maximum(a: Operand, b: Operand) -> Tensor:
 
 
 def minimum(a: Operand, b: Operand) -> Tensor:
+    """The smaller of a and b, element by element."""
     a, b = operands(a, b)
     return -maximum(-a, -b)

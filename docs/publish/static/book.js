@@ -4,14 +4,15 @@ import { ask, done } from "./python.js";
 
 for (const element of document.querySelectorAll(".math")) {
   const displayMode = element.tagName === "DIV";
-  katex.render(element.textContent.trim().slice(2, -2), element, { displayMode });
+  katex.render(element.textContent.trim().slice(2, -2), element, { displayMode, throwOnError: false });
 }
 
 // The blocks of a chapter
 
 const blocks = [...document.querySelectorAll("[data-block]")].map((holder) => {
   const panel = new Panel(holder.querySelector(".highlight-python"), holder.dataset.block);
-  panel.output.append(...holder.querySelectorAll(".highlight-text, p")); // the book's result
+  panel.bookOutput = [...holder.querySelectorAll(".highlight-text, p")];
+  panel.output.append(...panel.bookOutput);
   panel.action("Run", () => runUpTo(panel));
   panel.button("Edit", () => {
     panel.edit();
@@ -24,7 +25,10 @@ const blocks = [...document.querySelectorAll("[data-block]")].map((holder) => {
 async function runUpTo(last) {
   const needed = blocks.slice(0, blocks.indexOf(last) + 1);
   const first = needed.findIndex((panel) => panel === last || done.get(panel) !== panel.code);
-  for (const panel of blocks.slice(first)) done.delete(panel);
+  for (const panel of blocks.slice(first)) {
+    done.delete(panel);
+    panel.say("");
+  }
   for (const panel of needed.slice(first)) {
     const [code, number] = [panel.code, blocks.indexOf(panel) + 1];
     const say = (text) => last.say(panel === last ? text : `Block ${number} above: ${text}`);
@@ -32,6 +36,7 @@ async function runUpTo(last) {
     const request = ["run", code, `<block ${number}>`];
     if (!panel.show(await ask(request, { say, print: (text) => panel.print(text) }))) {
       if (panel !== last) last.say(`Block ${number} above did not finish.`);
+      panel.output.scrollIntoView({ block: "nearest" });
       return;
     }
     done.set(panel, code);
@@ -47,7 +52,8 @@ if (task) {
   panel.edit();
 
   const send = async (...request) => {
-    panel.clear();
+    const pictures = request[0] === "run_file" ? [] : panel.output.querySelectorAll("img");
+    panel.clear(...pictures); // an investigation's figure stays while it is checked
     const answer = await ask(request, panel);
     if (panel.show(answer) && "passed" in answer) {
       panel.say(answer.passed ? "Passed." : "Not passed yet.");

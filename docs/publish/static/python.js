@@ -15,10 +15,6 @@ export function stop(why = "Stopped.") {
 
 // `request` names a function of runner.py, and then its arguments.
 export function ask(request, panel) {
-  if (location.protocol === "file:") {
-    const error = "Python cannot start from a file. Run: python -m http.server -d site";
-    return Promise.resolve({ error });
-  }
   if (!worker) panel.say("Loading Python. The first time, that is about 18 MB...");
   worker ??= new Worker(new URL("worker.js", import.meta.url), { type: "module" });
   return new Promise((resolve) => {

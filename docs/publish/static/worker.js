@@ -15,7 +15,10 @@ async function start() {
   for (const response of await Promise.all(packages)) {
     python.unpackArchive(await response.arrayBuffer(), "wheel");
   }
-  python.FS.writeFile("runner.py", await (await fetched("runner.py")).text());
+  for (const name of ["freeing.py", "runner.py"]) {
+    python.FS.writeFile(name, await (await fetched(name)).text());
+  }
+  python.pyimport("freeing");
   return python.pyimport("runner").answer;
 }
 
@@ -29,6 +32,7 @@ onmessage = async ({ data }) => {
     const show = (printed) => postMessage({ printed });
     postMessage({ answer: JSON.parse(answer(JSON.stringify(data), show)) });
   } catch (error) {
-    postMessage({ answer: { error: error.message, broken: true } });
+    const why = error instanceof RangeError ? "Calls or objects are nested too deeply." : error.message;
+    postMessage({ answer: { error: `Python had to stop. ${why}`, broken: true } });
   }
 };

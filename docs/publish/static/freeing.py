@@ -1,0 +1,34 @@
+"""Lets Python in a browser free a deep graph. Import it before anything else.
+
+Python frees a node's inputs by recursion. It normally stops before its stack is full,
+but the browser's stack is full much earlier, at about 500 nodes, and that ends Python.
+So in the page, a node that is no longer needed waits in a list, which a loop empties.
+The reader defines such classes too, so we change each class as it is made.
+"""
+
+import builtins
+
+NODE_CLASSES = ("Value", "Tensor", "Node")
+make_class = builtins.__build_class__
+waiting, is_freeing = [], False
+
+
+def postpone(node):
+    """Python calls this only once for each node. The second time, it frees the node."""
+    global is_freeing
+    if not is_freeing:
+        is_freeing = True
+        while waiting:
+            waiting.pop()
+        is_freeing = False
+    waiting.append(node)
+
+
+def make_class_that_waits(body, name, /, *bases, **options):
+    made = make_class(body, name, *bases, **options)
+    if name in NODE_CLASSES:
+        made.__del__ = postpone
+    return made
+
+
+builtins.__build_class__ = make_class_that_waits
