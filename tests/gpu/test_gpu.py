@@ -16,6 +16,7 @@ FOLDER = Path(__file__).parent / "on_device"
 FILES = sorted(path.name for path in FOLDER.glob("*.py") if path.name != "conftest.py")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FILES)
 def test_on_the_device(name):
     if not emulator.real_gpu() and emulator.lacking():

@@ -16,7 +16,7 @@ from ..exercises.handins import Handin, Student, handins
 from ..exercises.process import apart
 from ..exercises.report import Grade, listed
 from ..track import stages
-from ..track.marking import Project, Verdict, verdicts
+from ..track.marking import Project, Verdict, own_marks, verdicts
 from . import grading
 
 ABOUT = "Build your own engine and translators, stage by stage."
@@ -135,13 +135,13 @@ def grade_one(
     # Of several files for one stage, the one that was graded gives the label.
     ordered = sorted(own, key=lambda h: (h.file.text in project.own.values(), h.order))
     labels = {handin.module: handin.label for handin in ordered}
-    for v in verdicts(project, names, grade):
-        name = v.stage.name
-        note = v.status() if v.skipped or v.evidence else ""
+    for name in names:
+        marks = own_marks(project, stages.STAGES[name], grade)
+        note = "skipped: not your own work" if name in project.skipped else ""
         note = note if name in labels else "not handed in"
         label = labels.get(name, f"{student.name}: {name}.py")
         grades.append(
-            Grade(label, seed, name, v.marks, student=student, late=late, note=note)
+            Grade(label, seed, name, marks, student=student, late=late, note=note)
         )
     return grades
 

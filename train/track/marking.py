@@ -31,6 +31,13 @@ class Project:
             own | {k: h.file.text or "" for k, h in helpers.items()}, skipped
         )
 
+    def code(self, stage: Stage, text: str, theirs: list[str]) -> Code:
+        """Use the learner's files for `theirs`, and ours for other earlier stages."""
+        lent = [other for other in stage.earlier if other not in theirs]
+        files = {**self.own, **self.skipped, stage.name: text}
+        files |= {other: STAGES[other].reference for other in lent}
+        return Code(files, stage.name, lent, IMPORTS)
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -46,7 +53,7 @@ class Verdict:
 
     @property
     def own_is_right(self) -> bool:
-        return all(mark.marks for mark in self.marks)
+        return holds(self.marks)
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -72,6 +79,21 @@ class Verdict:
         return f"{marks} of {MARKS} marks" if self.started else "not started"
 
 
+def holds(marks: list[Mark]) -> bool:
+    return all(mark.marks for mark in marks)
+
+
+def own_marks(project: Project, stage: Stage, grade: Grading) -> list[Mark]:
+    """A teacher needs only the marks. They are found faster than a whole verdict."""
+    text = project.own.get(stage.name, stage.handout())
+    marks = grade(stage.checks, project.code(stage, text, []))
+    if text != stage.handout() and any("Error" in mark.message for mark in marks):
+        # It may call something that the learner has added to an earlier stage.
+        whole = grade(stage.checks, project.code(stage, text, stage.earlier))
+        return whole if holds(whole) else marks
+    return marks
+
+
 def verdicts(project: Project, names: list[str], grade: Grading) -> Iterator[Verdict]:
     for name in names:
         yield verdict(project, STAGES[name], grade)
@@ -79,16 +101,9 @@ def verdicts(project: Project, names: list[str], grade: Grading) -> Iterator[Ver
 
 def verdict(project: Project, stage: Stage, grade: Grading) -> Verdict:
     name, skipped = stage.name, stage.name in project.skipped
-    in_use = {**project.own, **project.skipped}
 
     def graded(text: str, theirs: list[str]) -> list[Mark]:
-        """Use the learner's files for `theirs`, and ours for other earlier stages."""
-        lent = [other for other in stage.earlier if other not in theirs]
-        files = in_use | {other: STAGES[other].reference for other in lent}
-        return grade(stage.checks, Code(files | {name: text}, name, lent, IMPORTS))
-
-    def holds(marks: list[Mark]) -> bool:
-        return all(mark.marks for mark in marks)
+        return grade(stage.checks, project.code(stage, text, theirs))
 
     own = project.own.get(name, stage.handout())
     text = project.skipped.get(name, own)

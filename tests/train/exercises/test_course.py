@@ -119,6 +119,7 @@ def curves_of(name):
     }
 
 
+@pytest.mark.slow
 def test_each_investigations_figure_supports_its_answer():
     slow, good, wild = (x[-20:].mean() for x in curves_of("learning-rate").values())
     assert good < slow < 4.2 < wild  # a guess among 65 words has the loss 4.2

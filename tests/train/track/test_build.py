@@ -153,11 +153,15 @@ def test_a_class_gets_a_mark_for_each_stage(system, capsys, in_this_process):
         "copier": {"scalar.py": NOT_OWN + scalar},
         "book": {"a.ipynb": notebook(f"%%writefile my/scalar.py\n{scalar}")},
         "essay": {"a.pdf": ""},
+        "adder": {
+            "scalar.py": scalar + "\norder = backward_order\n",
+            "tensor.py": tensor.replace("backward_order", "order"),
+        },
     }
     export = write("export.zip", system(students))
     command(capsys, "build", "check", export, "--only", "scalar", "tensor", status=1)
     totals = {name: int(row["total"]) for name, row in sheet().items()}
-    assert totals == dict(zip(students, [20, 10, 10, 0, 10, 0], strict=True))
+    assert totals == dict(zip(students, [20, 10, 10, 0, 10, 0, 20], strict=True))
     assert "not your own work" in sheet()["skipper"]["notes"]
 
 
