@@ -19,6 +19,7 @@ import numpy as np
 import pytest
 
 from chapters import CHAPTERS
+from docstrings import MODULES
 from support import ROOT, optional
 from support.docs import comparable
 from tinyattn.models.symbols import OURS
@@ -34,9 +35,6 @@ PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md")), NOTEBOOK]
 RUNNABLE = [ROOT / "README.md"]
 RUNNABLE += [DOCS / name for name in ("engine.md", "models.md", "pytorch.md")]
 RUNNABLE += [DOCS / "pictures.md", DOCS / "scripts.md", DOCS / "inside.md"]
-PUBLIC = ["nn", "nn.init", "optim", "optim.lr_scheduler", "models"]
-PUBLIC += ["train", "train.exercises"]
-MODULES = ["tinyattn", *(f"tinyattn.{name}" for name in PUBLIC)]
 
 BLOCK = re.compile(r"^```python\n(.*?)^```\n+(?:```text\n(.*?)^```)?", re.S | re.M)
 FILE = r"\b(?:tinyattn|models|train|tests|benchmarks|docs)/[\w/-]+\.(?:py|md|ipynb)\b"

@@ -229,7 +229,7 @@ def luong():
         s.box(505, 35, "chat", "word"),
     )
     s.arrow(new, weights, kind="query")
-    s.note(318, 92, "2. attend", "query")
+    s.note(312, 80, "2. attend", "query")
     s.arrow(context, combine, kind="value")
     s.arrow(s.box(500, 180, "last o", "data"), step)
     return s

@@ -1,11 +1,7 @@
 """The site's pages as Markdown: the book, the manual, tasks, source and reference."""
 
-import importlib
-import inspect
 import re
-import textwrap
 import zlib
-from pathlib import Path
 
 from chapters import (
     BLOCK,
@@ -14,13 +10,11 @@ from chapters import (
     outside_code,
     runs_in_page,
 )
-from tinyattn.nn import Module
+from docstrings import MODULES, described, fenced
 from tinyattn.train.exercises.catalog import exercises
 from tinyattn.train.track.stages import NAMES, STAGES
 
 AFTERWORDS = ["numpy", "glossary", "reading", "plans"]
-PUBLIC = "nn nn.init optim optim.lr_scheduler models train train.exercises"
-MODULES = ["tinyattn", *(f"tinyattn.{name}" for name in PUBLIC.split())]
 TEXTBOOK = "tinyattn/*.py tinyattn/ops/*.py tinyattn/nn/*.py models/*.py"
 
 LINK = re.compile(r'(\]\(|src=")(?!https?:|#)([^)"\s#]+)(#[^)"\s]*)?(?: "(\w+)")?')
@@ -79,6 +73,7 @@ class Pages:
                 f'<a href="{file.stem}.ipynb" download>This chapter as a notebook</a>'
             )
             text = text.replace("\n", f"\n\n<p>{link}</p>\n", 1)
+            text = text.partition("\nNext: ")[0]  # the theme has such a link too
         elif file == ROOT / "README.md":
             text = text.replace("# tinyattn\n", INSTALLING, 1)
         return outside_code(lambda prose: LINK.sub(target, prose), text)
@@ -139,52 +134,14 @@ class Pages:
 
     def add_reference(self):
         for name in MODULES:
-            module = importlib.import_module(name)
-            entries = [
-                self.entry(key, getattr(module, key), 2) for key in module.__all__
-            ]
-            self.add(f"reference/{name}", f"`{name}`", "\n".join(entries))
+            text = described(name, lambda file: f"/{self.linked(file)}")
+            self.add(f"reference/{name}", f"`{name}`", text)
         links = "\n".join(f"- [`{name}`]({name}.md)" for name in MODULES)
-        about = "Every public name, with the docstring that it has in the source."
+        about = (
+            "These pages are made from the source. [The reference](/manual/api.md) "
+            "says which methods will keep working in later releases."
+        )
         self.texts["reference/index"] = f"# Docstrings\n\n{about}\n\n{links}\n"
-
-    def entry(self, name, thing, level):
-        text = f"{'#' * level} `{name}`\n\n"
-        if not callable(thing):
-            return text + ("A module.\n" if inspect.ismodule(thing) else f"`{thing}`\n")
-        thing = inspect.unwrap(thing)
-        if not getattr(thing, "__module__", "").startswith("tinyattn"):
-            return f"{text}This is NumPy's `{thing.__name__}`.\n"
-        text += fenced(
-            textwrap.fill(name + signature(thing), 80, subsequent_indent="    ")
-        )
-        if thing.__doc__:
-            text += fenced(inspect.cleandoc(thing.__doc__) + "\n", "text")
-        file = Path(inspect.getsourcefile(thing))
-        if level == 2:
-            text += f"\nIt is in [{file.name}](/{self.linked(file)}).\n\n"
-        if inspect.isclass(thing):
-            text += self.members(name, thing)
-        return text
-
-    def members(self, name, kind):
-        """With those that it inherits, except from Module, which nearly all do."""
-        text = (
-            "It also has the methods of `nn.Module`.\n\n"
-            if Module in kind.__mro__[1:]
-            else ""
-        )
-        for key, member in inspect.getmembers(kind):
-            if key[0] == "_" or (
-                kind is not Module and member is getattr(Module, key, None)
-            ):
-                continue
-            if isinstance(member, property):
-                about = inspect.getdoc(member) or ""
-                text += f"### `{name}.{key}`\n\nA property. {about}\n\n"
-            elif inspect.isfunction(member):
-                text += self.entry(f"{name}.{key}", member, 3)
-        return text
 
     def add_sources(self):
         links = []
@@ -211,19 +168,6 @@ def page_of(file):
 
 def title_of(chapter):
     return read(chapter).partition("\n")[0].removeprefix("# ")
-
-
-def signature(thing):
-    try:
-        found = inspect.signature(thing).parameters.values()
-    except ValueError:  # an exception has none
-        return ""
-    bare = [p.replace(annotation=p.empty) for p in found if p.name != "self"]
-    return re.sub(r"<function ([\w.]+) at \w+>", r"\1", str(inspect.Signature(bare)))
-
-
-def fenced(code, language="python"):
-    return f"````{language}\n{code.rstrip()}\n````\n"
 
 
 def contents(pages, *options):

@@ -14,11 +14,11 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from notebooks import write_notebook
-from pages import Pages
 from sphinx.cmd.build import build_main
 
 from chapters import CHAPTERS, ROOT
+from notebooks import write_notebook
+from pages import Pages
 
 HERE = Path(__file__).parent
 CACHE = ROOT / "build/book"
