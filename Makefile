@@ -20,7 +20,7 @@ unexport PYTHONDONTWRITEBYTECODE
 test: $(VENV)/has-test
 	$(BIN)/python -m pytest -n 2
 
-# The site in a browser, the emulated GPU, and a few longer trainings.
+# The book's code and its site, the emulated GPU, and a few longer trainings.
 test-slow: book $(VENV)/has-test
 	$(BIN)/python -m pytest -n 2 -m slow
 

@@ -14,6 +14,7 @@ each_chapter = pytest.mark.parametrize("chapter", CHAPTERS, ids=lambda path: pat
 NUMBER = r"\d+\.?\d*"
 
 
+@pytest.mark.slow
 @each_chapter
 def test_the_code_prints_and_draws_what_is_shown(chapter):
     figures = 0

@@ -81,6 +81,7 @@ def content(page):
     return nbformat.from_dict(page.run("jupyterapp.shell.currentWidget.model.toJSON()"))
 
 
+@pytest.mark.slow
 def test_the_quick_start_shows_the_bar_the_curve_and_the_page(lab):
     text = (ROOT / "docs/quickstart.ipynb").read_text("utf-8")
     small = (

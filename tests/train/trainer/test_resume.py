@@ -270,6 +270,7 @@ def test_saves_are_periodic(tmp_path):
     not os.environ.get("TINYATTN_REQUIRE_ALL"),
     reason="slow; TINYATTN_REQUIRE_ALL runs it",
 )
+@pytest.mark.slow
 def test_a_run_killed_at_twenty_random_moments_ends_the_same(tmp_path):
     settings = tiny("luong", attention="hard", average=3, validations=20)
     words = ["train", "--model", "luong", "--data", write_pairs(tmp_path / "a.tsv")]
