@@ -148,7 +148,8 @@ def test_the_engine_and_the_models_need_numpy_alone():
         "print(*{m.split('.')[0] for m in set(sys.modules) - before})"
     )
     loaded = set(python("-c", code, cwd=ROOT).split())
-    assert loaded - sys.stdlib_module_names <= {"tinyattn", "numpy"}
+    pythons = {*sys.stdlib_module_names, "_missing_stdlib_info"}  # 3.15 omits that one
+    assert loaded - pythons <= {"tinyattn", "numpy"}
 
 
 def test_the_wheel_holds_every_module_and_no_solution_and_runs_elsewhere(tmp_path):

@@ -118,6 +118,7 @@ def errors(page):
     return page.each("[data-mime-type='application/vnd.jupyter.stderr']")
 
 
+@pytest.mark.slow
 def test_an_interrupt_gives_advice_in_python(lab):
     code = """
 from tinyattn.train import fit
