@@ -3,6 +3,7 @@
 import _thread
 import ast
 import copy
+import re
 import signal
 import threading
 from typing import NamedTuple
@@ -116,8 +117,8 @@ def mutants(name):
             function.body[bool(ast.get_docstring(function)) :]
         ):
             for new in replacements(node):
-                before = first_line(statement)
-                after = swapped(statement, node, new).partition("\n")[0]
+                before = first_line(ast.unparse(statement))
+                after = first_line(swapped(statement, node, new))
                 found[swapped(tree, node, new)] = f"{before}  ->  {after}"
     found.pop(ast.unparse(tree), None)
     return [Mutant(name, change, text) for text, change in found.items()]
@@ -133,8 +134,10 @@ def inside(nodes, statement=None):
         yield from inside(children, owner)
 
 
-def first_line(statement):
-    return ast.unparse(statement).partition("\n")[0]
+def first_line(code):
+    """Python 3.10 writes `(a, b) = ...` and `for (a, b) in`, and later ones do not."""
+    line = code.partition("\n")[0]
+    return re.sub(r"(^|for )\(((?:[^()]|\([^()]*\))*)\)( = | in )", r"\1\2\3", line)
 
 
 def swapped(tree, old, new):

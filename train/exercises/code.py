@@ -54,7 +54,6 @@ class Package:
             raise ModuleNotFoundError(f"There is no file {name}.py.")
         # What is under `if __name__ == "__main__"` does not run, as in any import.
         module = sys.modules["submission"] = ModuleType("submission")
-        del module.__spec__  # or Python 3.15 warns whenever it lists a traceback
         vars(module)["__builtins__"] = vars(builtins) | {"__import__": self.importing}
         setattr(self, name, module)
         text = self._code.files[name]
