@@ -11,7 +11,7 @@ jobs:
       fail-fast: false
       matrix:
         system: [ubuntu-latest, macos-latest, windows-latest]
-        python: ["3.10", "3.13"]
+        python: ["3.10", "3.15"]
     runs-on: ${{ matrix.system }}
     timeout-minutes: 30
     steps:
