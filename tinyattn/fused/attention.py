@@ -35,7 +35,7 @@ def scaled_dot(query: Tensor, keys: Tensor) -> Any:
 
     def backward(de: Array) -> list[Array]:
         de = de * scale
-        return [de @ k, product(de, q)]
+        return [laid_out_like(q, de, k), by_key(de, q, k)]
 
     return record_twin("scaled_dot", [e], [query, keys], backward)[0]
 
@@ -109,10 +109,30 @@ def attend(scores: Tensor, values: Tensor, mask: Operand = None) -> Any:
         de = dc @ v.swapaxes(-1, -2)
         add_and_weigh(de, da, a)
         subtract_share(de, a, row_sums(de))
-        return [de, product(a, dc)]
+        return [de, by_key(a, dc, v)]
 
-    context, weights = record_twin("attend", [a @ v, a], [scores, values], backward)
+    results = [laid_out_like(v, a, v), a]
+    context, weights = record_twin("attend", results, [scores, values], backward)
     return context, weights
+
+
+def laid_out_like(heads: Array, a: Array, b: Array) -> Array:
+    """a @ b, with its axes in the same order in memory as those of `heads`.
+
+    Heads (B, H, T, d) are a view of (B, T, D), and are joined into that shape again. In
+    this order, joining them needs no copy.
+    """
+    if type(a) is not np.ndarray or a.ndim != 4 or a.shape[:-2] != b.shape[:-2]:
+        return a @ b
+    result = np.empty_like(heads, shape=(*a.shape[:-1], b.shape[-1]))
+    return np.matmul(a, b, out=result)
+
+
+def by_key(a: Array, b: Array, heads: Array) -> Array:
+    """Aᵀ B: the gradient of keys or values. It is deferred if there is one query."""
+    if a.shape[-2] == 1:
+        return product(a, b)
+    return laid_out_like(heads, a.swapaxes(-1, -2), b)
 
 
 @pointwise

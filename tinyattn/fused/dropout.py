@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .. import noise
+from ..autograd import record
 from ..backend import Array
 from ..tensor import Tensor
 from .kernels import pointwise
@@ -20,12 +21,18 @@ def random_like(x: Tensor) -> Tensor:
 
 
 def dropout(x: Tensor, p: float) -> Any:
-    """The same draws, compared as integers, and the mask and scale as one factor."""
+    """The same draws, compared as integers. The mask is boolean, to save memory."""
     threshold = math.ceil(float(np.float32(p)) * LEVELS - 0.5)
     if not (usual(x) and isinstance(p, float) and 0 <= threshold < LEVELS):
         return NotImplemented
     scale = x.dtype.type(1 / (1 - p))
-    return x * Tensor.wrap(dropout_mask(draws(x), threshold, scale))
+    return masking(x, draws(x) >= threshold, scale)
+
+
+def masking(x: Tensor, keep: Array, scale: np.floating) -> Tensor:
+    """y = x keep scale, so dx = dy keep scale."""
+    y = masked(x.data, keep, scale)
+    return record(y, (x, lambda dy, y: masking(dy, keep, scale)))
 
 
 def draws(x: Tensor) -> Array:
@@ -35,14 +42,20 @@ def draws(x: Tensor) -> Array:
 
 
 @pointwise
-def dropout_mask(draws: Array, threshold: int, scale: np.floating) -> Array:
-    return (draws >= threshold) * scale
+def masked(x: Array, keep: Array, scale: np.floating) -> Array:
+    y = x * keep
+    y *= scale
+    return y
 
 
 @pointwise
 def splitmix64(counters: Array, key: np.uint64) -> Array:
     """The SplitMix64 hash: 64 random-looking bits from a counter and a key."""
-    z = counters * np.uint64(0x9E3779B97F4A7C15) + key
-    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return z ^ (z >> np.uint64(31))
+    z = counters * np.uint64(0x9E3779B97F4A7C15)
+    z += key
+    z ^= z >> np.uint64(30)
+    z *= np.uint64(0xBF58476D1CE4E5B9)
+    z ^= z >> np.uint64(27)
+    z *= np.uint64(0x94D049BB133111EB)
+    z ^= z >> np.uint64(31)
+    return z

@@ -5,7 +5,7 @@ from typing import Any
 from ..backend import Array
 from ..tensor import Tensor
 from .kernels import pointwise
-from .linear import as_rows, column_sums, row_means
+from .linear import as_rows, column_sums, mean_squares, row_means
 from .switch import record_twin, usual
 
 
@@ -25,7 +25,7 @@ def layer_norm(x: Tensor, weight: Tensor, bias: Tensor, eps: float) -> Any:
         return NotImplemented
     rows, gain, width = as_rows(x.data), weight.data, x.shape[-1]
     n = rows - row_means(rows)
-    inverse_sigma = (row_means(n * n) + float(eps)) ** -0.5
+    inverse_sigma = (mean_squares(n) + float(eps)) ** -0.5
     y = scale_and_shift(n, inverse_sigma, gain, bias.data)
 
     def backward(dy: Array) -> list[Array]:

@@ -10,6 +10,7 @@ from ..backend import Array, module_of
 from ..tensor import Tensor
 from .deferred import DeferredGradient
 from .switch import record_twin, usual
+from .tiles import times_weight
 
 THIN = 256  # a gradient's product is deferred if it has fewer rows than this
 FEW = 6  # the most rows that `in_strips` is used for
@@ -31,13 +32,13 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Any:
     if bias is not None and bias.data.shape != w.shape[:1]:
         return NotImplemented
     rows = x.data.reshape(-1, shape[-1])
-    y = in_strips(rows, w.T) if 1 < len(rows) <= FEW else rows @ w.T
+    y = in_strips(rows, w.T) if 1 < len(rows) <= FEW else times_weight(rows, w.T)
     if bias is not None:
         y += bias.data
 
     def backward(dy: Array) -> list[Array]:
         dy = as_rows(dy)
-        dx = (dy @ w).reshape(shape) if x.requires_grad else None
+        dx = times_weight(dy, w).reshape(shape) if x.requires_grad else None
         dw = product(dy, rows) if weight.requires_grad else None
         if bias is None:
             return [dx, dw]
@@ -121,3 +122,9 @@ def shares(xp: Any, count: int, dtype: Any) -> Array:
 
 def row_means(rows: Array) -> Array:
     return rows @ shares(module_of(rows), rows.shape[1], rows.dtype)
+
+
+def mean_squares(rows: Array) -> Array:
+    if type(rows) is not np.ndarray:
+        return row_means(rows * rows)
+    return np.vecdot(rows, rows)[:, None] / rows.shape[1]

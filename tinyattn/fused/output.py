@@ -5,13 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from ..backend import Array, module_of, move
+from ..backend import Array, add_at, module_of, move
 from ..mode import mode
 from ..tensor import Tensor
+from . import tiles
 from .linear import column_sums, row_sums
 from .switch import block_size, record_twin, unchanged, usual
 
 BLOCK = 5_500_000  # logits held at a time
+STRIP = 320  # tokens of the vocabulary at a time, when tiles are on
 SAFE = 1e20  # far inside float32's range
 
 
@@ -25,9 +27,9 @@ def output_loss(
     later. Then the logits need not be kept, and a block of rows at a time will do.
 
     Every pass over a block of logits is slow, so three kinds are avoided. Softmax's
-    division is applied to x and dx, which are smaller. The mean is mean(z) = mean(W) x,
-    which needs no z. And on a CPU, each row's largest z is subtracted only if eᶻ would
-    otherwise be too large or too small.
+    division is applied to x and dx, which are smaller. The loss's last two terms are
+    W_target x and mean(W) x, which need no z. And on a CPU, each row's largest z is
+    subtracted only if eᶻ would otherwise be too large or too small.
 
     It covers only a layer whose class is exactly `linear`, and which has no bias.
     """
@@ -45,45 +47,66 @@ def output_loss(
     learning = mode.grad and (x.requires_grad or weight.requires_grad)
     targets = move(ids, x.device)
 
-    mean_w, sum_x = column_sums(w) / len(w), column_sums(rows)
-    loss = -smoothing * (mean_w @ sum_x)
-    dx, dw = xp.empty_like(rows), -smoothing / len(w) * sum_x
+    mean_w, sum_x, gold = column_sums(w) / len(w), column_sums(rows), w[targets]
+    dx = (smoothing - 1) * gold - smoothing * mean_w  # all but softmax's part
+    loss = (dx * rows).sum()
+    dw = None
+    if learning and weight.requires_grad:
+        dw = xp.empty(w.shape, w.dtype)
+        dw[...] = -smoothing / len(w) * sum_x
+        add_at(dw, (targets,), (smoothing - 1) * rows)
 
-    blocks = math.ceil(len(rows) * len(w) / block_size(w, BLOCK))
+    most = 2 * BLOCK if is_tiled(w) else block_size(w, BLOCK)  # each block cuts W anew
+    blocks = math.ceil(len(rows) * len(w) / most)
     size = math.ceil(len(rows) / blocks)
     for start in range(0, len(rows), size):
         block = slice(start, start + size)
-        gold = (xp.arange(len(targets[block])), targets[block])
-        z, total, losses = exponentials(rows[block], w, gold, 1 - smoothing)
-        loss += losses.sum()
-        if learning:
-            z[gold] -= (1 - smoothing) * total[:, 0]  # now z = total × (dz + ε / V)
-            dx[block] = z @ w / total - smoothing * mean_w
-        if learning and weight.requires_grad:
-            part = z.T @ (rows[block] / total)
-            part += dw
-            dw = part
+        loss += add_softmax(rows[block], w, dx[block] if learning else None, dw)
 
     def backward(dy: Array) -> list[Array]:
-        return [dx * dy, dw * dy if weight.requires_grad else None]
+        return [dx * dy, None if dw is None else dw * dy]
 
     return record_twin("output_loss", [loss], [x, weight], backward)[0]
 
 
-def exponentials(
-    rows: Array, w: Array, gold: tuple[Array, Array], share: float
-) -> tuple[Array, Array, Array]:
-    """eᶻ up to a factor in each row; its row sums; and log Σ eᶻ - share × z_target."""
-    xp = module_of(rows)
+def add_softmax(rows: Array, w: Array, dx: Array, dw: Array) -> Array:
+    """Add softmax(z) W to dx and softmax(z)ᵀ x to dw, if given. Returns Σ log Σ eᶻ."""
+    xp, peak = module_of(rows), 0
     if xp is np:  # a GPU would have to wait for the check
-        z = rows @ w.T
-        right = z[gold]
-        with np.errstate(over="ignore"):
-            total = row_sums(np.exp(z, out=z))
-        if SAFE > total.max() >= total.min() > 1 / SAFE:
-            return z, total, np.log(total[:, 0]) - share * right
-    z = rows @ w.T
-    right, peak = z[gold], z.max(axis=1)
-    z -= peak[:, None]
-    total = row_sums(xp.exp(z, out=z))
-    return z, total, xp.log(total[:, 0]) + peak - share * right
+        strips, total, weighted = exponentials(rows, w, dx is not None)
+    if xp is not np or not SAFE > total.max() >= total.min() > 1 / SAFE:
+        e = rows @ w.T
+        peak = e.max(axis=1, keepdims=True)
+        e -= peak
+        strips, total = [xp.exp(e, out=e)], row_sums(e)
+        weighted = None if dx is None else e @ w
+    if dx is not None:
+        dx += weighted / total
+    if dw is not None:
+        times_x, start = tiles.times(rows / total), 0
+        for e in strips:
+            dw[start : start + e.shape[1]] += times_x(e.T)
+            start += e.shape[1]
+    return (xp.log(total) + peak).sum()
+
+
+def exponentials(rows: Array, w: Array, learning: bool) -> tuple[Any, Array, Array]:
+    """eᶻ in strips of the vocabulary, its row sums, and eᶻ W.
+
+    With tiles a strip is narrow, so that it is still in the cache for each next use.
+    """
+    size = STRIP if is_tiled(w) else len(w)
+    strips, total, weighted = [], 0, 0
+    with np.errstate(over="ignore", invalid="ignore"):
+        for start in range(0, len(w), size):
+            part = w[start : start + size]
+            e = tiles.times(part.T)(rows)
+            strips.append(np.exp(e, out=e))
+            total += row_sums(e)
+            if learning:
+                weighted += tiles.times(part)(e)
+    return strips, total, weighted
+
+
+def is_tiled(w: Array) -> bool:
+    return tiles.suit(w[:STRIP].T)

@@ -16,6 +16,7 @@ from .deferred import deferred
 from .kernels import pointwise
 from .linear import bias_gradient, products, sums
 from .switch import record_twin, usual
+from .tiles import times_weight
 
 # The next state, and a function from its gradients to those of all the inputs.
 Stepped: TypeAlias = tuple[list[Array], Callable[..., list[Any]]]
@@ -60,14 +61,15 @@ def lstm(wx: Array, h: Array, c: Array, u: Array, b: Array) -> Stepped:
     the gates' own slopes these give dz, the gradient of z = wx + U h + b, and the rest
     is a linear layer's.
     """
-    z = h @ u.T
+    z = times_weight(h, u.T)
     add_both(z, wx, b)
     i, f, g, o = gates(z, 4)
     h_new, c_new, *saved = lstm_gates(i, f, g, o, c)
 
     def backward(dh: Array, dc: Array) -> list[Array]:
         dz, dc = lstm_gates_backward(dh, dc, h_new, *saved)
-        return [dz, dz @ u, dc, deferred(u, products, (dz, h)), bias_gradient(dz)]
+        dh = times_weight(dz, u)
+        return [dz, dh, dc, deferred(u, products, (dz, h)), bias_gradient(dz)]
 
     return [h_new, c_new], backward
 
@@ -115,17 +117,18 @@ def gru(reset_after: bool, wx: Array, h: Array, u: Array, b: Array) -> Stepped:
     Besides, h reaches h' directly, times z, and through the two gates.
     """
     cut = 2 * h.shape[1]  # the rows of r and z, then those of n
-    r, z = gates(gru_gates(h @ u[:cut].T, b[:cut], wx[:, :cut]), 2)
+    r, z = gates(gru_gates(times_weight(h, u[:cut].T), b[:cut], wx[:, :cut]), 2)
     seen = h if reset_after else r * h  # what U_n multiplies
-    past = seen @ u[cut:].T
+    past = times_weight(seen, u[cut:].T)
     new, n, gap = gru_blend(wx[:, cut:], past, b[cut:], r, z, h, reset_after)
 
     def backward(dnew: Array) -> list[Array]:
         direct, dz, da, dpast = gru_blend_backward(dnew, r, z, n, gap, reset_after)
-        dseen, scaled = dpast @ u[cut:], past if reset_after else h  # by r
+        dseen = times_weight(dpast, u[cut:])
+        scaled = past if reset_after else h  # by r
         dx, dh = gru_gates_backward(direct, dz, da, dseen, scaled, r, z, reset_after)
         drz = dx[:, :cut]
-        dh += drz @ u[:cut]
+        dh += times_weight(drz, u[:cut])
         dU = deferred(u, gru_products, ((drz, h), (dpast, seen)))
         return [dx, dh, dU, deferred(b, gru_sums, (drz, dpast))]
 

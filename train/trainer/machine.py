@@ -111,6 +111,12 @@ def blas() -> Any:
     return ThreadpoolController()
 
 
+def likes_tiles() -> bool:
+    """Whether BLAS has the method for small products that fused/tiles.py needs."""
+    found = {library.get("architecture") for library in blas().info()}
+    return not found.isdisjoint({"SkylakeX", "Cooperlake", "SapphireRapids"})
+
+
 @contextlib.contextmanager
 def rare_collections() -> Iterator[None]:
     """A graph has no cycles, yet its many objects keep waking the cycle collector."""

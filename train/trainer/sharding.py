@@ -11,6 +11,7 @@ import numpy as np
 
 from tinyattn import Tensor, fused, noise, optim
 from tinyattn.backend import Array
+from tinyattn.fused import tiles
 from tinyattn.fused.deferred import add_up
 from tinyattn.mode import mode
 from tinyattn.models import Translator
@@ -19,7 +20,7 @@ from ..data.batches import Batch
 from ..errors import InputError
 from . import step
 from .cluster import Cluster
-from .machine import Workers
+from .machine import Workers, likes_tiles
 from .recipe import Recipe
 
 DIVERGENCE_THRESHOLD = 100  # a loss per token; guessing among 10,000 tokens gives 9.2
@@ -38,6 +39,7 @@ class Stepper:
     ) -> None:
         self.model, self.recipe, self.workers = model, recipe, workers
         self.seed, self.twins, self.cluster = seed, twins, cluster or Cluster()
+        self.tiled = likes_tiles()
         self.parameters: list[Tensor] = [*model.parameters()]
         self.optimizer = optimizer or recipe.make_optimizer(model)
         if isinstance(self.optimizer, optim.Optimizer):  # it may hold only some
@@ -79,6 +81,7 @@ class Stepper:
                 return [zero, *(p.xp.zeros_like(p.data) for p in parameters)]
             with (
                 fused.enabled(self.twins),  # modes belong to the thread
+                tiles.enabled(self.tiled),
                 noise.seeded(self.seed, number, shard),
                 mode.set(statistics=shard == 0),  # so that threads do not race
                 np.errstate(all="ignore"),
