@@ -1,13 +1,13 @@
 """Beam search for many sentences at once: the fast twin of `beam_search_one`."""
 
-import math
 from collections.abc import Callable
-from operator import itemgetter
+from itertools import islice
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from tinyattn.backend import Array, module_of, widened
+from tinyattn import Tensor
+from tinyattn.backend import Array, module_of, move, widened
 from tinyattn.fused.linear import row_sums
 from tinyattn.fused.switch import block_size
 
@@ -19,7 +19,6 @@ from .rows import Rows
 
 BLOCK = 600_000  # logits at a time: enough to need few calls, yet they fit the cache
 
-Choices: TypeAlias = list[tuple[int, float]]  # tokens and their log p
 Candidate: TypeAlias = tuple[float, int, int]  # log p, a prefix's row, one more token
 
 
@@ -54,9 +53,9 @@ def beam_search(
         while live:
             last = np.array([prefix.ids[-1:] for prefix in live])
             features, rows.state, _ = model.decode(rows.state, last)
-            options = choices(model.output(features[:, 0]).data, beam, model.special)
+            tokens, log_p = choices(model.output(features[:, 0]), beam, model.special)
             grown = []
-            for i, ranked in candidates(live, options, limits).items():
+            for i, ranked in candidates(live, tokens, log_p, limits).items():
                 room = beam - len(finished[i])
                 if watch:
                     watch(live, ranked, room)
@@ -73,30 +72,34 @@ def beam_search(
 
 
 def candidates(
-    live: list[Prefix], options: list[Choices], limits: list[int]
+    live: list[Prefix], tokens: np.ndarray, log_p: np.ndarray, limits: list[int]
 ) -> dict[int, list[Candidate]]:
     """For each sentence, the ways in which its prefixes can go on, the best first."""
-    found: dict[int, list[Candidate]] = {}
-    # The best prefix goes first, so that a tie ends as it does in the plain search.
-    for row in sorted(range(len(live)), key=lambda row: -live[row].log_p):
-        sentence, ids, total, _ = live[row]
-        ending, *best = options[row]
-        ways = found.setdefault(sentence, [])
-        if len(ids) > limits[sentence]:
-            ways.append((total + ending[1], row, ending[0]))
-        else:
-            ways += [(total + x, row, token) for token, x in best if x != -math.inf]
-    return {i: sorted(w, key=itemgetter(0), reverse=True) for i, w in found.items()}
+    sentences = np.array([prefix.sentence for prefix in live])
+    before = np.array([prefix.log_p for prefix in live])
+    must_end = np.array([len(p.ids) > limits[p.sentence] for p in live])
+    allowed = (log_p != -np.inf) & ~must_end[:, None]
+    allowed[:, 0] = must_end
+    rows = allowed.nonzero()[0]
+    totals = before[rows] + log_p[allowed]
+    # In a tie the better prefix goes first, as it does in the plain search.
+    order = np.lexsort((-before[rows], -totals, sentences[rows]))
+    columns = (x[order].tolist() for x in (totals, rows, tokens[allowed]))
+    ways = zip(*columns, strict=True)
+    counts = np.bincount(sentences[rows]).tolist()
+    return {i: list(islice(ways, count)) for i, count in enumerate(counts) if count}
 
 
-def choices(logits: Array, k: int, special: Special) -> list[Choices]:
-    """For each row, EOS and then the k likeliest tokens."""
+def choices(output: Tensor, k: int, special: Special) -> list[np.ndarray]:
+    """For each row, EOS and then the k likeliest tokens; and their log p."""
+    logits = output.data
     size = max(1, block_size(logits, BLOCK) // logits.shape[1])
-    blocks = (logits[i : i + size] for i in range(0, len(logits), size))
-    return [row for block in blocks for row in likeliest(block, k, special)]
+    starts = range(0, len(logits), size)
+    blocks = [likeliest(logits[i : i + size], k, special) for i in starts]
+    return [np.concatenate(parts) for parts in zip(*blocks, strict=True)]
 
 
-def likeliest(logits: Array, k: int, special: Special) -> list[Choices]:
+def likeliest(logits: Array, k: int, special: Special) -> list[np.ndarray]:
     """Only k tokens need their log p. k calls of argmax are faster than a sort."""
     xp = module_of(logits)
     z = widened(logits) - logits.max(axis=1, keepdims=True)
@@ -110,5 +113,4 @@ def likeliest(logits: Array, k: int, special: Special) -> list[Choices]:
         values.append(z[rows, tokens[-1]])
         z[rows, tokens[-1]] = -np.inf
     log_p = xp.array(values).T - log_total
-    table = zip(xp.array(tokens).T.tolist(), log_p.tolist(), strict=True)
-    return [list(zip(*row, strict=True)) for row in table]
+    return [move(xp.array(tokens).T, "cpu"), move(log_p, "cpu")]

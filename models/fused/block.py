@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from tinyattn import Tensor, nn
-from tinyattn.fused.linear import row_means
+from tinyattn.fused.linear import mean_squares, row_means
 from tinyattn.fused.switch import unchanged
+from tinyattn.fused.tiles import times_weight
 from tinyattn.mode import mode
 from tinyattn.nest import Nest
 from tinyattn.nn.scores import ScaledDot
@@ -80,14 +81,14 @@ def covers(residual: type, self: Any, x: Tensor) -> bool:
 
 
 def linear(layer: Any, rows: np.ndarray) -> np.ndarray:
-    y: np.ndarray = rows @ layer.weight.data.T
+    y: np.ndarray = times_weight(rows, layer.weight.data.T)
     y += layer.bias.data
     return y
 
 
 def layer_norm(layer: Any, rows: np.ndarray) -> np.ndarray:
     y: np.ndarray = rows - row_means(rows)
-    y *= (row_means(y * y) + layer.eps) ** -0.5
+    y *= (mean_squares(y) + layer.eps) ** -0.5
     y *= layer.weight.data
     y += layer.bias.data
     return y

@@ -11,6 +11,7 @@ import numpy as np
 
 import tinyattn as ta
 from tinyattn import backend, fused
+from tinyattn.fused import tiles
 from tinyattn.mode import mode
 from tinyattn.models import Translator, search
 
@@ -24,7 +25,7 @@ from ..store import snapshots, storage
 from ..store.plan import Plan
 from ..trainer import checks, training, weights
 from ..trainer.job import Job
-from ..trainer.machine import cores, is_large, working
+from ..trainer.machine import cores, is_large, likes_tiles, working
 from ..trainer.recipe import Recipe
 from ..trainer.settings import Build, settings_of
 from . import details, inside
@@ -116,7 +117,7 @@ class NeuralRun(Run):
         """f of each batch, side by side on the cores, with no dropout and no graph."""
 
         def work(batch: Batch) -> R:
-            with ta.no_grad(), fused.enabled(twins):
+            with ta.no_grad(), fused.enabled(twins), tiles.enabled(tiled):
                 return f(batch)
 
         twins = self.uses_twins()  # found out once, before the threads start
@@ -125,6 +126,7 @@ class NeuralRun(Run):
             on_cpu = self.model.parameters()[0].device == "cpu"
             count = min(cores(), len(batches), 8) if on_cpu else 1
         threads = cores() // count if self.is_large else 1
+        tiled = not self.is_large and likes_tiles()
         with self.model.evaluating(), working(count, threads) as workers:
             return workers.map(work, batches)
 

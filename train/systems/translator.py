@@ -73,6 +73,7 @@ class TranslatorRun(NeuralRun):
             self.tokenizer.encode(self.tokenizer.prefix + text) for text in texts
         ]
         batches = make_batches([(s, s) for s in sources], self.search_tokens // width)
+        batches.reverse()  # the slowest first, so that the cores end together
         searched = (tuple(source) for source, _ in chain(*batches))
         found = dict(
             zip(searched, chain(*self.map_batches(batches, search_batch)), strict=True)

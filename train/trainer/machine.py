@@ -111,6 +111,7 @@ def blas() -> Any:
     return ThreadpoolController()
 
 
+@functools.cache
 def likes_tiles() -> bool:
     """Whether BLAS has the method for small products that fused/tiles.py needs."""
     found = {library.get("architecture") for library in blas().info()}
