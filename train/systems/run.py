@@ -207,7 +207,7 @@ class Run:
         self.warn_if_unlike([source or target for source, target in pairs])
         if self.memory and (seen := self.memory.count_seen(pairs)):
             say(
-                f"Warning: {seen:,} of the {len(pairs):,} test sources are also in "
+                f"Warning: {seen:,} of the {len(pairs):,} scored sources are also in "
                 "train, so the scores are higher than new sentences would get."
             )
 

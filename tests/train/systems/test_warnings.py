@@ -70,7 +70,7 @@ def test_other_case_and_tokenising_are_named_in_both_directions(folders, capsys)
 def test_test_sources_that_were_trained_on_are_counted(folders, tmp_path, capsys):
     seen = load_corpus([str(write_pairs(tmp_path / "a.tsv"))]).train[:5]
     [said] = warnings(capsys, folders / "typed", seen + NEW)
-    assert "5 of the 17 test sources are also in train" in said
+    assert "5 of the 17 scored sources are also in train" in said
 
 
 def test_a_run_of_format_1_reads_its_training_text_again(tmp_path, capsys):
@@ -80,7 +80,7 @@ def test_a_run_of_format_1_reads_its_training_text_again(tmp_path, capsys):
     run = load(old)
     run.corpus = load_corpus([str(old / "pairs.tsv")])
     run.evaluate(data=run.corpus.train[:3], beam=1)
-    assert "3 of the 3 test sources" in capsys.readouterr().err
+    assert "3 of the 3 scored sources" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
