@@ -32,5 +32,5 @@ WRONG = [
 BORROWED = """
 from tinyattn.models.fused import beam
 def beam_search(step, state, width, length):
-    return beam.candidates([], [], [])
+    return beam.candidates([], [], [], [])
 """
