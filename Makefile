@@ -24,7 +24,7 @@ test: $(VENV)/has-test
 test-slow: book $(VENV)/has-test
 	$(BIN)/python -m pytest -n 2 -m slow
 
-# With every dependency at its lower bound. Their wheels exist for PYTHON=python3.10.
+# With every dependency at its lower bound. Their wheels exist for PYTHON=python3.11.
 test-oldest:
 	$(PYTHON) -m venv --clear .venv-oldest
 	sed -n 's/^ *\([a-z0-9-]*\)>=\([0-9.]*\).*/\1==\2/p' setup.cfg > .venv-oldest/bounds.txt
@@ -40,7 +40,7 @@ lint: $(VENV)/has-lint
 	cd build/lint && $(abspath $(BIN))/mypy --config-file ../../pyproject.toml tinyattn
 
 $(VENV)/has-package: setup.cfg
-	@$(PYTHON) -c "import sys; sys.exit(sys.version_info < (3, 10) and 'tinyattn needs Python 3.10 or later. Name one: make PYTHON=python3.12 ...')"
+	@$(PYTHON) -c "import sys; sys.exit(sys.version_info < (3, 11) and 'tinyattn needs Python 3.11 or later. Name one: make PYTHON=python3.12 ...')"
 	test -f $@ || $(PYTHON) -m venv --clear $(VENV)
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@

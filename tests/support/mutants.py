@@ -3,7 +3,6 @@
 import _thread
 import ast
 import copy
-import re
 import signal
 import threading
 from typing import NamedTuple
@@ -135,9 +134,7 @@ def inside(nodes, statement=None):
 
 
 def first_line(code):
-    """Python 3.10 writes `(a, b) = ...` and `for (a, b) in`, and later ones do not."""
-    line = code.partition("\n")[0]
-    return re.sub(r"(^|for )\(((?:[^()]|\([^()]*\))*)\)( = | in )", r"\1\2\3", line)
+    return code.partition("\n")[0]
 
 
 def swapped(tree, old, new):

@@ -60,7 +60,10 @@ def no_frills():
 
 def train(out, model="luong", settings=None, **options):
     """Five steps to an epoch, on PAIRS unless `data` is given."""
-    if "data" not in options:
+    if "data" not in options and model == "lm":
+        options["data"] = out.parent / "lines.txt"
+        options["data"].write_text("\n".join(map(" ".join, PAIRS)), "utf-8")
+    elif "data" not in options:
         options["data"] = write_pairs(out.parent / "pairs.tsv")
     options = {"batch_tokens": 64, "workers": 1, "evaluate": False} | options
     with no_frills():

@@ -10,7 +10,6 @@ import subprocess
 import sys
 from unittest import mock
 
-import matplotlib
 import numpy as np
 import pytest
 from matplotlib import font_manager
@@ -49,17 +48,6 @@ def test_a_font_that_cannot_be_added_is_skipped(monkeypatch):
     assert plots.as_typed("猫") and broken.called
 
 
-@pytest.mark.parametrize(
-    ("version", "warns"), [((3, 10, 0), True), ((3, 11, 0), False)]
-)
-def test_old_matplotlib_is_named_for_right_to_left_text(
-    monkeypatch, capsys, version, warns
-):
-    monkeypatch.setattr(matplotlib, "__version_info__", version, raising=False)
-    plots.as_typed("שלום")
-    assert ("3.11" in capsys.readouterr().err) == warns
-
-
 def test_training_needs_nothing_that_only_linux_has(tmp_path, monkeypatch):
     for module, name in [(signal, "SIGHUP"), (os, "sched_getaffinity"), (os, "fork")]:
         monkeypatch.delattr(module, name, raising=False)
@@ -77,12 +65,12 @@ def test_the_docs_give_no_command_that_powershell_lacks():
 
 def test_make_refuses_an_old_python_before_it_makes_anything(tmp_path):
     make = shutil.which("make") or missing("make")
-    old = "import sys; sys.version_info = (3, 9); exec(sys.argv[2])"
+    old = "import sys; sys.version_info = (3, 10); exec(sys.argv[2])"
     (tmp_path / "old.py").write_text(old, "utf-8")
     python = f'PYTHON="{sys.executable}" "{tmp_path / "old.py"}"'
     line = [make, "-C", ROOT, "demo", python, f"VENV={tmp_path.as_posix()}/venv"]
     done = subprocess.run(line, capture_output=True, timeout=120)
-    assert done.returncode and b"needs Python 3.10" in done.stderr
+    assert done.returncode and b"needs Python 3.11" in done.stderr
     assert not (tmp_path / "venv").exists()
 
 

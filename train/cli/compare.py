@@ -12,6 +12,7 @@ from ..command import SHARED, add_shared
 from ..comparison import COSTS, Entry, Row, draw_curves, typical, values
 from ..data.scores import NAMES, SHORT, main_measure
 from ..data.significance import SHUFFLES, seeds_p_value
+from ..errors import InputError
 from ..pictures import plots
 from ..pictures.plots import Figure
 from ..pictures.table import Cell, Table, wrapped
@@ -30,8 +31,10 @@ def flags(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> None:
-    path = Path(args.out or "compare.png")
+    path = Path(args.out) if args.out else plots.free_name(Path("compare.png"))
     plots.check_name(path)  # before the work, not after it
+    if path.resolve() in [Path(name).resolve() for name in args.data or ()]:
+        raise InputError(f"{path} is the data. Give --out another name.")
     own = [find_model(spec)[1] for spec in args.model or ()]
     ours = {
         r: Entry.read(r, args.device, own) for r in args.runs if not is_published(r)

@@ -8,15 +8,16 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..console import say
+from ..console import listing, say
 from ..errors import InputError
 from . import named
 from .formats import legacy
 from .formats.columns import Pair, Part
-from .formats.files import check_total, find_files
+from .formats.files import File, check_total, find_files
 from .formats.marks import describe_marks
+from .formats.names import SPLITS, split_of
 from .formats.readers import plain_lines
-from .given import Data, Given, Langs, as_data
+from .given import Data, Given, Langs, Splits, as_data
 from .sources import read_parts
 
 MAX_TOKENS = 500  # in one sentence
@@ -97,27 +98,42 @@ def reread(read: Callable[[], Corpus], hashes: dict[str, str]) -> Corpus:
 
 def load_text(sources: Data, encoding: str | None = None) -> Corpus:
     """Plain text for the language model, as pairs with an empty source."""
-    if sources == ["toy"]:
-        toy = load_corpus(sources)
-        train, val, test = (
-            [("", english) for english, _ in pairs]
-            for pairs in (toy.train, toy.val, toy.test)
-        )
-        return Corpus("toy", ("source", "en"), train, val, test)
+    given, notes = read_text(sources, encoding)
     name = corpus_name(sources)
+    splits = complete_splits(name, {"train": []} | given)
+    tokenized = looks_tokenized([line for part in given.values() for _, line in part])
+    langs = "source", "en" if sources == ["toy"] else "target"
+    return Corpus(name, langs, *splits, tokenized, notes)
+
+
+def load_lines(
+    sources: Data, encoding: str | None = None, split: str = "test"
+) -> tuple[list[Pair], list[str]]:
+    """As `load_pairs`, for the language model."""
+    given, notes = read_text(sources, encoding)
+    if len(given) == 1 and not is_named(sources):
+        split = next(iter(given))
+    lines = (
+        given[split] if split in given else getattr(load_text(sources, encoding), split)
+    )
+    if not lines:
+        raise InputError(f"{corpus_name(sources)} has no text to score.")
+    return lines, notes
+
+
+def read_text(sources: Data, encoding: str | None) -> tuple[Splits, list[str]]:
+    """The lines of each split that is given, and notes."""
     notes: list[str] = []
     texts = lines_by_split(sources, encoding, notes)
     lines = [line for split in texts.values() for line in split]
-    notes += describe_marks(name, [("", line) for line in lines])
+    notes += describe_marks(corpus_name(sources), [("", line) for line in lines])
     if long := sum(len(line) > PIECE for line in lines):
         notes.append(f"Lines over {PIECE} characters were cut into pieces: {long:,}.")
     given = {
         split: [("", piece) for line in texts[split] for piece in PIECES.findall(line)]
         for split in texts
     }
-    splits = complete_splits(name, {"train": []} | given)
-    tokenized = looks_tokenized([line for part in given.values() for _, line in part])
-    return Corpus(name, ("source", "target"), *splits, tokenized, notes)
+    return given, notes
 
 
 def lines_by_split(
@@ -127,16 +143,30 @@ def lines_by_split(
         if any(source for pairs in sources.values() for source, _ in pairs):
             raise InputError('A language model reads lines. Give {"train": lines}.')
         return {split: [line for _, line in sources[split]] for split in sources}
-    lines: list[str] = []
+    if sources == ["toy"]:
+        parts = read_parts(sources, None, None)
+        return {split: [en for en, _ in parts[split].pairs] for split in parts}
+    files: list[File] = []
     for source in sources:
         if source in named.NAMES and source != "sonnets":
             raise InputError(f"{source} is pairs. Give a text file, sonnets or toy.")
-        files = named.sonnets() if source == "sonnets" else find_files(source)
-        if len(files) > 1:
-            check_total(files, source)
-        for file in files:
-            lines += plain_lines(file, encoding, notes)
-    return {"train": lines}
+        files += named.sonnets() if source == "sonnets" else find_files(source)
+    groups = {split: [f for f in files if split_of(f) == split] for split in SPLITS}
+    others = [file for file in files if split_of(file) is None]
+    if len(files) == 1 or not (groups["val"] or groups["test"]):
+        groups = {"train": files}
+    elif not groups["train"]:
+        groups["train"] = others
+    elif others:
+        ignored = listing([file.name for file in others])
+        notes.append(f"Ignored {ignored}, not named train, val or test.")
+    if len(files) > 1:
+        check_total(files, corpus_name(sources))
+    return {
+        split: [line for file in group for line in plain_lines(file, encoding, notes)]
+        for split, group in groups.items()
+        if group
+    }
 
 
 def from_parts(sources: Data, parts: dict[str, Part]) -> Corpus:
@@ -182,6 +212,8 @@ def complete_splits(
     All the translations of a sentence stay together, so that no test sentence is also
     in train. Sorting by a hash shuffles them without any seed.
     """
+    if empty := [split for split in given if not given[split]]:
+        raise InputError(f"{name} has no text for {empty[0]}. Give a file with some.")
     if "val" in given and "test" in given:
         return given["train"], given["val"], given["test"]
     groups = defaultdict(list)

@@ -2,7 +2,8 @@
 
 import contextlib
 import io
-import unicodedata
+import itertools
+import os
 import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 Figure: TypeAlias = "matplotlib.figure.Figure"
 Axes: TypeAlias = "matplotlib.axes.Axes"
 
+CREATOR = "drawn by tinyattn"  # is recorded in the file
+
 
 def new_figure(width: float, height: float) -> Figure:
     import matplotlib.figure
@@ -30,14 +33,7 @@ def new_figure(width: float, height: float) -> Figure:
 
 def as_typed(text: str) -> dict[str, Any]:
     """How to draw the user's text: never as maths, and in fonts that have it."""
-    from matplotlib import __version_info__, font_manager, rcParams
-
-    directions = set(map(unicodedata.bidirectional, text))
-    if directions & {"R", "AL"} and __version_info__ < (3, 11):
-        say(
-            "This matplotlib draws Arabic and Hebrew in the wrong direction. Install "
-            "matplotlib 3.11 or later, or write a .html file."
-        )
+    from matplotlib import font_manager, rcParams
 
     def characters(font: str) -> set[str]:
         with contextlib.suppress(Exception):  # a font may be broken or gone
@@ -114,6 +110,19 @@ def check_name(path: Path) -> None:
         raise InputError(f"Cannot draw {path.name}: end the name in .png or .svg.")
 
 
+def free_name(path: Path) -> Path:
+    """For a name that the user did not choose: only our own file is replaced."""
+    others = (path.with_stem(f"{path.stem}-{n}") for n in itertools.count(2))
+    return next(p for p in itertools.chain([path], others) if is_free(p))
+
+
+def is_free(path: Path) -> bool:
+    try:
+        return CREATOR.encode() in path.read_bytes()
+    except OSError:
+        return not os.path.lexists(path)
+
+
 def save(figure: Figure, path: Path) -> None:
     check_name(path)
     write(render(figure, path.suffix[1:].lower()), path)
@@ -123,7 +132,7 @@ def render(figure: Figure, format: str) -> bytes:
     content = io.BytesIO()
     with warnings.catch_warnings():  # `as_typed` has said it once, with the remedy
         warnings.filterwarnings("ignore", "Glyph .* missing|.* does not support")
-        figure.savefig(content, format=format, dpi=130)
+        figure.savefig(content, format=format, dpi=130, metadata={"Creator": CREATOR})
     return content.getvalue()
 
 

@@ -5,14 +5,20 @@ from typing import Any, ClassVar
 from tinyattn.models import LanguageModel, Translator, search
 from tinyattn.models.classic.ngram import NGram
 
-from ..console import quoted
+from ..console import quoted, say
 from ..data import Corpus, Data, Langs, Pair, load_text
 from ..data.batches import as_examples
+from ..data.corpus import load_lines
 from ..errors import InputError
 from ..pictures.attention import AttentionMap, of_text
 from .inside import Reading
 from .run import Run
 from .writing import Prompt, WritingRun
+
+
+def refuse_langs(langs: Langs) -> None:
+    if langs:
+        raise InputError("A language model reads plain text, so leave out --langs.")
 
 
 class LanguageRun(WritingRun):
@@ -22,8 +28,7 @@ class LanguageRun(WritingRun):
 
     @classmethod
     def read_corpus(cls, data: Data, langs: Langs, encoding: str | None) -> Corpus:
-        if langs:
-            raise InputError("A language model reads plain text, so leave out --langs.")
+        refuse_langs(langs)
         return load_text(data, encoding)
 
     def demonstration(self) -> str:
@@ -43,12 +48,11 @@ class LanguageRun(WritingRun):
     def read_pairs(
         self, sources: Data, split: str, langs: Langs, encoding: str | None
     ) -> list[Pair]:
-        text = self.read_corpus(sources, langs, encoding)
-        if sources in (["toy"], ["sonnets"]) or (
-            isinstance(sources, dict) and split in sources
-        ):
-            return text.val if split == "val" else text.test
-        return text.train + text.val + text.test
+        refuse_langs(langs)
+        lines, notes = load_lines(sources, encoding, split)
+        for note in notes:
+            say(note)
+        return lines
 
     def measure(
         self, pairs: list[Pair], beam: int | None, length_penalty: float | None = None

@@ -248,3 +248,15 @@ def test_rows_of_seeds_are_compared_with_their_spread(runs, here, capsys):
         with mock.patch.object(compare, "seeds_p_value", return_value=p):
             said = " ".join(command(capsys, "compare", *names[:4])[0].split())
         assert f"is {verdict} the spread of their seeds" in said
+
+
+def test_only_our_own_picture_is_replaced(runs, tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run = runs["rules"].path
+    (mine := tmp_path / "compare.png").write_bytes(b"my photo")
+    for _ in range(2):
+        assert "Figure: compare-2.png" in command(capsys, "compare", run)[0]
+    assert "is the data" in refusal(
+        capsys, "compare", run, "--data", mine, "--out", mine
+    )
+    assert mine.read_bytes() == b"my photo"

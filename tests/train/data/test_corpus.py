@@ -174,11 +174,3 @@ def test_the_sonnets_are_lines_of_verse():
     corpus = load_text(["sonnets"])
     verse = ("", "From fairest creatures we desire increase,")
     assert verse in corpus.train + corpus.val + corpus.test
-
-
-@pytest.mark.parametrize("between", ["\t", " "])
-def test_a_language_model_says_that_it_learns_all_columns(tmp_path, between):
-    path = tmp_path / "lines.txt"
-    path.write_text("".join(f"cat {i}{between}chat {i}\n" for i in range(30)), "utf-8")
-    notes = " ".join(load_text([str(path)]).notes)
-    assert ("all its columns" in notes) == (between == "\t")

@@ -265,3 +265,38 @@ def test_any_bytes_give_clean_pairs_or_a_clear_error(
     else:
         assert pairs
         assert all(side and side == normalize(side) for pair in pairs for side in pair)
+
+
+TOKENS = [
+    (["Hi", "n1", "."], ["Salut", "n1", "."]),
+    (["Go", "!"], ["Va", "-", "y", "!"]),
+]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json_lines({"en": e, "fr": f} for e, f in TOKENS),
+        json_lines({"id": 1, "src": " ".join(e), "tgt": f} for e, f in TOKENS),
+        json_lines({"translation": [e, f]} for e, f in TOKENS),
+        json_lines(TOKENS),
+        json.dumps([{"translation": {"en": e, "fr": f}} for e, f in TOKENS]),
+    ],
+    ids=range(5),
+)
+def test_a_list_of_tokens_is_one_sentence(save, text):
+    pairs = [("Hi n1 .", "Salut n1 ."), ("Go !", "Va - y !")]
+    assert load_pairs([save("a", text)])[0] == pairs
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json_lines([{"src": ENGLISH, "tgt": FRENCH}] * 2),
+        spreadsheet([("en", "fr"), *TOKENS]),
+    ],
+    ids=["documents", "pandas"],
+)
+def test_any_other_list_is_refused(save, text):
+    with pytest.raises(InputError, match="holds lists"):
+        load_pairs([save("a", text)])

@@ -1,5 +1,6 @@
 """Pictures show the user's text as typed, on any machine."""
 
+import io
 import sys
 from unittest import mock
 from xml.etree import ElementTree
@@ -10,9 +11,10 @@ import pytest
 from fontTools.fontBuilder import FontBuilder
 from fontTools.pens.ttGlyphPen import TTGlyphPen
 from matplotlib import font_manager
+from matplotlib.image import imread
 
 from support.runs import in_new_process
-from tinyattn.train import InputError
+from tinyattn.train import InputError, draw_attention
 from tinyattn.train.pictures import plots
 
 RARE = "\U0010fff0"  # for private use, so no real font has it
@@ -81,3 +83,16 @@ def test_a_picture_that_cannot_be_written_says_why(tmp_path):
     (tmp_path / "a.png").mkdir()
     with pytest.raises(InputError, match="Cannot write.*a.png"):
         draw(["a"], tmp_path / "a.png")
+
+
+@pytest.mark.parametrize("word", ["םו", "ام"])
+def test_right_to_left_labels_run_from_the_right(word):
+    """Neither word has letters that join, so each letter keeps its own shape."""
+
+    def ink(label):
+        png = draw_attention([[0.0]], [label], ["x"])._repr_png_()
+        return imread(io.BytesIO(png))
+
+    backwards = f"\u202d{word[::-1]}\u202c"  # forced to run from the left
+    assert np.array_equal(ink(word), ink(backwards))
+    assert not np.array_equal(ink(word), ink(word[::-1]))

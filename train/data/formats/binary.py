@@ -46,7 +46,7 @@ def parquet_table(name: str, raw: bytes) -> Table:
     file = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(raw))
     check_lines(file.metadata.num_rows, name)
     leaves = [file.schema.column(i) for i in range(len(file.schema))]
-    wanted = [i for i, leaf in enumerate(leaves) if is_one_plain_value(leaf)]
+    wanted = [i for i, leaf in enumerate(leaves) if may_be_text(leaf)]
     paths = [leaves[i].path for i in wanted]
     groups = map(file.metadata.row_group, range(file.num_row_groups))
     sizes = [sum(g.column(i).total_uncompressed_size for i in wanted) for g in groups]
@@ -62,15 +62,15 @@ def parquet_table(name: str, raw: bytes) -> Table:
 
     batches = file.iter_batches(columns=paths)
     records = [flatten(record) for batch in batches for record in batch.to_pylist()]
-    table = record_table(name, "Parquet", "utf-8", list(enumerate(records, 1)))
+    table = record_table(name, "Parquet", "utf-8", dict(enumerate(records, 1)))
     if others := [leaf.path for leaf in leaves if leaf.path not in paths]:
-        table.note(f"left out columns of lists or of bytes: {', '.join(others)}.")
+        table.note(f"left out columns that hold no text: {', '.join(others)}.")
     return table
 
 
-def is_one_plain_value(leaf: Any) -> bool:
-    is_bytes = "BYTE_ARRAY" in leaf.physical_type and leaf.logical_type.type != "STRING"
-    return not (is_bytes or leaf.max_repetition_level)
+def may_be_text(leaf: Any) -> bool:
+    is_plain = not ("BYTE_ARRAY" in leaf.physical_type or leaf.max_repetition_level)
+    return is_plain or leaf.logical_type.type == "STRING"
 
 
 def excel_table(name: str, raw: bytes) -> Table:

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 
 from . import languages
 
-IDS, CODES, CATEGORIES = "ids", "language codes", "categories"
+IDS, CODES, CATEGORIES, LISTS = "ids", "language codes", "categories", "lists"
+LIST = re.compile(r"""\[['"{\[].*\]""")  # as Python or JSON writes one
 
 # What a spreadsheet, pandas or a database writes where it has no value.
 ERROR = re.compile(

@@ -119,6 +119,11 @@ def select_by_codes(
 def note_doubts(table: Table, columns: list[Column], chosen: list[Column]) -> None:
     spare = [c for c in columns if c.is_text and c.has_sentences and c not in chosen]
     for column in chosen:
+        if column.holds == kinds.LISTS:
+            raise InputError(
+                f"{table.name}: {column} holds lists, such as {column.sample[0]:.60}. "
+                "Give one sentence there, or in JSON a list of its tokens."
+            )
         if column.holds or not column.is_text:
             what = f", but like {column.holds}" if column.holds else ""
             table.note(f"{column} does not look like sentences{what}.")

@@ -88,9 +88,11 @@ def set_aside_metadata(columns: list[Column]) -> None:
         is_origin = column.label.casefold() == "source" and not has_target
         before = columns[: column.index]
         after_words = any(c.named == "source" and not c.has_sentences for c in before)
-        if column.is_certain:
+        if kinds.most(kinds.LIST.fullmatch, column.sample, 0.5):
+            column.holds = kinds.LISTS
+        elif column.is_certain:
             continue
-        if kinds.are_codes(column.label, column.sample):
+        elif kinds.are_codes(column.label, column.sample):
             column.holds = kinds.CODES
         elif column.named and not is_origin:
             continue
@@ -100,7 +102,7 @@ def set_aside_metadata(columns: list[Column]) -> None:
             column.holds = kinds.CATEGORIES
     if sum(column.is_text and not column.holds for column in columns) > 1:
         for column in columns:
-            column.is_text &= not column.holds
+            column.is_text &= not column.holds or column.is_certain
     # Two columns of codes say which language each of two columns of sentences has.
     for code, text in coded_columns(columns):
         if len(set(code.sample)) == 1 and not text.is_certain:

@@ -8,8 +8,10 @@ from collections.abc import Sequence
 
 from ...errors import InputError
 from . import binary, sgml, xml_tables
+from .cells import LIST, most
 from .delimited import delimited_table, first_lines, is_quoted, split_rows
 from .files import File
+from .names import TABLE_SUFFIXES
 from .records import JSON_START, json_table
 from .tables import ALIGNED, Table
 from .text import normalize, split_lines
@@ -50,8 +52,8 @@ def aligned_table(
     """Two files in which line or segment n of one translates that of the other."""
     texts, encodings = zip(*(side_text(file, encoding) for file in files), strict=True)
     a, b = (file.name for file in files)
-    if all(map(is_table, texts)):
-        raise InputError(f"{a} and {b} each have several columns. {ONE_LANGUAGE_EACH}")
+    if all(map(is_table, texts)) or any(map(JSON_START.match, texts)):
+        raise InputError(f"{a} or {b} has several columns. {ONE_LANGUAGE_EACH}")
     if any(map(xml_tables.is_table, texts)):
         raise InputError(f"{a} or {b} holds both languages. {ONE_LANGUAGE_EACH}")
     encoding = " and ".join(dict.fromkeys(encodings))
@@ -80,16 +82,32 @@ def aligned_table(
 
 
 def plain_lines(file: File, encoding: str | None, notes: list[str]) -> list[str]:
-    """The lines of a text in one language, for a language model."""
-    text, _ = file.text(encoding)
-    raw = split_lines(text)
-    lines = [(n, normalize(line)) for n, line in enumerate(raw, 1)]
-    if 2 * sum("\t" in line.strip() for line in raw) > len(lines):
-        notes.append(
-            f"{file.name} has a tab in most lines, like a table. A language model "
-            "learns each whole line, with all its columns."
-        )
+    """The lines of a text in one language, or the texts in a table's records."""
+    text, _ = side_text(file, encoding)
+    if is_table(text) or file.inner.endswith(TABLE_SUFFIXES):
+        return texts_in(file, encoding, text, notes)
+    lines = [(n, normalize(line)) for n, line in enumerate(split_lines(text), 1)]
     return [line for _, line in without_markup(file, text, lines, notes)]
+
+
+def texts_in(
+    file: File, encoding: str | None, text: str, notes: list[str]
+) -> list[str]:
+    if file.inner.endswith((".csv", ".tsv")) and text.lower().startswith("text\n"):
+        return [line for _, line in one_column(file, text, notes)[1:]]
+    table = single_table(file, encoding)
+    rows = [cells for _, cells in table.rows if any(cells)] or [[]]
+    labels = [label.lower() for label in table.labels or rows.pop(0)]
+    if "text" in labels or len(labels) == 1 == len(table.labels or ()):
+        i = labels.index("text") if "text" in labels else 0
+        lines = [" ".join(cells[i : i + 1]) for cells in rows]
+        if not most(LIST.fullmatch, lines, 0.5):
+            notes += [*table.notes, f"{file.name}: read the column {labels[i]}."]
+            return lines
+    raise InputError(
+        f"{file.name} holds records or columns, and a language model reads text. Put "
+        'the text under the key or the header "text", or save it as plain text.'
+    )
 
 
 def side_text(file: File, encoding: str | None) -> tuple[str, str]:

@@ -37,7 +37,7 @@ from typing import Any
 
 from ...command import SHARED, add_shared, run_command
 from ...errors import InputError
-from ...pictures.plots import Figure, save
+from ...pictures.plots import Figure, free_name, save
 from ...pictures.table import Cell as Cell
 from ...pictures.table import Table as Table
 from ...pictures.table import wrapped
@@ -108,7 +108,7 @@ class Experiment:
     def run(self, args: argparse.Namespace) -> None:
         make_folder(args.out)  # before the work, not after it
         result = self.measure(args)
-        path = args.out / f"{self.name}{'-quick' * args.quick}.png"
+        path = free_name(args.out / f"{self.name}{'-quick' * args.quick}.png")
         save(result.figure, path)
         if args.json:
             print(json.dumps(self.as_json(result, path, args.quick)))
