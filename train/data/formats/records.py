@@ -15,7 +15,7 @@ NEXT_VALUE = re.compile(r"[^\s\ufeff\x1a,]")
 
 def json_table(name: str, text: str, encoding: str) -> Table:
     """One JSON value that holds the records, or a value for each record."""
-    values = []
+    values: list[tuple[int, dict[str, Any]]] = []
     decoder, start, line = json.JSONDecoder(strict=False), 0, 1
     try:
         while found := NEXT_VALUE.search(text, start):
