@@ -12,7 +12,7 @@ class Mode(threading.local):
     grad: bool = True  # do ops record the graph?
     fused: bool = False  # do layers use their fast twins?
     watcher: Callable[..., None] | None = None  # is shown each op as it runs
-    statistics: bool = True  # may BatchNorm1d update its running means?
+    statistics: bool = True  # may buffers, such as running means, be updated?
     noise: np.random.Generator | None = None  # stands in for the global generator
     hooks: tuple[Any, ...] = ()  # the open `watch` and `replace` blocks
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from . import backend
 from .backend import Array
-from .extras.spellings import NO_ASSIGNMENT, hints, missing, warn_of_swap
+from .extras.spellings import NO_ASSIGNMENT, hints, missing
 
 Shape: TypeAlias = tuple[int, ...]
 Axis: TypeAlias = int | tuple[int, ...] | None
@@ -137,7 +137,7 @@ class Tensor:
 
     def detach(self) -> Tensor:
         """The same values as a constant: no gradient flows back through it."""
-        return Tensor.wrap(self.data)
+        return Tensor.wrap(self.data.view())
 
     # Gradients
 
@@ -218,7 +218,7 @@ class Tensor:
     def __imatmul__(self, other: Operand) -> Tensor:
         return ops.update.assign(self, self.__matmul__, other)
 
-    # Comparisons and logic give boolean constants.
+    # Comparisons and logic give constants. On integers, logic works bit by bit.
 
     def __lt__(self, other: Operand) -> Tensor:
         return ops.compare("less", self, other)
@@ -239,16 +239,20 @@ class Tensor:
         return ops.compare("not_equal", self, other)
 
     def __and__(self, other: Operand) -> Tensor:
-        return ops.compare("logical_and", self, other)
+        return ops.compare("bitwise_and", self, other)
 
     def __or__(self, other: Operand) -> Tensor:
-        return ops.compare("logical_or", self, other)
+        return ops.compare("bitwise_or", self, other)
+
+    def __xor__(self, other: Operand) -> Tensor:
+        return ops.compare("bitwise_xor", self, other)
 
     def __invert__(self) -> Tensor:
-        return self == 0
+        return ops.compare("invert", self)
 
     __rand__ = __and__
     __ror__ = __or__
+    __rxor__ = __xor__
     __hash__ = object.__hash__  # by identity, so that a tensor can key a dict
 
     # Reductions
@@ -267,6 +271,8 @@ class Tensor:
 
     @hints
     def min(self, axis: Axis = None, keepdims: bool = False) -> Tensor:
+        if self.dtype.kind != "f":  # -x would change its dtype
+            return Tensor.wrap(self.data.min(axis, keepdims=bool(keepdims)))
         return -ops.max(-self, axis, keepdims)
 
     @hints
@@ -279,7 +285,9 @@ class Tensor:
         return ops.reshape(self, shape[0] if len(shape) == 1 else shape)
 
     def transpose(self, *axes: Any) -> Tensor:
-        warn_of_swap(self.ndim, axes)
+        """The axes in that order. As in PyTorch, just two axes are swapped."""
+        if len(axes) == 2:
+            return self.swapaxes(*axes)
         return ops.transpose(self, axes[0] if len(axes) == 1 else axes)
 
     def swapaxes(self, first: int, second: int) -> Tensor:

@@ -36,7 +36,8 @@ class Rows:
             if not isinstance(x, Tensor):
                 return x[index]
             if x not in made and not (keep and x in self.constant):
-                made[x] = Tensor.wrap(x.data[move(index, x.device)])
+                rows = move(index, x.device)  # `replace` follows ops, so give it one
+                made[x] = x[rows] if mode.hooks else Tensor.wrap(x.data[rows])
             return made.get(x, x)
 
         if index.tolist() == list(range(len(before))):  # as is usual in greedy search

@@ -268,6 +268,8 @@ METHODS = {
     "__rtruediv__": unary(lambda x: 3 / x),
     "__sub__": binary(operator.sub),
     "__truediv__": binary(operator.truediv),
+    "__xor__": gate(lambda a, b: (a > 0) ^ (b > 0)),
+    "__rxor__": gate(lambda a, b: np.array([True]) ^ (a > 0)),
     "T": unary(lambda x: x.T),
     "argmax": unary(lambda x: x[x.argmax(0)], min_dims=1),
     "astype": unary(lambda x: x.astype(x.dtype) * x.astype(int)),
@@ -280,9 +282,7 @@ METHODS = {
     "sum": reduction(Tensor.sum, np.sum),
     "swapaxes": with_settings(Tensor.swapaxes, np.swapaxes, two_axes),
     "to": unary(lambda x: x.to("cpu"), same),
-    "transpose": with_settings(
-        lambda x, a: x.transpose(*a), np.transpose, a_permutation
-    ),
+    "transpose": with_settings(Tensor.transpose, np.transpose, a_permutation),
 }
 
 # These compute nothing to differentiate. test_tensor.py and test_autograd.py have them.

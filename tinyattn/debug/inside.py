@@ -8,16 +8,19 @@ that the calling thread has in `mode.hooks`. Other threads notice nothing.
 import difflib
 import inspect
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from ..autograd import record
 from ..mode import mode
-from ..nest import Nest, map_nest
+from ..nest import Nest, leaves, map_nest
 from ..nn.module import Module
 from ..tensor import Tensor
+from .raw import also_watching
 
 # A module's output is what one of these returns. A decoder calls `read` on attention
 # with cached keys, `step` on a recurrent layer, and `after` on a residual connection.
@@ -73,8 +76,50 @@ def replace(model: Module, name: str, f: Callable[[Nest], Nest]) -> Iterator[Non
     """In this block and in this thread, the named part gives f(output) instead."""
     if not callable(f):
         raise TypeError("Give a function of the old output, such as `lambda y: 0 * y`.")
-    with installed([Hook(name, *find(model, name), change=f)]):
+    edited, rest = Trail(), Trail()
+
+    def change(old: Nest) -> Nest:
+        new = changed(name, f, old)
+        if len(leaves(new)) > 1:
+            for a, b in zip(leaves(old), leaves(new), strict=True):
+                if isinstance(b, Tensor):
+                    (rest if a is b or (a == b).all() else edited).start(b)
+                elif not np.array_equal(a, b):  # such as a mask, which leaves no trail
+                    edited.is_used = True
+        return new
+
+    hook = Hook(name, *find(model, name), change=change)
+    with installed([hook]), also_watching(edited.follow), also_watching(rest.follow):
         yield
+    if edited.tensors and rest.is_used and not edited.is_used:
+        scores = [f"{name}.{key}".lstrip(".") for key, _ in hook.module.named_modules()]
+        score = ", ".join(key for key in scores if key.endswith("score"))
+        advice = f" To change the attention weights, replace {score}." if score else ""
+        raise ValueError(
+            f"The model computes nothing from what you changed in the output of "
+            f"{name!r}; it goes on with the rest of that output.{advice}"
+        )
+
+
+class Trail:
+    """Follows some tensors from op to op, until one is combined with another tensor.
+
+    What is only stacked or averaged, as attention weights are for a picture, is unused.
+    """
+
+    def __init__(self) -> None:
+        self.tensors: set[Tensor] = set()
+        self.is_used = False
+
+    def start(self, x: Tensor) -> None:
+        if not self.is_used:
+            self.tensors.add(x)
+
+    def follow(self, op: str, inputs: Sequence[Tensor], outputs: list[Tensor]) -> None:
+        if not self.is_used and not self.tensors.isdisjoint(inputs):
+            others = any(x.ndim and x not in self.tensors for x in inputs)
+            self.is_used = others and op not in ("stack", "concatenate")
+            self.tensors.update(outputs)
 
 
 def find(model: Module, name: str) -> tuple[Module, list[str]]:
@@ -166,7 +211,7 @@ class Tap:
                 hook.running = None
         for hook in hooks:
             if hook.change is not None:
-                output = changed(hook.name, hook.change, output)
+                output = hook.change(output)
         for hook in hooks:  # afterwards, to record what the model really goes on with
             if hook.change is None:
                 output, gradients = keeping_gradients(output)

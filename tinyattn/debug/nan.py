@@ -13,7 +13,8 @@ from ..mode import mode
 from ..tensor import Tensor
 
 ROOT = Path(__file__).parents[1]
-ENGINE = {ROOT / name for name in ("", "ops", "nn", "fused", "debug", "extras")}
+FOLDERS = "", "ops", "nn", "nn/extras", "fused", "debug", "extras"
+ENGINE = {ROOT / name for name in FOLDERS}
 
 
 @contextmanager

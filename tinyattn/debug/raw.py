@@ -3,6 +3,8 @@
 They differentiate backward passes. What a rule computes from raw arrays is a constant
 to such a pass, so its share of the derivative would be lost with no error. To find
 it, run the rule again on other values, and see whether its "constants" change.
+
+A corner, such as that of |x| at 0, does the same harm: |x|² would seem to be flat.
 """
 
 import threading
@@ -19,10 +21,19 @@ from ..nest import Nest, leaves
 from ..tensor import Tensor
 from .probe import perturbed
 
+# For each op that has corners: where its inputs' arrays lie exactly on one.
+CORNERS: dict[str, Callable[..., Any]] = {
+    "absolute": lambda y, x: x == 0,
+    "relu": lambda y, x: x == 0,
+    "maximum": lambda y, a, b: a == b,
+    "max": lambda y, x: np.array(np.isin(x, y).sum() > y.size),
+}
+
 
 class Constant(NamedTuple):
     op: str  # whose rule made it
     tensor: Tensor
+    is_corner: bool = False  # then the tensor says where the op is on a corner
 
 
 class Notes(threading.local):
@@ -70,7 +81,11 @@ def run_rule(
     with also_watching(keep):
         dxs = node.backward(dys, ys)
     new = [x for x in (*used, *dxs) if isinstance(x, Tensor) and x not in known]
-    return dxs, [Constant(node.op, x) for x in new if not x.node]
+    constants = [Constant(node.op, x) for x in new if not x.node]
+    if node.op in CORNERS:
+        places = CORNERS[node.op](*(x.numpy() for x in (*ys, *node.inputs)))
+        constants.append(Constant(node.op, Tensor(places), is_corner=True))
+    return dxs, constants
 
 
 def checked_call(f: Callable[[], Nest], xs: list[Tensor]) -> Nest:
@@ -91,7 +106,12 @@ def checked_call(f: Callable[[], Nest], xs: list[Tensor]) -> Nest:
     if constants:  # f itself takes a derivative, so this is a higher one
         # A mask such as relu's changes at one point. A raw slope changes at every step.
         runs = [constants_beside(f, xs, 1e-3 * k) for k in (1, 2, 3)]
-        for a, b, c in zip(*runs, strict=False):
+        for here, a, b, c in zip(constants, *runs, strict=False):
+            if here.is_corner and np.any(changes(here, a) & here.tensor.numpy()):
+                raise ValueError(
+                    f"`{here.op}` has a corner exactly here, so its rule gives "
+                    "no second derivative. Take a point beside it."
+                )
             if a.op == b.op == c.op and np.any(changes(a, b) & changes(b, c)):
                 raise refusal(a.op, "its inputs or its output")
     if notes.constants is not None:
@@ -111,7 +131,7 @@ def constants_beside(
             stack.enter_context(
                 perturbed(x, np.where(np.isfinite(at), shift, 0).astype(x.dtype))
             )
-        with noise.seeded(0), mode.set(watcher=None):
+        with noise.seeded(0), mode.set(watcher=None, statistics=False):
             f()
     return constants
 

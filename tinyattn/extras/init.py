@@ -38,7 +38,8 @@ def fill(tensor: T, values: Array) -> T:
         tensor[...] = backend.move(values, backend.device_of(tensor))
         return tensor
     is_variable = tensor.is_parameter or tensor.requires_grad
-    if tensor.node or (tensor.data.base is not None and not is_variable):
+    is_part = tensor.data.base is not None or tensor.ndim == 0  # as `bias[0]` is
+    if tensor.node or (is_part and not is_variable):
         raise ValueError(
             "This tensor was made from another, which would not change. Pass the "
             "parameter itself, or a part of its array, such as `weight.data[0]`."

@@ -1,6 +1,6 @@
 """PyTorch's losses. Each is a formula for one element, and then a mean or a sum."""
 
-import warnings
+import math
 
 import numpy as np
 
@@ -24,14 +24,12 @@ def reduced(losses: Tensor, reduction: str) -> Tensor:
 def paired(input: Operand, target: Operand, broadcast: bool = False) -> list[Tensor]:
     """(B, 1) against (B,) would compare every output with every target."""
     x, t = ops.floats(input, target)
-    if x.shape != t.shape:
-        message = (
+    pairs = math.prod(np.broadcast_shapes(x.shape, t.shape)) if broadcast else math.inf
+    if x.shape != t.shape and pairs > max(x.size, t.size):
+        raise ValueError(
             f"The input has shape {x.shape} but the target has {t.shape}. Reshape one "
             "of them, so that each output meets its own target."
         )
-        if not broadcast:
-            raise ValueError(message)
-        warnings.warn(message, stacklevel=2)
     return [x, t]
 
 

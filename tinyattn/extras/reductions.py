@@ -37,10 +37,17 @@ def std(x: Tensor, axis: Axis, ddof: float, keepdims: bool) -> Tensor:
 def root(x: Tensor, n: float = 2) -> Tensor:
     """The n-th root. Its slope at 0 is infinite, so the gradient there is set to 0.
 
-    The first `where` is needed too: without it, the gradient would be 0 × ∞ = NaN.
+    The second derivative there is NaN, because any number could be wrong.
     """
-    safe = ops.where(x == 0, 1, x)
-    return ops.where(x == 0, 0, ops.sqrt(safe) if n == 2 else safe ** (1 / n))
+    zero = x == 0
+
+    def rule(dy: Tensor, y: Tensor) -> Tensor:
+        slope = ops.where(zero, 1, y) ** (1 - n) / n
+        undefined = (x, lambda ds, _: ops.where(zero, math.nan, 0 * ds))
+        slope = record(slope.data, (slope, lambda ds, _: ds), undefined)
+        return ops.where(zero, 0, dy) * slope
+
+    return record(x.data ** (1 / n), (x, rule))
 
 
 @in_float32

@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import warnings
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any, ParamSpec, TypeVar
@@ -78,7 +77,7 @@ INSTEAD = {
     "norm": "ta.linalg.norm(x)",
     "amax": "x.max(axis)",
     "amin": "x.min(axis)",
-    "transpose": "x.swapaxes(i, j) for PyTorch's, or x.transpose(*axes) for NumPy's",
+    "transpose": "x.transpose(i, j)",
     "where": "ta.where(condition, x, other)",
     "dim": "x.ndim",
     "numel": "x.size",
@@ -124,20 +123,6 @@ def missing(owner: str, name: str) -> AttributeError:
         message += ". No method works in place, so make a new tensor"
         message += f": {ours}." if ours else "."
     return AttributeError(message)
-
-
-def warn_of_swap(ndim: int, axes: tuple[Any, ...]) -> None:
-    """With more than two axes, PyTorch's form is an error anyway."""
-    if (
-        ndim == 2
-        and all(type(axis) is int for axis in axes)
-        and axes in [(0, 1), (-2, -1)]
-    ):
-        warnings.warn(
-            f"transpose{axes} keeps the axes in their order. To swap them, as "
-            f"PyTorch's transpose does, write x.swapaxes{axes}.",
-            stacklevel=3,
-        )
 
 
 class TensorModule(ModuleType):

@@ -15,6 +15,11 @@ class LoRA(Linear):
     """
 
     def __init__(self, layer: Linear, rank: int, alpha: float = 16.0) -> None:
+        if getattr(layer.forward, "__func__", None) is not Linear.forward:
+            raise TypeError(
+                f"LoRA keeps only W and b, but this {type(layer).__name__} computes "
+                "something other than W x + b. Give it a plain nn.Linear."
+            )
         if rank < 1:
             raise ValueError(f"The rank is {rank}; it must be 1 or more.")
         layer.requires_grad_(False)

@@ -2,7 +2,6 @@
 
 import reprlib
 import textwrap
-import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
@@ -211,11 +210,12 @@ class Module:
                 if value.shape != p.shape:
                     raise misfit(name, p.shape, value.shape)
                 first = new.setdefault(p, value)
-                if first is not value and (first != value).data.any():
-                    warnings.warn(
-                        f"{name} is tied to an earlier weight, so its own, different "
-                        "values are not loaded.",
-                        stacklevel=2,
+                if first is not value and not np.array_equal(
+                    first.numpy(), value.numpy(), equal_nan=True
+                ):
+                    raise ValueError(
+                        f"{name} is tied to an earlier weight, but was given other "
+                        "values. Untie the model, or remove one name from the state."
                     )
         missing = [name for name, p in mine.items() if p not in new]
         unexpected = [name for name in state if name not in mine]

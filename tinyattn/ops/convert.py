@@ -98,7 +98,9 @@ def common_device(values: tuple[Operand, ...]) -> str:
     return devices.pop() if devices else "cpu"
 
 
-def compare(test: str, a: Operand, b: Operand) -> Tensor:
-    """Apply the NumPy test of that name. True and False have no gradient."""
-    a, b = operands(a, b)
-    return Tensor.wrap(getattr(a.xp, test)(a.data, b.data))
+def compare(name: str, *values: Operand) -> Tensor:
+    """Apply NumPy's function of that name. Booleans and integers have no gradient."""
+    xs = operands(*values)
+    if name.startswith(("bitwise", "invert")) and xs[0].dtype.kind == "f":
+        raise TypeError("& | ^ and ~ take booleans or integers. Write x != 0 first.")
+    return Tensor.wrap(getattr(xs[0].xp, name)(*(x.data for x in xs)))

@@ -7,7 +7,7 @@ import numpy as np
 from .. import backend
 from ..autograd import record
 from ..tensor import Operand, Tensor
-from .convert import common_device, in_float32, operands
+from .convert import common_device, compare, in_float32, operands
 
 
 def getitem(x: Tensor, index: Any) -> Tensor:
@@ -63,4 +63,6 @@ def maximum(a: Operand, b: Operand) -> Tensor:
 def minimum(a: Operand, b: Operand) -> Tensor:
     """The smaller of a and b, element by element."""
     a, b = operands(a, b)
+    if a.dtype.kind != "f":  # there is no gradient, and -a would change the dtype
+        return compare("minimum", a, b)
     return -maximum(-a, -b)

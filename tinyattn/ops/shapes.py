@@ -20,10 +20,7 @@ def transpose(x: Tensor, axes: Operand = None) -> Tensor:
     given = [] if axes is None else np.ravel(axes).tolist()
     axes = given or range(x.ndim)[::-1]
     if len(axes) != x.ndim:
-        raise ValueError(
-            f"transpose needs all {x.ndim} axes in their new order, not {given}. To "
-            "swap two axes, as PyTorch's transpose does, write x.swapaxes(i, j)."
-        )
+        raise ValueError(f"transpose needs an order of all {x.ndim} axes, not {given}.")
     order = [axis % x.ndim for axis in axes]  # argsort undoes a permutation
     return record(
         x.data.transpose(axes), (x, lambda dy, y: transpose(dy, np.argsort(order)))

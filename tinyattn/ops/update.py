@@ -24,7 +24,8 @@ def assign(x: Tensor, operator: Callable[[Operand], Tensor], other: Operand) -> 
                 f"{new.dtype} and {new.shape}. For a new tensor, write `y = x + ...`."
             )
         # A new array, so that a graph can tell that the values it read are gone.
-        x.data = new.data.astype(x.dtype, copy=False)
+        if mode.statistics or x.requires_grad:
+            x.data = new.data.astype(x.dtype, copy=False)
         return x
     is_step = x.grad is not None and not getattr(other, "requires_grad", False)
     if x.is_parameter or (is_variable and is_step):
@@ -51,6 +52,7 @@ REFLECTED = {
     "not_equal": "__ne__",
     "bitwise_and": "__rand__",
     "bitwise_or": "__ror__",
+    "bitwise_xor": "__rxor__",
 }
 
 

@@ -12,8 +12,8 @@ from .schedules import halving, inverse_sqrt, trapezoid
 
 # isort: split
 # PyTorch's other names, which the book's models do not need.
-from ..extras.optimizers import Adagrad, AdamW, RMSprop
 from . import lr_scheduler
+from .extras.optimizers import Adagrad, AdamW, RMSprop
 
 __all__ = [
     "SGD",

@@ -19,7 +19,10 @@ def clip_grad_norm(parameters: Iterable[Tensor] | Tensor, limit: float) -> float
     gradients = {p: p.grad for p in parameters if p.grad is not None}
     parts = [g.data.reshape(-1) for g in gradients.values()] or [np.zeros(1)]
     vector = widened(backend.module_of(parts[0]).concatenate(parts))
-    norm = math.sqrt(float(vector @ vector))
+    with np.errstate(over="ignore"):
+        norm = math.sqrt(float(vector @ vector))
+    if norm == math.inf:  # perhaps only the squares are too large for float32
+        norm = math.sqrt(float((vector.astype(np.float64) ** 2).sum()))
     if limit < norm < math.inf:
         for p, g in gradients.items():
             scaled = widened(g.data) * (limit / norm)

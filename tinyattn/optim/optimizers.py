@@ -6,7 +6,8 @@ They work on raw arrays, because nothing here is differentiated. `Optimizer` cal
 
 from .. import fused
 from ..backend import Array
-from .base import Optimizer, Parameters, setting
+from .base import Optimizer, Parameters
+from .extras.groups import setting
 
 
 class SGD(Optimizer):
@@ -35,6 +36,8 @@ class SGD(Optimizer):
     def update(self, w: Array, g: Array, memory: list[Array], step: int) -> Array:
         (velocity,) = memory
         g = self.decayed(w, g)
+        if not self.momentum:
+            return w - self.lr * g
         velocity[...] = self.momentum * velocity + g
         if self.group["nesterov"]:
             return w - self.lr * (self.momentum * velocity + g)

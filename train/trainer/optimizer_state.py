@@ -22,8 +22,8 @@ def renaming(optimizer: Any, model: nn.Module) -> tuple[list[str], dict[str, str
     names = [name_of[p] for p in optimizer.parameters]
     return names, {
         optimizer.key(i, j): f"{name}/{type(optimizer).__name__}.{j}"
-        for i, name in enumerate(names)
-        for j in range(len(optimizer.memory[i]))
+        for i, (name, p) in enumerate(zip(names, optimizer.parameters, strict=True))
+        for j in range(len(optimizer.memory_of(p)))
     }
 
 

@@ -108,12 +108,12 @@ def test_each_argument_has_pytorchs_name_and_default(f):
     assert in_order == list(theirs)[: len(in_order)]
 
 
-def test_a_column_against_a_row_is_never_compared_in_silence():
+def test_a_column_against_a_row_is_refused():
     x, target = Tensor([[0.0], [1.0]]), [0.0, 1.0]
-    with pytest.warns(UserWarning, match="own target"):
-        assert nn.mse_loss(x, target).item() == 0.5
-    with pytest.raises(ValueError, match="own target"):
-        nn.BCELoss()(x, target)
+    for loss in nn.mse_loss, nn.L1Loss(), nn.KLDivLoss(), nn.BCELoss():
+        with pytest.raises(ValueError, match="own target"):
+            loss(x, target)
+    assert nn.mse_loss(x, 1.0).item() == 0.5  # one target for all is no mistake
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,6 @@ TYPED = {
     "x.float()": "x.astype(np.float32)",
     "x.exp()": "ta.exp(x",
     "x.uniform_()": "No method works in place",
-    "x.transpose(1, 2)": "x.swapaxes(i, j)",
     "ta.cat([x, x])": "ta.concatenate",
     "ta.tensor([1])": "Tensor(data)",
     "ta.matmul(x, x)": "a @ b",
@@ -87,7 +86,8 @@ def test_hasattr_copying_and_pickling_work():
     ]
 
 
-@pytest.mark.parametrize("axes", [(0, 1), (-2, -1)])
-def test_a_transpose_that_moves_nothing_is_pointed_out(axes):
-    with pytest.warns(UserWarning, match="swapaxes"):
-        assert ta.ones(2, 3).transpose(*axes).shape == (2, 3)
+@pytest.mark.parametrize("axes", [(0, 1), (-2, -1), (1, 0)])
+@pytest.mark.parametrize("shape", [(2, 3), (2, 3, 4)])
+def test_a_transpose_of_two_axes_swaps_them(axes, shape):
+    x = ta.randn(shape)
+    assert x.transpose(*axes).tolist() == x.numpy().swapaxes(*axes).tolist()

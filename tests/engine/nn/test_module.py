@@ -72,9 +72,10 @@ def test_a_tied_weight_is_saved_under_every_name_and_loads_from_any():
     for value, name in enumerate(names):
         model.load_state_dict({name: np.full((3, 2), value)})
         assert (model.again.weight.numpy() == value).all()
-    with pytest.warns(UserWarning, match="is tied"):
-        model.load_state_dict(model.state_dict() | {names[0]: np.full((3, 2), 7)})
-    assert (model.again.weight.numpy() == 7).all()
+    for name in names[:2]:
+        with pytest.raises(ValueError, match="is tied"):
+            model.load_state_dict(model.state_dict() | {name: np.full((3, 2), 7)})
+    assert (model.again.weight.numpy() == 2).all()
 
 
 def test_a_part_loads_on_request_but_never_a_wrong_shape():

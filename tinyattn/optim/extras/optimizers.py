@@ -1,8 +1,8 @@
 """Three more of PyTorch's optimisers. Compare optim/optimizers.py."""
 
-from ..backend import Array
-from ..optim.base import Optimizer, Parameters
-from ..optim.optimizers import Adam, adam
+from ...backend import Array
+from ..base import Optimizer, Parameters
+from ..optimizers import Adam, adam
 
 
 class AdamW(Adam):

@@ -1,0 +1,1 @@
+"""Toolbox: groups of parameters, saved state, and PyTorch's other optimisers."""
