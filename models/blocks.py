@@ -16,11 +16,13 @@ Norm: TypeAlias = Literal["post", "pre"]
 PositionKind: TypeAlias = Literal["sinusoidal", "learned", "none", "rotary", "relative"]
 KeysValues: TypeAlias = tuple[Tensor, Tensor]  # each (B, H, length, D / H)
 
+ROWS = 1024  # of learned positions: enough for the longest line and its translation
+
 
 class Positions(nn.Module):
     """Attention ignores word order, so add a vector for each position (section 3.5)."""
 
-    def __init__(self, kind: PositionKind, width: int, rows: int = 128) -> None:
+    def __init__(self, kind: PositionKind, width: int, rows: int = ROWS) -> None:
         self.kind = kind
         if kind == "learned":
             self.table = nn.Embedding(rows, width)

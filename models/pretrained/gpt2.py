@@ -101,7 +101,7 @@ class GPT2(Published, LanguageModel):
         width = config.get("n_embd", 768)
         return {
             "width": width,
-            "heads": config.get("n_head", 12),
+            "heads": config.get("num_attention_heads", config.get("n_head", 12)),
             "layers": config.get("n_layer", 12),
             "ffn": config.get("n_inner") or 4 * width,
             "context": config.get("n_positions", 1024),

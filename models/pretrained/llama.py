@@ -113,6 +113,7 @@ class Llama(Published, LanguageModel):
         option(config, "rope_scaling", None)
         rope = {**config, **(config.get("rope_parameters") or {})}  # in newer files
         option(rope, "rope_type", "default")
+        option(rope, "type", "default")  # its older name
         option(rope, "partial_rotary_factor", 1)
         width, heads = config["hidden_size"], config["num_attention_heads"]
         return {

@@ -5,7 +5,7 @@ import json
 
 from ..command import add_shared
 from ..loading import load
-from .translate import from_command_line, warn_of_unknown_words
+from .translate import from_command_line
 
 ABOUT = "Draw where a model looks."
 
@@ -23,7 +23,6 @@ def flags(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> None:
     run = load(args.run, args.device, args.model, langs=args.langs)
     text = from_command_line(args.text)
-    warn_of_unknown_words(run, [text])
     translation = args.translation and from_command_line(args.translation)
     picture = run.attention(text, translation, args.beam)
     picture.save(args.out, args.show, layer=args.layer, head=args.head)

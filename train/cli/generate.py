@@ -7,7 +7,7 @@ from ..command import add_shared
 from ..console import printable
 from ..errors import InputError
 from ..loading import load
-from .translate import from_command_line, warn_of_unknown_words
+from .translate import from_command_line
 
 MOST_SAMPLES = 1_000_000
 ABOUT = "Let a language model write."
@@ -20,7 +20,7 @@ def flags(parser: argparse.ArgumentParser) -> None:
     add("--top-k", type=int, metavar="K", help="draw among the K likeliest tokens")
     add("--top-p", type=float, metavar="P", help="or the likeliest that add up to P")
     add("--no-chat", action="store_true", help="leave out the model's chat template")
-    add("--max-tokens", type=int, default=100, metavar="N", help="cut a line there")
+    add("--max-tokens", type=int, metavar="N", help="cut a line there (usually at 100)")
     add("--samples", type=int, default=1, metavar="N", help="lines to write")
     add("--seed", type=int, metavar="N", help="to draw the same again")
     add("--next", type=int, nargs="?", const=10, metavar="N", help="list likely words")
@@ -33,7 +33,6 @@ def main(args: argparse.Namespace) -> None:
     if args.samples > MOST_SAMPLES:
         raise InputError(f"--samples is over the limit of {MOST_SAMPLES:,}.")
     run, prompt = load(args.run, args.device, args.model), from_command_line(args.text)
-    warn_of_unknown_words(run, [prompt])
     if args.next:
         words = run.next_words(prompt, args.next, chat=not args.no_chat)
         table = "\n".join(f"{p:6.1%}  {printable(word)}" for word, p in words)

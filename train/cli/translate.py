@@ -9,10 +9,9 @@ from typing import Any, BinaryIO
 
 from ..command import add_shared
 from ..console import say
-from ..data import normalize, read_lines
+from ..data import read_lines
 from ..errors import InputError
 from ..loading import load
-from ..systems.run import Run
 from ..systems.translator import BEAM
 
 MAX_INPUT = 100_000_000  # bytes
@@ -24,7 +23,11 @@ def flags(parser: argparse.ArgumentParser) -> None:
     shared = "run --langs --beam --length-penalty --encoding --model --device"
     add = add_shared(parser, shared)
     add("text", nargs="*", help="sentences; with none, standard input is read")
-    add("--input", metavar="FILE", help="a file with one sentence on each line")
+    add(
+        "--input",
+        metavar="FILE",
+        help="a file with a sentence or a paragraph on each line",
+    )
     add("--nbest", type=int, metavar="N", help="print line, score and text of N each")
     add("--explain", action="store_true", help="show the rules or phrases used")
 
@@ -41,7 +44,6 @@ def main(args: argparse.Namespace) -> None:
             raise InputError(f"--nbest must be from 1 to the beam, {args.beam}.")
     first_line = 1
     for lines in inputs(args):
-        warn_of_unknown_words(run, lines)
         if args.explain:
             for line in lines:
                 say("\n".join(run.explain(line, args.beam)))
@@ -108,12 +110,3 @@ def read(
 def from_command_line(text: str) -> str:
     """Under an ASCII locale, Python hands over UTF-8 as escaped bytes."""
     return text.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
-
-
-def warn_of_unknown_words(run: Run, lines: list[str]) -> None:
-    lines = [normalize(line) for line in lines if not run.too_long(line)]
-    unknown = list(dict.fromkeys(w for line in lines for w in run.unknown_words(line)))
-    if unknown:
-        shown = ", ".join(word[:30] for word in unknown[:20])
-        more = f" and {len(unknown) - 20:,} more" if len(unknown) > 20 else ""
-        say(f"This model does not know: {shown}{more}")

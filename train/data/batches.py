@@ -7,7 +7,6 @@ import numpy as np
 from tinyattn.models.symbols import OURS, Special
 from tinyattn.models.translator import Ids, pad
 
-from .corpus import MAX_TOKENS
 from .formats.columns import Pair
 from .tokenizers import Tokenizer
 
@@ -19,7 +18,7 @@ def as_examples(pairs: list[Pair], tokenizer: Tokenizer) -> list[Example]:
     """The pairs as ids, without those that are too long."""
     encode = tokenizer.encode
     examples = [(encode(tokenizer.prefix + s), encode(t)) for s, t in pairs]
-    return [example for example in examples if max(map(len, example)) <= MAX_TOKENS]
+    return [x for x in examples if max(map(len, x)) <= tokenizer.most_tokens]
 
 
 def make_batches(

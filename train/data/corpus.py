@@ -17,6 +17,7 @@ from .formats.files import File, check_total, find_files
 from .formats.marks import describe_marks
 from .formats.names import SPLITS, split_of
 from .formats.readers import plain_lines
+from .formats.text import normalize
 from .given import Data, Given, Langs, Splits, as_data
 from .sources import read_parts
 
@@ -25,6 +26,7 @@ HELD_OUT = 1000  # pairs in a made val or test split, or a tenth of a smaller co
 PIECE = 400  # characters in a line of the language model's text
 # A long line is cut at a space, if it has one.
 PIECES = re.compile(rf"\S.{{0,{PIECE - 1}}}(?= |$)|\S{{{PIECE}}}")
+EXACT_PIECES = re.compile(rf"(?s).{{1,{PIECE}}}(?= |\Z)|.{{{PIECE}}}")
 
 
 @dataclass(frozen=True)
@@ -96,9 +98,14 @@ def reread(read: Callable[[], Corpus], hashes: dict[str, str]) -> Corpus:
     return corpus
 
 
-def load_text(sources: Data, encoding: str | None = None) -> Corpus:
-    """Plain text for the language model, as pairs with an empty source."""
-    given, notes = read_text(sources, encoding)
+def load_text(
+    sources: Data, encoding: str | None = None, exact: bool = False
+) -> Corpus:
+    """Plain text for the language model, as pairs with an empty source.
+
+    If `exact`, the lines are not normalised, so they keep their indents.
+    """
+    given, notes = read_text(sources, encoding, exact)
     name = corpus_name(sources)
     splits = complete_splits(name, {"train": []} | given)
     tokenized = looks_tokenized([line for part in given.values() for _, line in part])
@@ -107,30 +114,37 @@ def load_text(sources: Data, encoding: str | None = None) -> Corpus:
 
 
 def load_lines(
-    sources: Data, encoding: str | None = None, split: str = "test"
+    sources: Data, encoding: str | None = None, split: str = "test", exact: bool = False
 ) -> tuple[list[Pair], list[str]]:
     """As `load_pairs`, for the language model."""
-    given, notes = read_text(sources, encoding)
+    given, notes = read_text(sources, encoding, exact)
     if len(given) == 1 and not is_named(sources):
         split = next(iter(given))
-    lines = (
-        given[split] if split in given else getattr(load_text(sources, encoding), split)
-    )
+    lines = given.get(split)
+    if lines is None:
+        lines = getattr(load_text(sources, encoding, exact), split)
     if not lines:
         raise InputError(f"{corpus_name(sources)} has no text to score.")
     return lines, notes
 
 
-def read_text(sources: Data, encoding: str | None) -> tuple[Splits, list[str]]:
+def read_text(
+    sources: Data, encoding: str | None, exact: bool
+) -> tuple[Splits, list[str]]:
     """The lines of each split that is given, and notes."""
     notes: list[str] = []
     texts = lines_by_split(sources, encoding, notes)
+    pieces = EXACT_PIECES
+    if not exact or legacy.is_on():
+        pieces, texts = PIECES, {k: list(map(normalize, texts[k])) for k in texts}
     lines = [line for split in texts.values() for line in split]
     notes += describe_marks(corpus_name(sources), [("", line) for line in lines])
     if long := sum(len(line) > PIECE for line in lines):
         notes.append(f"Lines over {PIECE} characters were cut into pieces: {long:,}.")
     given = {
-        split: [("", piece) for line in texts[split] for piece in PIECES.findall(line)]
+        split: [
+            ("", x) for line in texts[split] for x in pieces.findall(line) if x.strip()
+        ]
         for split in texts
     }
     return given, notes

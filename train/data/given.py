@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import InputError
 from .formats import languages
 from .formats.columns import MAX_CHARACTERS, Pair, Part
-from .formats.text import normalize
+from .formats.text import SURROGATE, normalize
 
 Given: TypeAlias = Any  # a name or a path, several, pairs, a dict of splits, a Corpus
 Splits: TypeAlias = dict[str, list[Pair]]
@@ -40,7 +40,10 @@ def as_data(data: Given) -> Data:
 
 
 def as_pairs(items: Iterable[Any], name: str) -> list[Pair]:
-    """A string alone is a line for a language model, which has an empty source."""
+    """A string alone is a line for a language model, which has an empty source.
+
+    Such a line keeps its spaces, since a published tokeniser reads them.
+    """
     if isinstance(items, str | os.PathLike):
         raise InputError(f"{name} must hold pairs. To read files, name their folder.")
     pairs = []
@@ -52,7 +55,8 @@ def as_pairs(items: Iterable[Any], name: str) -> list[Pair]:
                 f"Item {number} of {name} is {item!r:.80}. Each must be two strings: "
                 "(source, target)."
             )
-        pairs.append((normalize(str(pair[0])), normalize(str(pair[1]))))
+        source, target = normalize(str(pair[0])), SURROGATE.sub("\ufffd", pair[1])
+        pairs.append((source, normalize(target) if source else target))
     return pairs
 
 

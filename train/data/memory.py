@@ -4,28 +4,27 @@ It holds counts and hashes, and no sentence.
 """
 
 import hashlib
-import re
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from .corpus import Corpus, looks_tokenized
+from .corpus import MAX_TOKENS, Corpus, looks_tokenized
 from .formats.columns import Pair
+from .sentences import split_sentences
 
 BUCKETS = 4096  # for the trigrams of characters
 SAMPLE = 2000  # sentences are enough to tell languages apart
 MARGIN = 0.5  # of log p for each trigram, by which the other side must fit better
-# The end of a sentence inside a line; but not that of "Mr." or of "e.g."
-BREAK = re.compile(r"(\b[^\W\dA-Z]{2,}|\w{5,}|\w )[.!?] +[^\W\d]|[。！？]\w")
 
 
 @dataclass(frozen=True)
 class Memory:
     hashes: np.ndarray  # of every training source
     log_p: np.ndarray  # (2, BUCKETS): of each trigram, in the sources and the targets
-    habits: np.ndarray  # the share of sources with a capital, and with a BREAK
+    capitals: np.ndarray  # the share of sources with a capital
+    sentences: np.ndarray  # how many it has learned to translate at a time
 
     @staticmethod
     def of(corpus: Corpus) -> "Memory":
@@ -35,14 +34,19 @@ class Memory:
         ]
         log_p = np.log([n / n.sum() for n in counts]).astype(np.float32)
         texts = sample([source or target for source, target in corpus.train])
-        habits = [(text != text.lower(), bool(BREAK.search(text))) for text in texts]
-        return Memory(np.unique(hashes(corpus.train)), log_p, np.mean(habits, axis=0))
+        capitals = np.array(np.mean([text != text.lower() for text in texts]))
+        sentences = np.array(sentences_at_a_time(sides, corpus.langs))
+        return Memory(np.unique(hashes(corpus.train)), log_p, capitals, sentences)
 
     @staticmethod
     def from_arrays(arrays: dict[str, np.ndarray]) -> "Memory | None":
         """A run of format 1 has none."""
+        if "habits" in arrays:  # format 2 kept the share of lines of several sentences
+            capitals, several = arrays.pop("habits")
+            most = 1 if several < 0.1 else MAX_TOKENS
+            arrays |= {"capitals": np.array(capitals), "sentences": np.array(most)}
         memory = Memory(**arrays) if arrays else None
-        if memory and (memory.log_p.shape, memory.habits.shape) != ((2, BUCKETS), (2,)):
+        if memory and (memory.log_p.shape != (2, BUCKETS) or memory.sentences < 1):
             raise ValueError("what it remembers of its text is damaged")
         return memory
 
@@ -60,18 +64,25 @@ class Memory:
     ) -> Iterator[tuple[str, str]]:
         """How the training text was written, and how these are, where that differs."""
         capitals = sum(text != text.lower() for text in texts)
-        if self.habits[0] < 0.01 and capitals:
+        if self.capitals < 0.01 and capitals:
             yield "in lower case", "has capitals"
-        if self.habits[0] > 0.9 and not capitals and len(texts) >= 5:
+        if self.capitals > 0.9 and not capitals and len(texts) >= 5:
             yield "with capitals", "is in lower case"
         stops = [text for text in texts if text.endswith((".", "。"))]
         if stops and looks_tokenized(stops) != tokenized:
             spaced = "tokenised, with spaces around punctuation"
             yield (spaced, "is not") if tokenized else ("not tokenised", f"is {spaced}")
 
-    def is_several(self, text: str) -> bool:
-        """Whether it holds several sentences, which training seldom showed."""
-        return bool(self.habits[1] < 0.1 and BREAK.search(text))
+
+def sentences_at_a_time(sides: list[Sequence[str]], langs: Sequence[str]) -> int:
+    """As many as a tenth of the sources have."""
+    sources, targets = (
+        np.array([len(split_sentences(text, language)) for text in side])
+        for side, language in zip(sides, langs, strict=True)
+    )
+    # Dates and summaries are not made sentence by sentence, so they stay whole.
+    is_by_sentence = np.mean(sources > targets) < 0.02
+    return int(np.quantile(sources, 0.9 if is_by_sentence else 0.99))
 
 
 def sample(texts: Sequence[str]) -> Sequence[str]:

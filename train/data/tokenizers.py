@@ -19,7 +19,7 @@ from typing import Literal, get_args
 from tinyattn.models.symbols import BOS, EOS, PAD, UNK
 
 from ..errors import InputError
-from .corpus import Corpus
+from .corpus import MAX_TOKENS, Corpus
 from .formats.text import normalize
 from .words import split_words, usual_gaps
 
@@ -38,6 +38,7 @@ class Tokenizer(ABC):
     """A token is a string; `tokens[i]` is the one with id i."""
 
     prefix = ""  # a published model may be told its task before every source
+    most_tokens = MAX_TOKENS  # in a line; a published model may have room for fewer
 
     def __init__(self, tokens: Sequence[str]) -> None:
         self.tokens = [*SPECIALS.values(), *tokens]
@@ -80,6 +81,22 @@ class Tokenizer(ABC):
             if i not in (PAD, BOS, EOS)
         ]
         return self.normalize(self.join(tokens))
+
+    def continued(self, text: str, ids: list[int]) -> str:
+        """The text, and these tokens after it."""
+        return self.decode(self.encode(text) + ids, self.unknown_words(text))
+
+    def continuation(self, text: str, more: str) -> list[int]:
+        """The ids of `more`, as they are after the text."""
+        before = self.encode(text)
+        for whole in map(self.encode, self.ways_to_join(text, more)):
+            if whole[: len(before)] == before != whole:
+                return whole[len(before) :]
+        return self.encode(more)
+
+    def ways_to_join(self, text: str, more: str) -> list[str]:
+        """Our tokenisers ignore the spaces around a text, so one may be left out."""
+        return [text + more, f"{text} {more}"]
 
     def settled(self, text: str) -> str:
         """The beginning of a decoded text that further tokens cannot change."""

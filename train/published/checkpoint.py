@@ -27,6 +27,8 @@ from .tokenizer import PublishedTokenizer
 
 MODELS: dict[str, type[Published]] = {"t5": T5, "gpt2": GPT2, "llama": Llama}
 DTYPES = "float64", "float32", "float16", "bfloat16"
+NOT_IMPLEMENTED = """auto_map quantization_config pruned_heads transformers_weights
+    sliding_window attention_chunk_size"""
 OUTPUT = "lm_head.weight"
 
 
@@ -58,7 +60,9 @@ class Checkpoint:
         name, revision = base["name"], base["revision"]
         if name.startswith(hub.PREFIX):
             return Checkpoint(f"{name.partition('@')[0]}@{revision}")
-        if hub.is_published(name) and (found := Checkpoint(name)).revision == revision:
+        found = Checkpoint(name) if hub.is_published(name) else None
+        # A run of format 2 has only the first hash.
+        if found and revision in (found.revision, found.revision.partition("-")[0]):
             return found
         raise InputError(
             f"This run needs the model that was in {name}, which has moved or "
@@ -69,13 +73,19 @@ class Checkpoint:
         """Refuse whatever would not run as its makers meant."""
         self.folder, self.config = folder, hub.read_json(folder / hub.CONFIG)
         config = self.config
+        if (folder / hub.ADAPTER).exists():
+            raise InputError(
+                f"{self.name} has an {hub.ADAPTER}, and such adapters are not read. "
+                "Merge them into the model with peft's merge_and_unload."
+            )
         try:
             self.kind = only("model_type", config.get("model_type"), *MODELS)
             self.build = MODELS[self.kind]
             for name in config.get("architectures") or []:
                 only("architectures", name, *self.build.ARCHITECTURES)
-            for key in ("auto_map", "quantization_config", "pruned_heads"):
+            for key in NOT_IMPLEMENTED.split():
                 only(key, config.get(key) or None, None)
+            only("is_causal", config.get("is_causal"), None, True)
             self.settings = parse(self.build.settings(config), settings_of(self.build))
             self.vocab_size = int(config["vocab_size"])
             shapes = shapes_of(self.blank(self.settings)).values()
@@ -95,7 +105,7 @@ class Checkpoint:
 
     @cached_property
     def revision(self) -> str:
-        """The hub's commit; for a folder, a hash of the weights."""
+        """The hub's commit; for a folder, hashes of its weights and other files."""
         if self.name.startswith(hub.PREFIX):
             return self.folder.name
         digest = hashlib.sha256()
@@ -103,7 +113,11 @@ class Checkpoint:
             with path.open("rb") as file:
                 while block := file.read(1 << 20):
                     digest.update(block)
-        return digest.hexdigest()
+        rest = hashlib.sha256()
+        for name in (hub.CONFIG, hub.TOKENIZER, *hub.OPTIONAL):
+            if (path := self.folder / name).exists():
+                rest.update(name.encode() + path.read_bytes())
+        return f"{digest.hexdigest()}-{rest.hexdigest()}"
 
     def has_own_output(self) -> bool:
         """Some files say that the output layer is tied, and yet hold another one."""
@@ -164,9 +178,12 @@ class Checkpoint:
             hub.read_json(self.folder / file) if (self.folder / file).exists() else {}
         )
 
+    def generation(self) -> dict[str, Any]:
+        return self.optional("generation_config.json") or self.config
+
     def special(self) -> Special:
-        about = self.optional("generation_config.json")
-        ids = self.config | {key: x for key, x in about.items() if x is not None}
+        given = {key: x for key, x in self.generation().items() if x is not None}
+        ids = self.config | given
         eos, *others = np.ravel(ids.get("eos_token_id", [])).tolist() or [None]
         keys = (
             "decoder_start_token_id",
@@ -180,13 +197,19 @@ class Checkpoint:
     def tokenizer(self) -> PublishedTokenizer:
         about = self.optional("tokenizer_config.json")
         try:
+            if "added_tokens_decoder" not in about:  # older models have more files
+                about |= self.optional("special_tokens_map.json")
+                added = self.optional("added_tokens.json").items()
+                about["added_tokens_decoder"] = {i: {"content": x} for x, i in added}
             if (template := self.folder / "chat_template.jinja").exists():
                 about["chat_template"] = template.read_text("utf-8")
             definition = (self.folder / hub.TOKENIZER).read_text("utf-8-sig")
             tasks = self.config.get("task_specific_params") or {}
-            return PublishedTokenizer(
+            tokenizer = PublishedTokenizer(
                 definition, about, tasks, self.special(), self.vocab_size
             )
+            tokenizer.apply_settings()
+            return tokenizer
         except InputError:
             raise
         except AttributeError as error:

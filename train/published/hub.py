@@ -3,6 +3,8 @@
 import importlib.util
 import json
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,8 @@ PREFIX = "hf:"
 CONFIG, TOKENIZER = "config.json", "tokenizer.json"
 WEIGHTS, INDEX = "model.safetensors", "model.safetensors.index.json"
 OPTIONAL = ["generation_config.json", "tokenizer_config.json", "chat_template.jinja"]
+OPTIONAL += ["special_tokens_map.json", "added_tokens.json"]
+ADAPTER = "adapter_config.json"
 LIBRARIES = ["huggingface_hub", "jinja2", "ml_dtypes", "psutil", "tokenizers"]
 
 
@@ -84,34 +88,44 @@ def parts_of(name: str) -> tuple[str, str]:
 
 def download(name: str, judge: Callable[[Path], object]) -> Path:
     """Fetch the model. `judge(folder)` may refuse it once its config.json is there."""
-    from huggingface_hub import HfApi, get_hf_file_metadata, hf_hub_download, hf_hub_url
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import RemoteEntryNotFoundError
 
     repository, revision = parts_of(name)
 
     def fetch(file: str) -> Path:
         return Path(hf_hub_download(repository, file, revision=revision)).parent
 
-    def size(file: str) -> int:
-        url = hf_hub_url(repository, file, revision=revision)
-        return get_hf_file_metadata(url).size or 0
+    @cache
+    def size(file: str) -> int | None:
+        """None if there is no such file. The client tries again if the hub is busy."""
+        with suppress(RemoteEntryNotFoundError):
+            found = hf_hub_download(repository, file, revision=revision, dry_run=True)
+            return int(found.file_size)
+        return None
+
+    def required(*files: str) -> str:
+        for file in files:
+            if size(file) is not None:
+                return file
+        why = "Weights are read only from safetensors, because a pickle can run code. "
+        raise InputError(
+            f"{name} has no {files[0]}. {why * (WEIGHTS in files)}Choose another model."
+        )
 
     try:
-        info = HfApi().model_info(repository, revision=revision, timeout=30)
-        offered = {file.rfilename for file in info.siblings or []}
-        if not (offered >= {CONFIG, TOKENIZER} and offered & {WEIGHTS, INDEX}):
-            raise InputError(
-                f"{name} lacks {CONFIG}, {TOKENIZER} or {WEIGHTS}. Other formats are "
-                "not read, because a pickle can run code. Choose another model."
-            )
-        folder = fetch(CONFIG)
+        folder = fetch(required(CONFIG))
+        if size(ADAPTER):
+            fetch(ADAPTER)
         judge(folder)
-        if WEIGHTS not in offered:
+        if required(WEIGHTS, INDEX) == INDEX:
             fetch(INDEX)
         # The weights come last, so if they are there, everything is.
-        files = [file for file in [*OPTIONAL, TOKENIZER] if file in offered]
-        files += weight_files(folder)
+        files = [file for file in OPTIONAL if size(file)]
+        files += map(required, [TOKENIZER, *weight_files(folder)])
+        total = sum(size(file) or 0 for file in files)
         say(
-            f"Downloading {repository} once, {sum(map(size, files)) / 1e6:,.0f} MB "
+            f"Downloading {repository} once, {total / 1e6:,.0f} MB "
             f"({listing(files[::-1])}), into {folder.parents[2]}."
         )
         for file in files:
@@ -126,7 +140,9 @@ def download(name: str, judge: Callable[[Path], object]) -> Path:
 def explanation(name: str, error: Exception) -> str:
     from huggingface_hub.errors import GatedRepoError, RevisionNotFoundError
 
-    cause = error if hasattr(error, "response") else error.__cause__
+    cause: BaseException = error
+    while not hasattr(cause, "response") and cause.__cause__:
+        cause = cause.__cause__
     status = getattr(getattr(cause, "response", None), "status_code", None)
     if isinstance(cause, GatedRepoError):
         return (
@@ -139,6 +155,13 @@ def explanation(name: str, error: Exception) -> str:
         return (
             f"The hub does not offer {name} (status {status}). Check the spelling; "
             "for a private model, log in with `hf auth login`."
+        )
+    if status:
+        why = "has had too many requests from your address, which others may share"
+        return (
+            f"Cannot download {name} now: the hub "
+            f"{why if status == 429 else 'is busy or out of order'} (status {status}). "
+            "Try again in a few minutes, or give a folder that holds the model."
         )
     if getattr(error, "filename", None) or "No space" in str(error):
         return f"Cannot store {name}: {error}. Make room, or set HF_HOME."

@@ -3,18 +3,27 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
-from datetime import datetime
-from typing import Any, NoReturn
+from functools import cached_property
+from typing import Any
 
 from tinyattn.models.symbols import Special
 
 from ..data.formats.languages import code
 from ..data.tokenizers import Tokenizer
 from ..errors import InputError
+from ..store.plan import Plan
+from . import chat
 
 KIND = b"published"
 # Where a tokeniser's settings ask for it, the space before each of these is removed.
 TIDY = re.compile(r" ([.?!,]|n't|'m|'s|'ve|'re)| (') ")
+BLANK = re.compile(r"<extra_id_\d+>")  # T5 answers each blank after its mark
+# GPT-2 spells each byte as one visible character, in this order.
+VISIBLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
+BYTES = {chr(byte): byte for byte in VISIBLE} | {
+    chr(256 + i): byte for i, byte in enumerate(sorted(set(range(256)) - set(VISIBLE)))
+}
+BREAK = "\ufdd0"  # Unicode keeps this character for a program's own use
 
 
 class PublishedTokenizer(Tokenizer):
@@ -36,6 +45,46 @@ class PublishedTokenizer(Tokenizer):
         if self.theirs.get_vocab_size() > size:
             raise ValueError(f"it has more tokens than the model's {size:,}")
         self.about, self.tasks, self.special, self.size = about, tasks, special, size
+        is_bpe = type(self.theirs.model).__name__ == "BPE"  # its spaces are real ones
+        self.tidies = about.get("clean_up_tokenization_spaces") and not is_bpe
+        named = chat.named_tokens(about).get("unk_token", "<unk>")
+        self.unk = self.theirs.token_to_id(
+            getattr(self.theirs.model, "unk_token", named) or ""
+        )
+
+    def apply_settings(self) -> None:
+        """Those of tokenizer_config.json, which transformers lays over the rest."""
+        from tokenizers import AddedToken
+
+        listed = self.about["added_tokens_decoder"]
+        tokens = [listed[i] for i in sorted(listed, key=int)]
+        tokens += [
+            {"content": name, "special": True}
+            for name in chat.named_tokens(self.about).values()
+        ]
+        for token in tokens:
+            name, added = token["content"], self.added().values()
+            has_row = self.theirs.token_to_id(name) is not None
+            if name not in (x.content for x in added) and (
+                has_row or self.theirs.get_vocab_size() < self.size
+            ):
+                self.theirs.add_tokens([AddedToken(**token)])
+        adds_space = "".join(self.split("a")).startswith(("Ġ", "▁"))
+        as_it_is = {"add_prefix_space": adds_space, "split_special_tokens": False}
+        for key, value in (as_it_is | {"auto_map": None}).items():
+            if self.about.get(key) not in (None, value):
+                raise InputError(
+                    f"{key}={self.about[key]!r:.80} in this model's "
+                    "tokenizer_config.json is not implemented here."
+                )
+
+    def added(self) -> dict[int, Any]:
+        return dict(self.theirs.get_added_tokens_decoder())
+
+    def fit_to(self, plan: Plan) -> None:
+        self.prefix = self.prefix_for(plan.languages) or ""
+        if context := plan.settings.get("context"):
+            self.most_tokens = min(self.most_tokens, context - 1)
 
     def state(self) -> bytes:
         parts = self.theirs.to_str(), self.about, self.tasks, self.special, self.size
@@ -63,14 +112,28 @@ class PublishedTokenizer(Tokenizer):
         return list(self.theirs.encode(text, add_special_tokens=False).ids)
 
     def decode(self, ids: Iterable[int], unknown: Sequence[str] = ()) -> str:
-        text: str = self.theirs.decode(list(ids))
-        tidy = self.about.get("clean_up_tokenization_spaces")
-        return TIDY.sub(r"\1\2", text) if tidy else text
+        """Without the special tokens, except those that stand for some text."""
+        kept = [i for i in ids if i not in self.hidden]
+        text: str = self.theirs.decode(kept, skip_special_tokens=False)
+        return TIDY.sub(r"\1\2", text) if self.tidies else text
+
+    @cached_property
+    def hidden(self) -> set[int]:
+        added = self.added().items()
+        special = {i for i, x in added if x.special and not BLANK.fullmatch(x.content)}
+        return special - {self.unk}
+
+    def continued(self, text: str, ids: list[int]) -> str:
+        before = self.encode(text)
+        return text + self.decode(before + ids)[len(self.decode(before)) :]
+
+    def ways_to_join(self, text: str, more: str) -> list[str]:
+        return [text + more]
 
     def settled(self, text: str) -> str:
         """Not half of a character's bytes, nor a space that may yet be tidied away."""
-        tidy = self.about.get("clean_up_tokenization_spaces")
-        return re.sub(r" \S{0,2}$", "", text) if tidy else text.rstrip("\ufffd")
+        text = text.rstrip("\ufffd")
+        return re.sub(r" \S{0,2}$", "", text) if self.tidies else text
 
     def pieces(self, text: str) -> list[str]:
         return list(map(self.piece, self.encode(text)))
@@ -78,14 +141,18 @@ class PublishedTokenizer(Tokenizer):
     def piece(self, id: int) -> str:
         token: str = self.theirs.id_to_token(id) or f"<{id}>"  # a row with no token
         if "▁" not in token:  # it may be bytes, in a code of their own
-            token = self.theirs.decode([id], skip_special_tokens=False) or token
+            text = self.theirs.decode([id], skip_special_tokens=False)
+            if "\ufffd" not in text:
+                token = text or token
+            elif set(token) <= BYTES.keys() and not token.startswith("<0x"):
+                raw = bytes(map(BYTES.__getitem__, token))  # a part of a letter
+                token = raw.decode("utf-8", "backslashreplace")
         return token.replace(" ", "▁").replace("\n", "⏎")
 
     def unknown_words(self, text: str) -> list[str]:
         found = self.theirs.encode(text, add_special_tokens=False)
         places = zip(found.ids, found.offsets, strict=True)
-        unknown = self.theirs.token_to_id("<unk>")
-        return [text[start:end] for i, (start, end) in places if i == unknown]
+        return [text[start:end] for i, (start, end) in places if i == self.unk]
 
     # Translating
 
@@ -97,6 +164,11 @@ class PublishedTokenizer(Tokenizer):
     def prefix_for(self, langs: Sequence[str] | None) -> str | None:
         source, target = (code(name) or name for name in langs or ("", ""))
         return self.pairs().get((source, target))
+
+    def task_in(self, text: str) -> str:
+        """The prefix of one of the model's tasks, if the text begins with one."""
+        prefixes = (task.get("prefix", "") for task in self.tasks.values())
+        return max((x for x in prefixes if text.startswith(x)), key=len, default="")
 
     def describe_pairs(self) -> str:
         return ", ".join(" ".join(pair) for pair in self.pairs()) or "none"
@@ -112,33 +184,21 @@ class PublishedTokenizer(Tokenizer):
 
     def opening(self, text: str) -> list[int]:
         """A text to be continued. Some tokenisers put a start token before it."""
-        return list(self.theirs.encode(text).ids) or [self.special.bos]
+        return list(self.theirs.encode(text).ids)
 
     def question(self, text: str) -> list[int]:
-        """The text as the user's turn in a chat. The template runs in a sandbox."""
-        from jinja2.sandbox import ImmutableSandboxedEnvironment
-
-        def refuse(message: str) -> NoReturn:
-            raise ValueError(message)
-
-        sandbox = ImmutableSandboxedEnvironment(
-            trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
-        )
-        tokens = {
-            key: x.get("content") if isinstance(x, dict) else x
-            for key, x in self.about.items()
-            if key.endswith("_token")
-        }
-        try:
-            chat = sandbox.from_string(self.template or "").render(
-                messages=[{"role": "user", "content": text}],
-                add_generation_prompt=True,
-                raise_exception=refuse,
-                strftime_now=datetime.now().strftime,
-                **tokens,
-            )
-        except Exception as error:  # a template can raise anything
-            raise InputError(
-                f"This model's chat template fails ({error}). --no-chat leaves it out."
-            ) from None
-        return self.encode(chat) or [self.special.bos]
+        """The text as the user's turn in a chat. A typed control token stays text."""
+        template, theirs, typed = self.template or "", self.theirs, text
+        for token in self.added().values():
+            if token.special or token.content in template:
+                text = text.replace(token.content, BREAK.join(token.content))
+        if text != typed:  # BREAK hides a token until the control tokens are found
+            definition = json.loads(theirs.to_str())
+            removal = {"type": "Replace", "pattern": {"String": BREAK}, "content": ""}
+            steps = list(filter(None, [removal, definition["normalizer"]]))
+            definition["normalizer"] = {"type": "Sequence", "normalizers": steps}
+            for token in definition["added_tokens"]:
+                token["normalized"] = False
+            theirs = theirs.from_str(json.dumps(definition))
+        turns = chat.render(template, [{"role": "user", "content": text}], self.about)
+        return theirs.encode(turns, add_special_tokens=False).ids or [self.special.bos]

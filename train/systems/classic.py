@@ -90,8 +90,8 @@ class ClassicRun(Run):
 
     def explain(self, sentence: str, beam: int | None = None) -> list[str]:
         """The rules that fired, or the words or phrases that were used."""
-        words = [] if self.too_long(sentence) else self.words(sentence)
-        return list(self.model.explain(words, **self.stack(beam)))
+        parts, stack = self.parts(normalize(sentence)), self.stack(beam)
+        return [x for p in parts for x in self.model.explain(self.words(p), **stack)]
 
     def stack(self, beam: int | None) -> dict[str, int]:
         if beam and not self.takes_beam:

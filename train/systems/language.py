@@ -3,10 +3,11 @@
 from typing import Any, ClassVar
 
 from tinyattn.models import LanguageModel, Translator, search
+from tinyattn.models.blocks import ROWS
 from tinyattn.models.classic.ngram import NGram
 
 from ..console import quoted, say
-from ..data import Corpus, Data, Langs, Pair, load_text
+from ..data import MAX_TOKENS, Corpus, Data, Langs, Pair, load_text
 from ..data.batches import as_examples
 from ..data.corpus import load_lines
 from ..errors import InputError
@@ -25,11 +26,12 @@ class LanguageRun(WritingRun):
     models = {"lm": LanguageModel}
     base: ClassVar[Any] = LanguageModel
     translates = False
+    reads_exactly = False  # whether its tokeniser has ids for every kind of space
 
     @classmethod
     def read_corpus(cls, data: Data, langs: Langs, encoding: str | None) -> Corpus:
         refuse_langs(langs)
-        return load_text(data, encoding)
+        return load_text(data, encoding, cls.reads_exactly)
 
     def demonstration(self) -> str:
         return "".join(f"\n  {self.generate(seed=seed)}" for seed in range(5))
@@ -49,7 +51,7 @@ class LanguageRun(WritingRun):
         self, sources: Data, split: str, langs: Langs, encoding: str | None
     ) -> list[Pair]:
         refuse_langs(langs)
-        lines, notes = load_lines(sources, encoding, split)
+        lines, notes = load_lines(sources, encoding, split, self.reads_exactly)
         for note in notes:
             say(note)
         return lines
@@ -59,7 +61,7 @@ class LanguageRun(WritingRun):
     ) -> dict[str, Any]:
         if beam is not None or length_penalty is not None:
             raise InputError("A language model is scored with no search, so no beam.")
-        count = len(as_examples(pairs, self.tokenizer))
+        count = len(self.examples(pairs))
         return self.measure_perplexity(pairs) | {"sentences": count}
 
     def test(self) -> dict[str, Any]:
@@ -76,24 +78,42 @@ class LanguageRun(WritingRun):
     ) -> Reading:
         if translation is not None or beam is not None:
             raise InputError("A language model has no translation or beam: give text.")
-        ids, words = self.attended_ids(sentence), self.tokenizer.pieces(sentence)
-        special = self.model.special
-        start, end = map(self.tokenizer.piece, (special.bos, special.eos))
-        return Reading([], ids, [start, *words], [*words, end])
+        self.attended_ids(sentence)
+        first, *ids = self.opening(sentence)
+        labels = list(map(self.tokenizer.piece, [first, *ids]))
+        typed = iter(self.tokenizer.unknown_words(sentence))
+        labels = [next(typed, x) if x == "<unk>" else x for x in labels]
+        end = self.tokenizer.piece(self.model.special.eos)
+        return Reading([first], ids, labels, [*labels[1:], end])
 
-    def attention(
-        self, sentence: str, translation: str | None = None, beam: int | None = None
-    ) -> AttentionMap:
+    def picture(self, pair: Reading) -> AttentionMap:
         """Where each word of the text looks among those before it."""
-        text = self.reading(sentence, translation, beam)
 
         def picture_of(model: Translator) -> AttentionMap:
-            _, maps = search.force(model, [], text.target)
+            _, maps = search.force(model, [], pair.target)
             if "self 1" not in maps:
-                return Run.attention(self, sentence)
-            return of_text(text.columns, maps)
+                return Run.attention(self, "")
+            return of_text(pair.columns, maps)
 
-        return self.detailed(text, picture_of)
+        return self.detailed(pair, picture_of)
+
+    def opening(self, text: str) -> list[int]:
+        """The ids of a text, which begin as each line did in training."""
+        return [self.model.special.bos, *self.ids(text)]
 
     def prompt(self, text: str, chat: bool) -> Prompt:
-        return Prompt([], [self.model.special.bos, *self.ids(text)], is_question=False)
+        return Prompt([], self.opening(text), is_question=False)
+
+    def room(self, prompt: Prompt) -> float:
+        is_learned = self.plan.settings.get("positions") == "learned"
+        return ROWS - len(prompt.ids) + 1 if is_learned else super().room(prompt)
+
+    def score(self, sentence: str, translation: str) -> float:
+        """log p that a prompt goes on with this text. The line need not end there."""
+        prompt = self.prompt(sentence, chat=False)
+        more = self.tokenizer.continuation(sentence, translation)
+        if len(more) >= (room := min(self.room(prompt), MAX_TOKENS + 1)):
+            raise InputError(f"{len(more):,} tokens are too many; {room - 1} at most.")
+        self.name_unknown_words([sentence, translation])
+        log_p = self.forced(prompt.ids[:1], prompt.ids[1:] + more)
+        return float(log_p[len(prompt.ids) - 1 : -1].sum())

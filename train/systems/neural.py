@@ -14,10 +14,18 @@ from tinyattn import backend, fused
 from tinyattn.fused import tiles
 from tinyattn.mode import mode
 from tinyattn.models import Translator, search
+from tinyattn.models.translator import Ids
 
 from ..console import say
-from ..data import MAX_TOKENS, Corpus, Pair, Tokenizer, split_words
-from ..data.batches import Batch, arrays, as_examples, make_batches, target_tokens
+from ..data import Corpus, Pair, Tokenizer, split_words
+from ..data.batches import (
+    Batch,
+    Example,
+    arrays,
+    as_examples,
+    make_batches,
+    target_tokens,
+)
 from ..data.tokenizers import WordTokenizer, tokenizer_from_bytes
 from ..errors import InputError
 from ..pictures.attention import AttentionMap, GradientMap, of_gradients
@@ -73,8 +81,9 @@ class NeuralRun(Run):
     ) -> Run:
         backend.module_for(device)
         tokenizer = tokenizer_from_bytes(saved["tokenizer"].tobytes())
-        model = weights.new_model(build, len(tokenizer), plan)
-        model.load_state_dict(storage.section("weights", saved))
+        state = storage.section("weights", saved)
+        model = weights.new_model(build, len(tokenizer), plan, state)
+        model.load_state_dict(state)
         model = weights.ready_for_search(model.to(device))
         return cls(build, model, tokenizer, plan, path)
 
@@ -103,15 +112,18 @@ class NeuralRun(Run):
         # The other tokenisers lack only characters. Name the words that have them.
         return [word for word in split_words(text) if unknown(word)]
 
-    @property
-    def most_tokens(self) -> int:
-        return MAX_TOKENS
-
     def ids(self, text: str) -> list[int]:
         ids = self.tokenizer.encode(text)
-        if len(ids) > (most := self.most_tokens):
+        if len(ids) > (most := self.tokenizer.most_tokens):
             raise InputError(f"{len(ids):,} tokens are too many; {most} at most.")
         return ids
+
+    def examples(self, pairs: list[Pair]) -> list[Example]:
+        return as_examples(pairs, self.tokenizer)
+
+    def reader(self, source: list[int] | Ids) -> Translator:
+        """The model, ready to read this source, or this batch of sources."""
+        return self.model
 
     def map_batches(self, batches: list[Batch], f: Callable[[Batch], R]) -> list[R]:
         """f of each batch, side by side on the cores, with no dropout and no graph."""
@@ -138,10 +150,11 @@ class NeuralRun(Run):
         """e to the loss per token, without label smoothing."""
 
         def loss(batch: Batch) -> float:
+            source, target = arrays(batch, self.model.special)
             with np.errstate(all="ignore"):  # the trainer reports a NaN in words
-                return float(self.model.loss(*arrays(batch, self.model.special)).item())
+                return float(self.reader(source).loss(source, target).item())
 
-        examples = as_examples(pairs, self.tokenizer)
+        examples = self.examples(pairs)
         losses = self.map_batches(
             make_batches(examples, 256 if self.is_large else 1024), loss
         )
@@ -149,10 +162,10 @@ class NeuralRun(Run):
 
     def measure_perplexity(self, pairs: list[Pair]) -> dict[str, float]:
         """Of the pairs that are short enough; with none, there is no figure."""
-        short = len(as_examples(pairs, self.tokenizer))
+        short, most = len(self.examples(pairs)), self.tokenizer.most_tokens
         if short < len(pairs):
             say(
-                f"Left out of the perplexity, for having over {MAX_TOKENS} tokens: "
+                f"Left out of the perplexity, for having over {most} tokens: "
                 f"{len(pairs) - short:,} of {len(pairs):,}."
             )
         return {"perplexity": self.perplexity(pairs)} if short else {}
@@ -162,14 +175,20 @@ class NeuralRun(Run):
         return {}
 
     def score(self, sentence: str, translation: str) -> float:
-        """log p(translation | sentence)."""
+        """log p(translation | sentence), in one pass over the whole of each."""
         source = self.ids(self.tokenizer.prefix + sentence)
-        with fused.enabled(self.is_large and self.uses_twins()):
-            log_p, _ = search.force(self.model, source, self.ids(translation))
+        log_p = self.forced(source, self.ids(translation))
+        self.name_unknown_words([sentence, translation])
         return float(log_p.sum())
+
+    def forced(self, source: list[int], target: list[int]) -> np.ndarray:
+        """log p of each token of the target, and of the end token."""
+        with fused.enabled(self.is_large and self.uses_twins()):
+            return search.force(self.reader(source), source, target)[0]
 
     def attended_ids(self, sentence: str) -> list[int]:
         if self.ids(sentence):
+            self.name_unknown_words([sentence])
             return self.ids(self.tokenizer.prefix + sentence)
         raise InputError("The sentence is empty. Give some words to attend to.")
 
@@ -181,6 +200,15 @@ class NeuralRun(Run):
         """The sentence, with the given translation or else the beam's."""
         raise NotImplementedError
 
+    def attention(
+        self, sentence: str, translation: str | None = None, beam: int | None = None
+    ) -> AttentionMap:
+        """Where the model looks as it writes the beam's translation, or a given one."""
+        return self.picture(self.reading(sentence, translation, beam))
+
+    def picture(self, pair: inside.Reading) -> AttentionMap:
+        raise NotImplementedError
+
     def detailed(
         self, pair: inside.Reading, picture_of: Callable[[Translator], AttentionMap]
     ) -> AttentionMap:
@@ -190,7 +218,8 @@ class NeuralRun(Run):
         )
         unknown = {label for label, i in labelled if self.tokenizer.piece(i) == "<unk>"}
         saved = snapshots.saved(self.path, self.plan.recipe.get("snapshots", 0))
-        return details.detailed(self.model, pair, picture_of, sorted(unknown), saved)
+        model = self.reader(pair.source)
+        return details.detailed(model, pair, picture_of, sorted(unknown), saved)
 
     def encoder_states(self, sentence: str) -> np.ndarray:
         """(S, D): a row for each of the sentence's tokens, and for the end token."""
@@ -201,7 +230,7 @@ class NeuralRun(Run):
     ) -> dict[str, inside.Steps]:
         """For each attention layer, by name, all that it computes at every step."""
         pair = self.reading(sentence, translation, beam)
-        return inside.attention_steps(self.model, pair)
+        return inside.attention_steps(self.reader(pair.source), pair)
 
     def gradients(
         self,
@@ -214,9 +243,9 @@ class NeuralRun(Run):
         """How an output word, or each in turn, depends on each source word."""
         pair = self.reading(sentence, translation, beam)
         rows = inside.chosen_rows(word, pair.rows)
-        gradients = inside.input_gradients(self.model, pair, rows)
+        gradients = inside.input_gradients(self.reader(pair.source), pair, rows)
         try:
-            attention = self.attention(sentence, translation, beam).weights[rows]
+            attention = self.picture(pair).weights[rows]
         except InputError:  # this model has none
             attention = None
         words = [pair.rows[t] for t in rows]

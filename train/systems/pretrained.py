@@ -1,22 +1,27 @@
 """Published models, as they are or fine-tuned: T5, and the language models."""
 
+import copy
 import html
+import re
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from tinyattn import backend
 from tinyattn.models import Translator
 from tinyattn.models.pretrained import GPT2, T5, Llama
+from tinyattn.models.translator import Ids
 
 from ..console import quoted, say
-from ..data import Corpus, Langs, Pair, join_words, split_words
+from ..data import Corpus, Langs, Pair, join_words, normalize, split_words
+from ..data.batches import Example
 from ..data.corpus import looks_tokenized
-from ..data.memory import BREAK
 from ..data.tokenizers import capitalize, unpacked
 from ..errors import InputError
-from ..published import hub
+from ..published import generation, hub
 from ..published.checkpoint import Checkpoint
 from ..published.tokenizer import PublishedTokenizer
 from ..store import storage
@@ -45,6 +50,7 @@ class PretrainedRun(NeuralRun):
     }
     val_size = 200
     tokenizer: PublishedTokenizer
+    generation: dict[str, Any] = {}
     name = ""  # of a published model that has not been fine-tuned
 
     @classmethod
@@ -57,6 +63,8 @@ class PretrainedRun(NeuralRun):
         model = checkpoint.model(plan.settings).to(device).eval()
         run = cls(checkpoint.build, model, tokenizer, plan, checkpoint.folder)
         run.name = checkpoint.name
+        run.generation = generation.settings_in(checkpoint.generation())
+        tokenizer.fit_to(plan)
         return run
 
     @classmethod
@@ -176,7 +184,7 @@ def rebuilt(
             raise InputError("The saved adapters do not fit this model.")
         model.load_state_dict(state, strict=False)
     model.special = tokenizer.special
-    tokenizer.prefix = tokenizer.prefix_for(plan.languages) or ""
+    tokenizer.fit_to(plan)
     return model, tokenizer
 
 
@@ -193,28 +201,44 @@ class TextToTextRun(PretrainedRun, TranslatorRun, WritingRun):
                 f"{name} does not translate {' to '.join(plan.languages)}. The --langs "
                 f"that it knows are: {tokenizer.describe_pairs()}."
             )
-        tokenizer.prefix = prefix or ""
 
     def search(
         self, texts: list[str], beam: int | None, length_penalty: float | None
     ) -> list[list[tuple[str, float]]]:
-        untold = self.name and self.tokenizer.pairs() and not self.plan.languages
-        if texts and untold and "task" not in self.warned:
-            self.warned.add("task")
-            say(
-                "Warning: with no --langs, the text itself must name the task. This "
-                f"model knows --langs {self.tokenizer.describe_pairs()}."
+        own = self.generation
+        generation.require_only(own, generation.IN_TRANSLATE)
+        if self.needs_task and not all(map(self.tokenizer.task_in, texts)):
+            raise InputError(
+                f"Say what to translate: this model knows --langs "
+                f"{self.tokenizer.describe_pairs()}. For another task, use generate."
             )
-        return super().search(texts, beam, length_penalty)
+        penalty = (
+            own.get("length_penalty") if length_penalty is None else length_penalty
+        )
+        return super().search(texts, beam or own.get("num_beams"), penalty)
 
-    def is_several(self, text: str) -> bool:
-        """T5 learned to translate from single sentences."""
-        if self.name:
-            return bool(self.plan.languages and BREAK.search(text))
-        return super().is_several(text)
+    @property
+    def needs_task(self) -> bool:
+        return bool(self.name and self.tokenizer.pairs() and not self.plan.languages)
+
+    def parts(self, text: str) -> list[str]:
+        """T5 learned to translate single sentences, but summarises whole texts."""
+        task = self.tokenizer.task_in(text)
+        if self.plan.languages:
+            return super().parts(text)
+        if task in self.tokenizer.pairs().values():
+            return [task + part for part in super().parts(text.removeprefix(task))]
+        return [text] if text and not self.too_long(text) else []
 
     def detokenize(self, text: str, ids: list[int]) -> str:
-        return self.tokenizer.decode(ids)
+        """A word that it copies, such as a name, gets its unknown letters back."""
+        output = self.tokenizer.decode(ids)
+        for word in split_words(text) if "<unk>" in output else []:
+            read = self.tokenizer.decode(self.tokenizer.encode(word))
+            if "<unk>" in read and read != "<unk>":
+                whole = rf"(?<![\w>]){re.escape(read)}(?![\w<])"
+                output = word.join(re.split(whole, output, maxsplit=1))
+        return output
 
     def scores_words(self, pairs: list[Pair]) -> bool:
         references = [target for _, target in pairs]
@@ -237,16 +261,35 @@ class TextToTextRun(PretrainedRun, TranslatorRun, WritingRun):
 
     def prompt(self, text: str, chat: bool) -> Prompt:
         source = self.ids(self.tokenizer.prefix + text)
+        if self.plan.languages and len(self.parts(normalize(text))) > 1:
+            raise InputError("For several sentences, use translate and not generate.")
         return Prompt(source, [self.model.special.bos], is_question=True)
 
 
 class PretrainedLanguageRun(PretrainedRun, LanguageRun):
     models = {"gpt2": GPT2, "llama": Llama}
     base = GPT2 | Llama
+    reads_exactly = True
 
-    @property
-    def most_tokens(self) -> int:
-        return min(super().most_tokens, int(self.plan.settings["context"]) - 1)
+    def opening(self, text: str) -> list[int]:
+        """As its own tokeniser begins a text; or, once tuned, as its lines began."""
+        start = [self.model.special.bos]
+        if self.name:
+            return self.tokenizer.opening(text) or start
+        return start + self.tokenizer.encode(text)
+
+    def examples(self, pairs: list[Pair]) -> list[Example]:
+        """The source is the token that is read first, and so is not predicted."""
+        lines = (self.opening(line) for _, line in pairs)
+        most = self.tokenizer.most_tokens
+        return [(ids[:1], ids[1:]) for ids in lines if len(ids) - 1 <= most]
+
+    def reader(self, source: list[int] | Ids) -> Translator:
+        """GPT-2 has no start token: each text's first token takes that place."""
+        model = copy.copy(self.model)  # which shares the layers
+        first: Any = np.array(source)[..., :1]
+        model.special = model.special._replace(bos=first)
+        return model
 
     def demonstration(self) -> str:
         texts = self.generate([""] * 3, seed=0, max_tokens=30, chat=False)
@@ -259,13 +302,14 @@ class PretrainedLanguageRun(PretrainedRun, LanguageRun):
         return self.measure(self.corpus.test, beam=None)
 
     def prompt(self, text: str, chat: bool) -> Prompt:
-        asked = bool(chat and self.tokenizer.template)
+        """A tuned model has learned plain lines, so it is never asked as a chat."""
+        asked = bool(chat and self.name and self.tokenizer.template)
         if text.endswith(" ") and text.strip() and not asked:
             say(
                 "Warning: the text ends in a space. This model's tokens begin with "
                 "their space, so it goes on much better without it."
             )
-        ids = self.tokenizer.question(text) if asked else self.tokenizer.opening(text)
+        ids = self.tokenizer.question(text) if asked else self.opening(text)
         if len(ids) > (context := self.plan.settings["context"]):
             raise InputError(
                 f"The prompt has {len(ids):,} tokens, and this model reads at most "

@@ -1,12 +1,13 @@
 """A trained system, ready to translate: what `fit` returns and `load` opens."""
 
 import contextlib
-from collections import defaultdict
+import heapq
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from functools import cached_property, partial
+from itertools import chain, product
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 
@@ -31,6 +32,7 @@ from ..data.corpus import is_named
 from ..data.formats.columns import MAX_CHARACTERS
 from ..data.memory import Memory
 from ..data.named import NAMES
+from ..data.sentences import join_sentences, split_sentences
 from ..errors import InputError
 from ..pictures.attention import AttentionMap, GradientMap
 from ..store import folders, storage
@@ -42,11 +44,13 @@ from .inside import Steps
 MAX_BEAM = 100
 NOT_NEURAL = "Only a neural model has states and gradients. Try explain(sentence)."
 TOO_LONG = (
-    f"is over the limit of {MAX_TOKENS} tokens or {MAX_CHARACTERS:,} characters, so it "
-    "is left blank. Put one sentence on each line."
+    f"is over the limit of {MAX_TOKENS} tokens or {MAX_CHARACTERS:,} characters in one "
+    "sentence, so it is left blank."
 )
 CUT = "the translation was cut at the limit of twice the source's tokens, plus 10."
-SEVERAL = "several sentences, of which some may be lost. Put one on each line."
+GAP = "<unk> stands for a letter or a word that this model cannot write."
+
+Options: TypeAlias = list[tuple[str, float]]  # translations and scores, the best first
 
 
 class Cut(str):
@@ -93,7 +97,7 @@ class Run:
         beam: int | None = None,
         length_penalty: float | None = None,
     ) -> list[str]:
-        """A translation for each sentence. A blank or overlong one gives ""."""
+        """A translation for each line. A blank or overlong one gives ""."""
         found = self.nbest(sentences, beam, length_penalty)
         return [options[0][0] if options else "" for options in found]
 
@@ -103,7 +107,10 @@ class Run:
         beam: int | None = None,
         length_penalty: float | None = None,
     ) -> list[list[tuple[str, float]]]:
-        """For each sentence, the beam's translations and scores, the best first."""
+        """For each line, the beam's translations and scores, the best first.
+
+        The score of several sentences is the sum of their scores.
+        """
         if isinstance(sentences, str):
             raise InputError("Pass a list of sentences, even for one: [sentence].")
         return self.nbest_of_lines(sentences, beam, length_penalty, first_line=1)
@@ -119,32 +126,67 @@ class Run:
         texts = [normalize(line) for line in lines]
         found = self.find(texts, beam, penalty)
         self.warn_if_unlike([text for text in texts if text])
-        warnings: dict[str, list[str]] = defaultdict(list)
+        self.name_unknown_words(list(chain(*map(self.parts, texts))))
+        warnings: dict[str, list[str]] = {CUT: [], GAP: []}
         for number, (text, options) in enumerate(
             zip(texts, found, strict=True), first_line
         ):
-            if self.too_long(text):
+            best = options[0][0] if options else ""
+            if text and not options:
                 say(f"Line {number} {TOO_LONG}")
-            elif options and isinstance(options[0][0], Cut):
-                warnings[CUT].append(str(number))
-            elif self.is_several(text):
-                warnings[SEVERAL].append(str(number))
+            warnings[CUT] += [str(number)] * isinstance(best, Cut)
+            warnings[GAP] += [str(number)] * (best.count("<unk>") > text.count("<unk>"))
         for warning, numbers in warnings.items():
-            say(f"Line {listing(numbers)}: {warning}")
+            if numbers:
+                say(f"Line {listing(numbers)}: {warning}")
         return [[(str(text), score) for text, score in options] for options in found]
 
-    def is_several(self, text: str) -> bool:
-        return bool(self.memory and self.memory.is_several(text))
+    def name_unknown_words(self, texts: Sequence[str]) -> None:
+        unknown = list(dict.fromkeys(chain(*map(self.unknown_words, texts))))
+        if unknown:
+            shown = ", ".join(word[:30] for word in unknown[:20])
+            more = f" and {len(unknown) - 20:,} more" if len(unknown) > 20 else ""
+            say(f"This model does not know: {shown}{more}")
+
+    def parts(self, text: str) -> list[str]:
+        """A line, in parts like the sources that the model learned from.
+
+        Given more sentences than it is used to, a model leaves some out. A blank line
+        has no parts, and neither has one with a sentence that is too long.
+        """
+        sentences = split_sentences(text, (self.plan.languages or ["en"])[0])
+        most = int(self.memory.sentences) if self.memory else 1
+        parts = []
+        while text and sentences:
+            n = min(most, len(sentences))
+            while self.too_long(
+                part := join_sentences(sentences[:n], self.plan.tokenized)
+            ):
+                if not (n := n // 2):
+                    return []
+            parts.append(part)
+            del sentences[:n]
+        return [text] if len(parts) == 1 else parts
 
     def find(
         self, texts: list[str], beam: int | None, length_penalty: float | None = None
-    ) -> list[list[tuple[str, float]]]:
-        """`search`, where a blank or overlong text gets no translation."""
+    ) -> list[Options]:
+        """`search` on the parts of each line, whose translations are joined again."""
         check_beam(beam)
-        todo = [i for i, text in enumerate(texts) if text and not self.too_long(text)]
-        found = self.search([texts[i] for i in todo], beam, length_penalty)
-        by_line = dict(zip(todo, found, strict=True))
-        return [by_line.get(i, []) for i in range(len(texts))]
+        lines = [self.parts(text) for text in texts]
+        found = iter(self.search(list(chain(*lines)), beam, length_penalty))
+        return [self.joined([next(found) for _ in parts]) for parts in lines]
+
+    def joined(self, parts: list[Options]) -> Options:
+        """The best ways to choose one translation of each part."""
+        best = parts[0] if parts else []
+        for options in parts[1:]:
+            ways = [(a, b, x + y) for (a, x), (b, y) in product(best, options)]
+            count, best = max(len(best), len(options)), []
+            for a, b, score in heapq.nlargest(count, ways, key=lambda way: way[2]):
+                text = join_sentences([a, b], self.plan.tokenized)
+                best.append((Cut(text) if Cut in (type(a), type(b)) else text, score))
+        return best
 
     def outputs(
         self, pairs: list[Pair], beam: int | None, length_penalty: float | None = None
@@ -227,7 +269,7 @@ class Run:
     ) -> dict[str, Any]:
         outputs = self.outputs(pairs, beam, length_penalty)
         references = [target for _, target in pairs]
-        if long := sum(self.too_long(source) for source, _ in pairs):
+        if long := sum(not self.parts(source) for source, _ in pairs):
             say(f"Sources that are too long, and so count as wrong: {long:,}.")
         if cut := sum(isinstance(output, Cut) for output in outputs):
             say(f"For {cut:,} of the {len(pairs):,} sentences, {CUT}")
@@ -351,7 +393,7 @@ class Run:
         temperature: float | None = None,
         top_k: int | None = None,
         seed: int | None = None,
-        max_tokens: int = 100,
+        max_tokens: int | None = None,
         top_p: float | None = None,
         chat: bool = True,
         stream: Callable[[str], object] | None = None,

@@ -19,7 +19,7 @@ from tinyattn.models import (
 from tinyattn.models.symbols import UNK
 
 from ..console import say
-from ..data import Pair, scores
+from ..data import Pair, normalize, scores
 from ..data.batches import Batch, make_batches
 from ..data.tokenizers import LABELS
 from ..errors import InputError
@@ -120,6 +120,9 @@ class TranslatorRun(NeuralRun):
         self, sentence: str, translation: str | None, beam: int | None
     ) -> Reading:
         source, tree = self.attended_ids(sentence), None
+        if translation is None and len(self.parts(normalize(sentence))) > 1:
+            [[(translation, _), *_]] = self.find([normalize(sentence)], beam)
+            beam = None  # one pass over the whole line would leave sentences out
         if translation is None:  # the very ids that it wrote, unknown ones too
             check_beam(beam)
             with fused.enabled(self.uses_twins()):
@@ -137,11 +140,7 @@ class TranslatorRun(NeuralRun):
         columns = [*self.tokenizer.pieces(self.tokenizer.prefix + sentence), end]
         return Reading(source, target, columns, [*rows, end], tree)
 
-    def attention(
-        self, sentence: str, translation: str | None = None, beam: int | None = None
-    ) -> AttentionMap:
-        """Where the model looks as it writes the beam's translation, or a given one."""
-        pair = self.reading(sentence, translation, beam)
+    def picture(self, pair: Reading) -> AttentionMap:
         local = [m for m in self.model.modules() if isinstance(m, nn.LuongAttention)]
         window = local[0].window if local else None
         start = self.tokenizer.piece(self.model.special.bos)
@@ -149,7 +148,7 @@ class TranslatorRun(NeuralRun):
         def picture_of(model: Translator) -> AttentionMap:
             _, maps = search.force(model, pair.source, pair.target)
             if "alignment" not in maps:
-                return Run.attention(self, sentence)
+                return Run.attention(self, "")
             return of_translation(pair.columns, pair.rows, start, maps, window)
 
         return self.detailed(pair, picture_of)

@@ -16,7 +16,7 @@ import numpy as np
 from tinyattn.models import Translator
 
 from ..console import in_notebook, progress_bar, quoted, say
-from ..data import MAX_TOKENS, Pair, scores
+from ..data import Pair, Tokenizer, scores
 from ..data.batches import Batch, Example, make_batches, target_tokens
 from ..data.memory import Memory
 from ..errors import InputError
@@ -58,6 +58,8 @@ class Trainee(Protocol):
     memory: Memory | None
     summary: dict[str, Any]
 
+    @property
+    def tokenizer(self) -> Tokenizer: ...
     def length(self, text: str) -> int: ...
     def perplexity(self, pairs: list[Pair]) -> float: ...
     def val_scores(self, pairs: list[Pair]) -> dict[str, float]: ...
@@ -79,7 +81,8 @@ class Loop:
         self.job, self.run, self.plan, self.stepper = job, run, run.plan, stepper
         self.recipe, self.cluster = stepper.recipe, stepper.cluster
         self.train = train
-        short = (pair for pair in val if max(map(run.length, pair)) <= MAX_TOKENS)
+        self.most = run.tokenizer.most_tokens
+        short = (pair for pair in val if max(map(run.length, pair)) <= self.most)
         self.val = list(islice(short, run.val_size))
         self.measure: str = self.recipe.best_by
         if self.measure == "auto":
@@ -215,7 +218,7 @@ class Loop:
     def keep_if_best(self, label: str) -> dict[str, float]:
         """Score the model on val, and save it if none has been better."""
         if not self.val:
-            say(f"{label}; every val pair has over {MAX_TOKENS} tokens, so no score")
+            say(f"{label}; every val pair has over {self.most} tokens, so no score")
             self.run.save(step=self.done.steps, score=None)
             return {}
         perplexity = self.run.perplexity(self.val)

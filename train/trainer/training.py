@@ -1,5 +1,6 @@
 """Setting a neural model up for the loop: tokeniser, weights, defaults and checks."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -10,10 +11,11 @@ from tinyattn.models import Bahdanau, Translator
 from tinyattn.models.search import length_limit
 from tinyattn.models.symbols import Special
 
-from ..console import say
-from ..data import MAX_TOKENS, Corpus, Tokenizer, tokenizer_from_bytes, train_tokenizer
+from ..console import listing, say
+from ..data import Corpus, Tokenizer, tokenizer_from_bytes, train_tokenizer
 from ..data.batches import Example, as_examples, make_batches, target_tokens
 from ..data.memory import Memory
+from ..data.tokenizers import WordTokenizer
 from ..errors import InputError
 from ..pictures import plots
 from ..store import storage
@@ -37,6 +39,7 @@ R = TypeVar("R", bound=Trainee)
 Start: TypeAlias = Callable[[Job, Corpus, Any], tuple[Translator, Tokenizer]]
 
 SMALL_CORPUS = 25_000  # pairs
+MOST_SPOILED = 0.05  # the share of pairs that may have letters that the model lacks
 
 
 def check_job(job: Job) -> None:
@@ -53,6 +56,8 @@ def train(job: Job, corpus: Corpus, make_run: Callable[..., R], start: Start) ->
     tell = say if first else lambda message: None
     saved = cluster.from_first(last_save(job.folder) if first else None)
     model, tokenizer = start(job, corpus, saved and saved[0])
+    if job.plan.init and not saved and not isinstance(tokenizer, WordTokenizer):
+        check_letters(corpus, tokenizer, tell)
     examples = usable_examples(corpus, tokenizer, model.special, tell)
     optimizer = own_optimizer(job, model)
     plan = completed_plan(job, model, examples, optimizer)
@@ -129,8 +134,9 @@ def starting_point(
     else:
         kind, size = plan.recipe["tokenizer"], plan.recipe["vocabulary"]
         tokenizer = train_tokenizer(corpus, kind, size)
-    model = new_model(job.build, len(tokenizer), plan)
-    state = adapters_of(model) | storage.section("weights", saved or {})
+    state = storage.section("weights", saved or {})
+    model = new_model(job.build, len(tokenizer), plan, state)
+    state = adapters_of(model) | state
     if saved and from_parent:
         load_what_fits(model, state)
     elif saved:
@@ -141,14 +147,36 @@ def starting_point(
     return model.to(job.device), tokenizer
 
 
+def check_letters(
+    corpus: Corpus, tokenizer: Tokenizer, tell: Callable[[str], None]
+) -> None:
+    """Fine-tuning keeps the tokeniser, so it cannot teach a model new letters."""
+    letters = set().union(*(source + target for source, target in corpus.train))
+    lacking = {letter for letter in letters if tokenizer.unknown_words(letter)}
+    spoiled = [x for s, t in corpus.train if (x := sorted(lacking & set(s + t)))]
+    counts = Counter(letter for found in spoiled for letter in found)
+    share = len(spoiled) / len(corpus.train)
+    problem = (
+        f"The model's tokeniser lacks {listing([x for x, _ in counts.most_common()])}. "
+        f"Such letters are in {share:.1%} of the training examples"
+    )
+    if share > MOST_SPOILED:
+        raise InputError(
+            f"{problem}, and fine-tuning cannot add them. Replace them in the data, "
+            "start from a model that has them, or train a new model without --init."
+        )
+    if spoiled:
+        tell(f"{problem}, where it learns <unk> in their place.")
+
+
 def usable_examples(
     corpus: Corpus, tokenizer: Tokenizer, special: Special, tell: Callable[[str], None]
 ) -> list[Example]:
-    train = as_examples(corpus.train, tokenizer)
+    train, most = as_examples(corpus.train, tokenizer), tokenizer.most_tokens
     if not train:
-        raise InputError(f"Every pair has over {MAX_TOKENS} tokens. Split them up.")
+        raise InputError(f"Every pair has over {most} tokens. Split them up.")
     if dropped := len(corpus.train) - len(train):
-        tell(f"Pairs dropped for having over {MAX_TOKENS} tokens: {dropped:,}.")
+        tell(f"Pairs dropped for having over {most} tokens: {dropped:,}.")
     if long := sum(
         len(target) > length_limit(source) for source, target in train if source
     ):

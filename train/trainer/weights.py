@@ -7,6 +7,7 @@ import numpy as np
 
 from tinyattn import nn, noise
 from tinyattn.models import Translator
+from tinyattn.models.blocks import Positions
 from tinyattn.nn.module import contents
 
 from ..console import listing, say
@@ -20,11 +21,17 @@ M = TypeVar("M", bound=Translator)
 MOST_PARAMETERS = 10**9
 
 
-def new_model(build: Build, vocab_size: int, plan: Plan) -> Translator:
-    """Its weights depend on the seed alone."""
+def new_model(
+    build: Build, vocab_size: int, plan: Plan, saved: Arrays | None = None
+) -> Translator:
+    """Its weights depend on the seed alone. It is ready to load the `saved` ones."""
     refuse_huge(build, plan.settings)
     with noise.seeded(plan.seed):
         model: Translator = construct(build, vocab_size, **plan.settings)
+    for name, part in contents(model):  # a stored run keeps its table of 128 positions
+        table = (saved or {}).get(f"{name}.table.weight", ())
+        if isinstance(part, Positions) and part.kind == "learned" and len(table) == 128:
+            part.table.weight.data = part.table.weight.data[:128]
     return prepared(model, plan)
 
 

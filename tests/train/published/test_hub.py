@@ -1,7 +1,6 @@
 """Downloads, from a stand-in for the hub on this machine's loopback address."""
 
 import hashlib
-import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -31,12 +30,12 @@ class Hub(BaseHTTPRequestHandler):
         files = {file.name: file for file in hub.folder.iterdir()}
         if "/owner/model/" not in path:
             return self.answer(401, X_Error_Code="RepoNotFound")
-        if path.startswith("/api/"):
-            siblings = [{"rfilename": name} for name in files]
-            about = {"id": "owner/model", "sha": hub.commit, "siblings": siblings}
-            return self.answer(200, json.dumps(about).encode())
+        if hub.busy:
+            return self.answer(hub.busy.pop())
         if hub.gated:
             return self.answer(401, X_Error_Code="GatedRepo")
+        if path.rpartition("/")[2] not in files:
+            return self.answer(404, X_Error_Code="EntryNotFound")
         body = files[path.rpartition("/")[2]].read_bytes()
         tag = hashlib.sha256(body).hexdigest()
         return self.answer(200, body, ETag=tag, X_Repo_Commit=hub.commit)
@@ -48,6 +47,8 @@ class Hub(BaseHTTPRequestHandler):
 def hub(published, tmp_path, monkeypatch):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Hub)
     vars(server).update(folder=published("t5"), asked=[], gated=False, commit="a" * 40)
+    server.busy = []  # the statuses of the next answers
+    monkeypatch.setattr("time.sleep", lambda seconds: None)  # between the retries
     address = f"http://127.0.0.1:{server.server_port}"
     url = address + "/{repo_id}/resolve/{revision}/{filename}"
     settings = {"ENDPOINT": address, "HUGGINGFACE_CO_URL_TEMPLATE": url}
@@ -103,8 +104,22 @@ def test_each_failure_has_its_own_short_message(hub, capsys):
     assert "not a model's name" in refusal(capsys, "generate", "hf:../../x")
     hub.gated = True
     assert "is gated" in refusal(capsys, "generate", NAME)
+    hub.gated = False
+    (hub.folder / "tokenizer.json").unlink()
+    assert "has no tokenizer.json" in refusal(capsys, "generate", NAME)
     (hub.folder / "model.safetensors").unlink()
-    assert "pickle" in refusal(capsys, "generate", NAME)
+    assert "has no model.safetensors" in refusal(capsys, "generate", NAME)
+    (hub.folder / "adapter_config.json").write_text("{}", "utf-8")
+    assert "adapter_config.json" in refusal(capsys, "generate", NAME)
     hub.shutdown()
     hub.server_close()
-    assert "needs a network" in refusal(capsys, "generate", NAME)
+    assert "needs a network" in refusal(capsys, "generate", "hf:owner/new")
+
+
+@pytest.mark.parametrize(("status", "cause"), [(429, "too many"), (503, "is busy")])
+def test_a_busy_hub_is_asked_again_and_then_named(hub, capsys, status, cause):
+    hub.busy = [status] * 100
+    said = refusal(capsys, "generate", NAME)
+    assert cause in said and f"status {status}" in said and "network" not in said
+    hub.busy = [status] * 3
+    assert load(NAME).path.name == hub.commit

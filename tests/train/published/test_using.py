@@ -19,7 +19,7 @@ EN_FR = "--langs", "en", "fr"
 def test_langs_put_the_models_own_prefix_before_the_source(published, capsys):
     folder = published("t5")
     [told] = load(folder).translate(["English to French: The cat."])
-    assert "with no --langs" in capsys.readouterr().err
+    assert "knows --langs en fr" in refusal(capsys, "translate", folder, "The cat.")
     assert load(folder, langs=("English", "fra")).translate(["The cat."]) == [told]
     out, _ = command(capsys, "translate", folder, *EN_FR, "The cat.", "--json")
     assert json.loads(out) == [told]
@@ -184,9 +184,6 @@ def test_other_mistakes_get_a_short_message(published, capsys, monkeypatch):
 
 
 def test_text_that_a_published_model_takes_badly_gets_a_warning(published, capsys):
-    run = load(published("t5"), langs=("en", "fr"))
-    assert run.is_several("The cat sleeps. It rains.")
-    assert not run.is_several("The cat sleeps.")
     run = load(published("gpt2"))
     for text, warned in [("The cat", False), ("The cat ", True)]:
         run.next_words(text)

@@ -83,19 +83,6 @@ def test_a_run_of_format_1_reads_its_training_text_again(tmp_path, capsys):
     assert "3 of the 3 scored sources" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize(
-    ("line", "several"),
-    [
-        ("The red cat sleeps. The black dog eats.", True),
-        ("The red cat sleeps! the black dog eats", True),
-        ("Mr. Fox eats at 3.30, e.g. today.", False),
-    ],
-)
-def test_several_sentences_on_a_line_are_named(folders, capsys, line, several):
-    err = command(capsys, "translate", folders / "typed", "The red cat eats.", line)[1]
-    assert ("Line 2: several sentences" in err) == several
-
-
 def test_on_real_text_only_the_other_language_is_suspected():
     real_data("multi30k")
     corpus = load_corpus(["multi30k"])

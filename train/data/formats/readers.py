@@ -86,8 +86,10 @@ def plain_lines(file: File, encoding: str | None, notes: list[str]) -> list[str]
     text, _ = side_text(file, encoding)
     if is_table(text) or file.inner.endswith(TABLE_SUFFIXES):
         return texts_in(file, encoding, text, notes)
-    lines = [(n, normalize(line)) for n, line in enumerate(split_lines(text), 1)]
-    return [line for _, line in without_markup(file, text, lines, notes)]
+    typed = dict(enumerate(split_lines(text), 1))
+    lines = {n: normalize(line) for n, line in typed.items()}
+    kept = without_markup(file, text, list(lines.items()), notes)
+    return [typed[n] if line == lines.get(n) else line for n, line in kept]
 
 
 def texts_in(

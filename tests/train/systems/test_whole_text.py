@@ -1,0 +1,123 @@
+"""Every sentence of a line is translated, and a language model reads its prompt."""
+
+import math
+
+import numpy as np
+import pytest
+
+from support.runs import PAIRS, command, train
+from tinyattn.train import fit, load
+
+SOURCES = [source for source, _ in PAIRS]
+EXACT = {"tune_on": 0}
+
+
+@pytest.fixture(scope="module", params=["transformer", "phrase-smt"])
+def run(request, tmp_path_factory):
+    out = tmp_path_factory.mktemp("runs") / "run"
+    if request.param == "transformer":
+        return load(train(out, "transformer", steps=120).path)
+    return fit("phrase-smt", PAIRS, out=out, settings=EXACT, evaluate=False)
+
+
+@pytest.fixture(scope="module")
+def neural(tmp_path_factory):
+    return train(tmp_path_factory.mktemp("runs") / "run", steps=60)
+
+
+@pytest.fixture(scope="module")
+def lm(tmp_path_factory):
+    out = tmp_path_factory.mktemp("runs") / "lm"
+    return train(out, "lm", {"positions": "learned"}, data={"train": SOURCES}, steps=40)
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        SOURCES[:2],
+        SOURCES * 3,  # over 500 tokens in all
+        ["Hi Ann!", "Do not pay Bob.", "He is in the USA.", "Call me at 10.", "Ask."],
+        ["Dr. Fox eats 3.5 kg, i.e. Tom's cat.", "Talk to me.", "Is the dog red?"],
+        ['"The red cat sleeps.', "The black dog eats.", 'The fox runs."'],
+        ["1. The red cat eats approx. 60 kg.", '"Why?" the dog eats.'],
+    ],
+)
+def test_a_paragraph_is_its_sentences_translated_in_order(run, sentences):
+    alone = run.translate(sentences, beam=2)
+    assert run.translate([" ".join(sentences)], beam=2) == [" ".join(alone)]
+
+
+@pytest.mark.parametrize(
+    "line", ["Dr. Smith eats 3.5 kg.", "Ms. Fox (Mr. Wolf) eats, e.g. at 3 p.m. today."]
+)
+def test_one_sentence_is_searched_in_one_piece(neural, line):
+    [[(text, score), *_]] = neural.nbest([line], length_penalty=0)
+    assert score == pytest.approx(neural.score(line, text), abs=1e-3)
+
+
+def test_the_n_best_of_a_paragraph_are_the_best_sums(neural):
+    first, second = neural.nbest(SOURCES[:2], beam=3)
+    ways = [(f"{a} {b}", x + y) for a, x in first for b, y in second]
+    [found] = neural.nbest([" ".join(SOURCES[:2])], beam=3)
+    assert dict(found) == pytest.approx(dict(sorted(ways, key=lambda w: -w[1])[:3]))
+
+
+def test_evaluate_and_attention_have_the_translation_that_translate_gives(neural):
+    line = " ".join(SOURCES[:3])
+    [text] = neural.translate([line])
+    assert neural.evaluate([(line, text)])["exact_match"] == 100
+    assert neural.attention(line).target == neural.attention(line, text).target
+
+
+def test_a_run_that_learned_from_paragraphs_gets_as_many_sentences(tmp_path):
+    both = zip(PAIRS, PAIRS[7:], strict=False)
+    twos = [(f"{a} {b}", f"{c} {d}") for (a, c), (b, d) in both]
+    run = load(train(tmp_path / "run", data=twos, steps=30).path)
+    lines = [source for source, _ in twos[:3]]
+    [[(text, score), *_]] = run.nbest(lines[:1], length_penalty=0)
+    assert score == pytest.approx(run.score(lines[0], text), abs=1e-3)
+    assert run.translate([" ".join(lines)]) == [" ".join(run.translate(lines))]
+
+
+def test_python_names_unknown_words_as_the_command_line_does(neural, lm, capsys):
+    notice = "This model does not know: gnu\n"
+    assert command(capsys, "translate", neural.path, "The gnu eats.")[1] == notice
+    for ask in (
+        lambda text: neural.translate([text]),
+        lambda text: neural.score(text, "Le chat mange."),
+        neural.attention,
+        neural.gradients,
+        lm.generate,
+        lm.next_words,
+    ):
+        ask("The gnu eats.")
+        assert capsys.readouterr().err.count(notice) == 1
+
+
+def test_fine_tuning_refuses_letters_that_the_tokeniser_lacks(tmp_path, capsys):
+    first = train(tmp_path / "first", settings={"tokenizer": "char"}, steps=1)
+    data = tmp_path / "new.tsv"
+    data.write_text("".join(f"{s}\tLe 猫 {t}\n" for s, t in PAIRS), "utf-8")
+    words = "train", "--init", first.path, "--data", data, "--out", tmp_path / "run"
+    err = command(capsys, *words, status=2)[1]
+    assert "lacks 猫" in err and "100.0%" in err
+
+
+@pytest.mark.parametrize(
+    ("prompt", "more"), [("The red", " cat"), ("The", "black"), ("", "The")]
+)
+def test_a_language_model_scores_a_text_after_its_prompt(lm, prompt, more):
+    p = dict(lm.next_words(prompt, 100))[more.strip().lower()]
+    assert lm.score(prompt, more) == pytest.approx(math.log(p), abs=1e-4)
+    whole = lm.score(prompt, more) + lm.score(f"{prompt} {more}", " dog eats.")
+    assert lm.score(prompt, f"{more} dog eats.") == pytest.approx(whole, abs=1e-4)
+
+
+@pytest.mark.parametrize("place", [299, 498])
+def test_every_place_has_its_own_learned_position(lm, place):
+    run, prompt = load(lm.path), "cat " * place
+    before = run.next_words(prompt), run.next_words(f"{prompt} dog")
+    table = run.model.decoder.positions.table.weight
+    table.data = np.where(np.arange(len(table))[:, None] == place + 1, 0, table.data)
+    assert run.next_words(prompt) == before[0]
+    assert run.next_words(f"{prompt} dog") != before[1]
