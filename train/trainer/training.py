@@ -157,16 +157,16 @@ def check_letters(
     counts = Counter(letter for found in spoiled for letter in found)
     share = len(spoiled) / len(corpus.train)
     problem = (
-        f"The model's tokeniser lacks {listing([x for x, _ in counts.most_common()])}. "
-        f"Such letters are in {share:.1%} of the training examples"
+        f"The model's tokeniser lacks {listing([x for x, _ in counts.most_common()])} "
+        f"(in {share:.1%} of the training examples)"
     )
     if share > MOST_SPOILED:
         raise InputError(
-            f"{problem}, and fine-tuning cannot add them. Replace them in the data, "
+            f"{problem}, and fine-tuning cannot add letters. Replace them in the data, "
             "start from a model that has them, or train a new model without --init."
         )
     if spoiled:
-        tell(f"{problem}, where it learns <unk> in their place.")
+        tell(f"{problem}, so it learns <unk> in their place.")
 
 
 def usable_examples(

@@ -157,7 +157,9 @@ def test_a_published_tokeniser_gets_the_text_with_its_spaces(published, name, tm
     texts = [[*tokenizer.encode(line), 1] for line in lines]
     total = sum(sum_from(1, model, ids) for ids in texts)
     expected = math.exp(-total / sum(len(ids) - 1 for ids in texts))
-    for data in file, {"test": lines}:
+    records = tmp_path / "code.jsonl"
+    records.write_text("\n".join(json.dumps({"text": x}) for x in lines), "utf-8")
+    for data in file, records, {"test": lines}:
         found = load(folder).evaluate(data)["perplexity"]
         assert found == pytest.approx(expected, rel=1e-4)
     run = tune(folder, dict.fromkeys(["train", "val", "test"], lines))

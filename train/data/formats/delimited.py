@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ...errors import InputError
 from .files import File
 from .tables import Table
-from .text import normalize, split_lines
+from .text import split_lines
 
 SEPARATORS = {
     "|||": "||| pairs",
@@ -30,8 +30,7 @@ def delimited_table(file: File, text: str, encoding: str) -> Table:
         )
     if quoting and separator == "\t":
         table.note("removed a spreadsheet's quotes round cells.")
-    rows = split_rows(text, separator, quoting)
-    table.rows = [(line, [normalize(cell) for cell in row]) for line, row in rows]
+    table.rows = list(split_rows(text, separator, quoting))
     return table
 
 

@@ -26,6 +26,13 @@ ONE_LANGUAGE_EACH = (
 
 def single_table(file: File, encoding: str | None) -> Table:
     """One file with both languages."""
+    table = typed_table(file, encoding)
+    table.rows = [(line, list(map(normalize, cells))) for line, cells in table.rows]
+    return table
+
+
+def typed_table(file: File, encoding: str | None) -> Table:
+    """Its cells are not yet normalised."""
     raw = file.read()
     if table := binary.read_table(file.name, raw):
         return table
@@ -97,9 +104,9 @@ def texts_in(
 ) -> list[str]:
     if file.inner.endswith((".csv", ".tsv")) and text.lower().startswith("text\n"):
         return [line for _, line in one_column(file, text, notes)[1:]]
-    table = single_table(file, encoding)
+    table = typed_table(file, encoding)
     rows = [cells for _, cells in table.rows if any(cells)] or [[]]
-    labels = [label.lower() for label in table.labels or rows.pop(0)]
+    labels = [normalize(label).lower() for label in table.labels or rows.pop(0)]
     if "text" in labels or len(labels) == 1 == len(table.labels or ()):
         i = labels.index("text") if "text" in labels else 0
         lines = [" ".join(cells[i : i + 1]) for cells in rows]
@@ -115,7 +122,8 @@ def texts_in(
 def side_text(file: File, encoding: str | None) -> tuple[str, str]:
     raw = file.read()
     if table := binary.read_table(file.name, raw):  # a sheet with one column
-        return "\n".join("\t".join(cells) for _, cells in table.rows), table.encoding
+        lines = ("\t".join(map(normalize, cells)) for _, cells in table.rows)
+        return "\n".join(lines), table.encoding
     return file.decode(raw, encoding)
 
 

@@ -76,7 +76,7 @@ def as_texts(cells: list[Any]) -> list[str]:
     def as_text(cell: object) -> str:
         if isinstance(cell, list) and tokens and not {dict, list} & {*map(type, cell)}:
             cell = " ".join(map(str, cell))
-        return "" if cell is None or cell != cell else normalize(str(cell))  # or NaN
+        return "" if cell is None or cell != cell else str(cell)  # or NaN
 
     return list(map(as_text, cells))
 
