@@ -87,7 +87,8 @@ class Peer:
         mask = self.torch.ones_like(ids)
         written = self.model.generate(ids, attention_mask=mask, **options)[0]
         start = ids.shape[1] if self.tokenizer.chat_template else 0
-        return self.tokenizer.decode(written[start:], skip_special_tokens=True)
+        marks = end, self.tokenizer.pad_token_id  # <unk> and T5's blanks stay
+        return self.tokenizer.decode([i for i in written[start:] if i not in marks])
 
     def translate(self, texts):
         batch = self.tokenizer(
