@@ -3,13 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import partial
 from numbers import Real
 from pathlib import Path
 from typing import Any
 
 from .console import say
-from .data import Corpus, Data, Given, as_data, reread
+from .data import Corpus, Data, Given, as_data
 from .data.named import NAMES
 from .errors import InputError
 from .loading import model_file
@@ -126,10 +125,7 @@ def fit(
         sources = cluster.from_first(
             folders.kept_pairs(home) if first and home else None
         )
-    read = partial(
-        kind.read_corpus, plan.data or sources or [], plan.langs, plan.encoding
-    )
-    corpus = reread(read, earlier.hashes) if earlier else read()
+    corpus = kind.read_corpus(plan.data or sources or [], plan.langs, plan.encoding)
     plan = plan.with_fingerprint(corpus)
     if earlier:
         plan.require_same(earlier)

@@ -3,14 +3,14 @@
 import argparse
 import json
 import statistics
-from collections.abc import Sequence
 from typing import Any
 
 from ..command import SOURCES, add_shared
 from ..console import printable, say
-from ..data import Pair, load_text, split_words
+from ..data import Pair, split_words
 from ..data.corpus import from_parts, reading_notes
 from ..data.formats.columns import Part
+from ..data.lines import read_text
 from ..data.sources import read_parts
 from ..errors import InputError
 
@@ -27,7 +27,10 @@ def flags(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> None:
     """Print a summary, or with --pairs every pair in the order of the files."""
-    parts = read(args.sources, args.langs, args.encoding)
+    if args.sources == ["sonnets"]:
+        parts = read_text(args.sources, None, exact=False)
+    else:
+        parts = read_parts(args.sources, args.langs, args.encoding)
     everything = [pair for part in parts.values() for pair in part.pairs]
     if args.pairs:
         notes = reading_notes(args.sources, parts)
@@ -48,19 +51,6 @@ def main(args: argparse.Namespace) -> None:
     for note in notes:
         say(note)
     print(text)
-
-
-def read(
-    sources: list[str], langs: Sequence[str] | None, encoding: str | None
-) -> dict[str, Part]:
-    if sources != ["sonnets"]:
-        return read_parts(sources, langs, encoding)
-    text = load_text(sources)
-    splits = {"train": text.train, "val": text.val, "test": text.test}
-    return {
-        split: Part("sonnets", "plain text", "utf-8", [], text.langs, lines, [])
-        for split, lines in splits.items()
-    }
 
 
 def summarize(parts: dict[str, Part], pairs: list[Pair]) -> dict[str, Any]:

@@ -8,13 +8,12 @@ import numpy as np
 
 from ..errors import InputError
 from .formats import languages
-from .formats.columns import MAX_CHARACTERS, Pair, Part
+from .formats.columns import MAX_CHARACTERS, Langs, Pair, Part
 from .formats.text import SURROGATE, normalize
 
 Given: TypeAlias = Any  # a name or a path, several, pairs, a dict of splits, a Corpus
 Splits: TypeAlias = dict[str, list[Pair]]
 Data: TypeAlias = list[str] | Splits
-Langs: TypeAlias = Sequence[str] | None
 
 SPLIT_NAMES = {name: name for name in ("train", "val", "test")}
 SPLIT_NAMES |= dict.fromkeys(["valid", "validation", "dev"], "val")
@@ -72,4 +71,4 @@ def as_part(split: str, pairs: list[Pair], langs: Langs) -> Part:
         notes.append(f"{name}: pairs dropped for having {why}: {dropped:,}.")
     source, target = langs or map(languages.guess, zip(*usable, strict=True))
     names = source or "source", target or "target"
-    return Part("pairs", "Python", "Unicode", [], names, usable, notes)
+    return Part("pairs", "Python", usable, names, notes)

@@ -1,13 +1,12 @@
 """The corpora that have a name. docs/data.md gives their credits and terms."""
 
-from collections.abc import Sequence
-
 from ..errors import InputError
+from . import toy
 from .download import fetch
 from .formats import languages
-from .formats.columns import Part, read_part
+from .formats.columns import Langs, Part, read_part
 from .formats.files import File, find_files
-from .formats.readers import aligned_table, single_table
+from .formats.readers import aligned_table, both_languages
 
 NAMES = ("toy", "multi30k", "multi30k-tok", "tatoeba", "sonnets")
 
@@ -23,7 +22,7 @@ SONNETS = (
 )
 
 
-def read_named(name: str, langs: Sequence[str] | None) -> dict[str, Part]:
+def read_named(name: str, langs: Langs) -> dict[str, Part]:
     default = ("en", "de") if name.startswith("multi30k") else ("en", "fr")
     codes = [languages.labelled(lang) or lang for lang in langs or default]
     if name == "sonnets":
@@ -36,15 +35,13 @@ def read_named(name: str, langs: Sequence[str] | None) -> dict[str, Part]:
 
 
 def toy_parts(langs: list[str]) -> dict[str, Part]:
-    from . import toy
-
     if sorted(langs) != ["en", "fr"]:
         raise InputError("toy has English and French: --langs en fr, or fr en.")
     parts, order = {}, (langs[0], langs[1])
     drawn = toy.sentences(toy.TRAIN_PAIRS, toy.HELD_OUT_PAIRS)
     for split, rows in zip(("train", "val", "test"), drawn, strict=True):
         pairs = [(en, fr) if langs[0] == "en" else (fr, en) for en, fr in rows]
-        parts[split] = Part("toy", "synthetic", "built in", langs, order, pairs, [])
+        parts[split] = Part("toy", "synthetic", pairs, order, columns=langs)
     return parts
 
 
@@ -54,7 +51,7 @@ def multi30k(name: str, split: str, langs: list[str]) -> Part:
     pattern = "raw/{}.{}.gz" if name == "multi30k" else "tok/{}.lc.norm.tok.{}"
     paths = [pattern.format(MULTI30K_SPLITS[split], lang) for lang in langs]
     files = [find_files(fetch("multi30k", MULTI30K, path))[0] for path in paths]
-    return read_part(aligned_table(files, langs, None), langs)
+    return read_part(aligned_table(files, langs), langs)
 
 
 def tatoeba(langs: list[str]) -> Part:
@@ -66,7 +63,7 @@ def tatoeba(langs: list[str]) -> Part:
             f"rarer one, give the three letters that {TATOEBA} has for it."
         )
     files = find_files(fetch("tatoeba", TATOEBA, f"{code}-eng.zip"))
-    table = single_table(files[0], None)
+    table = both_languages(files[0])
     table.labels = ["en", other, ""]  # English comes first, whatever the file's name
     return read_part(table, langs)
 

@@ -19,6 +19,7 @@ from tinyattn.models.symbols import BOS, EOS, PAD, UNK
 
 from ..errors import InputError
 from .formats.columns import Pair
+from .scores import bleu, exact_match
 
 __all__ = ["BOS", "EOS", "PAD", "WORDS", "batches", "decode", "encode", "report"]
 __all__ += ["held_out", "sentences", "share_right"]
@@ -100,8 +101,6 @@ def report(
 
     Returns the BLEU of them all. This is the one function here that needs sacrebleu.
     """
-    from .scores import bleu, exact_match
-
     all_outputs: list[str] = []
     all_references: list[str] = []
     print("clauses   BLEU   exactly right")

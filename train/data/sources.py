@@ -1,27 +1,15 @@
 """What the user names as data: one file, two files, a folder or a named corpus."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-
 from ..console import listing
 from ..errors import InputError
 from . import named
-from .formats import languages, legacy, names
-from .formats.columns import Part, read_part
-from .formats.files import File, check_lines, check_size, check_total, find_files
-from .formats.names import SPLITS, side, split_of, suffix
-from .formats.readers import ONE_LANGUAGE_EACH, aligned_table, single_table
+from .formats import languages, names
+from .formats.columns import Langs, Part, read_part
+from .formats.files import File, find_files
+from .formats.names import side, split_of, suffix
+from .formats.readers import aligned_table, both_languages
 from .formats.tables import Table, join_tables
-from .given import Data, Langs, as_part
-
-
-@dataclass
-class Choice:
-    """The files of one split that are read: tables, or pairs of aligned files."""
-
-    sets: list[list[File]]
-    sides: list[str]  # of aligned files
-    by_suffix: bool = False
+from .given import Data, as_part
 
 
 def read_parts(sources: Data, langs: Langs, encoding: str | None) -> dict[str, Part]:
@@ -32,173 +20,130 @@ def read_parts(sources: Data, langs: Langs, encoding: str | None) -> dict[str, P
         return {split: as_part(split, pairs, langs) for split, pairs in sources.items()}
     if len(sources) == 1 and sources[0] in named.NAMES:
         return named.read_named(sources[0], langs)
-    found = [find_files(source) for source in sources]
-    if len(found) == 1:
-        return read_folder(sources[0], found[0], langs, encoding)
-    if [len(files) for files in found] != [1, 1]:
+    files = [file for source in sources for file in find_files(source, encoding)]
+    if len(sources) == 1:
+        return read_folder(sources[0], files, langs)
+    are_splits = len({*map(split_of, files)} - {None}) > 1 and not all(map(side, files))
+    if len(files) != 2 or are_splits:
         raise InputError(
-            "Give one file, two aligned files, or one folder with train, val and "
-            f"test files; not {' '.join(sources) or 'nothing'}."
+            "Give one file, two aligned files with one language each, or one folder "
+            f"with train, val and test files; not {' '.join(sources)}."
         )
-    files = [file for (file,) in found]
-    if len({split_of(file) for file in files} - {None}) > 1 and not all(
-        map(side, files)
-    ):
-        raise InputError(f"{' and '.join(sources)} are two splits. {ONE_LANGUAGE_EACH}")
     labels = [side(file) or "" for file in files]
     if labels[0] == labels[1] or set(labels) & set(languages.ROLES):
         labels = ["", ""]  # the order in which they were given decides
     suffixes = [suffix(file) or "" for file in files]
-    is_named = sorted(suffixes) == sorted(lang.lower() for lang in langs or ())
-    if is_named and not legacy.is_on():
+    if sorted(suffixes) == sorted(lang.lower() for lang in langs or ()):
         labels = suffixes
-    return {"all": read_part(aligned_table(files, labels, encoding), langs)}
+    return {"all": read_sets("", [files], labels, langs)}
 
 
-def read_folder(
-    name: str, files: list[File], langs: Langs, encoding: str | None
-) -> dict[str, Part]:
-    groups = {split: [f for f in files if split_of(f) == split] for split in SPLITS}
-    others = [file for file in files if split_of(file) is None]
+def read_folder(name: str, files: list[File], langs: Langs) -> dict[str, Part]:
+    groups, others = names.by_split(files)
     notes = []
-    held_out = names.paired_suffixes(groups["val"] + groups["test"])
+    held_out = names.paired_suffixes(groups.get("val", []) + groups.get("test", []))
     alike = set(held_out).intersection(names.paired_suffixes(others))
-    if not groups["train"] and len(alike) > 1 and not legacy.is_on():
-        groups["train"], others = others, []
+    if "train" not in groups and len(alike) > 1:
+        groups, others = {"train": others} | groups, []
         notes.append(f"{name}: took the files not named val or test for train.")
-    if len(files) == 1 or not (groups["train"] or (groups["val"] and groups["test"])):
+    if len(files) == 1 or not ("train" in groups or len(groups) == 2):
         groups, others = {"all": files}, []
     parts: dict[str, Part] = {}
-    first = None
+    usual, is_many = list(langs or ()), False  # the later splits follow the first
     for split, group in groups.items():
-        if group:
-            choice = choose(name, group, langs, split in ("all", "train"), first)
-            parts[split] = read_choice(name, group, choice, langs, encoding)
-            first = first or choice
+        is_main = split in ("all", "train")
+        sides, unsided = two_sides(name, group, usual, is_main)
+        sets = choose_sets(name, group, sides, is_main or is_many)
+        parts[split] = part = read_sets(name, sets, list(sides), langs)
+        used = [file for members in sets for file in members]
+        rivals = [*unsided, *(file for found in sides.values() for file in found)]
+        if unused := [file.inner for file in rivals if file not in used]:
+            part.notes.append(f"Read {part.name}, and not {listing(unused)}.")
+        if sides and not usual and "source" not in sides:
+            notes.append(f"{name}: {' to '.join(sides)}; --langs chooses.")
+        usual = list(sides) or usual
+        is_many |= is_main and bool(sides) and len(sets) > 1
     orders = {part.langs for part in parts.values()}
     if any(a != b and (b, a) in orders for a, b in orders):
-        raise InputError(
-            f"{name}: the files order their languages differently. Give --langs."
-        )
-    if first and first.sides and not langs and first.sides[0] != "source":
-        notes.append(f"{name}: {' to '.join(first.sides)}; --langs chooses.")
-    if ignored := [file.inner for file in others]:
-        notes.append(
-            f"{name}: ignored {listing(ignored)}, not named train, val or test."
-        )
+        raise InputError(f"{name}: the files differ in their direction. Give --langs.")
+    if ignored := listing([file.inner for file in others]):
+        notes.append(f"{name}: ignored {ignored}, not named train, val or test.")
     next(iter(parts.values())).notes += notes
     return parts
 
 
-def choose(
-    name: str, files: list[File], langs: Langs, is_main: bool, first: Choice | None
-) -> Choice:
-    """Choose the files of one split, in the way that `first` did for its split.
+def two_sides(
+    name: str, files: list[File], langs: list[str], is_main: bool
+) -> tuple[dict[str, list[File]], list[File]]:
+    """The files of the source and of the target, and the files of no language.
+
+    Files are told apart by their suffix, or else by a language anywhere in the name.
+    """
+    known = sorted(set(filter(None, map(side, files))))
+    ways = {suffix: names.paired_suffixes(files), side: known}
+    label = suffix if is_main and len(known) < 2 else side
+    chosen = sorted(ways[label], key=lambda s: languages.base(s) != "en")
+    for way, found in ways.items():
+        wanted = [matching(found, lang) for lang in langs]
+        if len(set(wanted) - {""}) == 2:
+            label, chosen = side if set(wanted) <= set(known) else way, wanted
+            break
+    if len(chosen) > 2:
+        raise InputError(f"{name} has {listing(chosen)}. Choose two with --langs.")
+    sides = {
+        s: [file for file in files if label(file) == s] for s in chosen if chosen[1:]
+    }
+    return sides, [file for file in files if not (sides and label(file))]
+
+
+def matching(labels: list[str], lang: str) -> str:
+    """pt_br is meant by pt_BR, and by pt if no other file is in Portuguese."""
+    code = languages.code(lang)
+    alike = [label for label in labels if code and languages.code(label) == code]
+    if lang.lower() in labels:
+        return lang.lower()
+    return alike[0] if len(alike) == 1 else ""
+
+
+def choose_sets(
+    name: str, files: list[File], sides: dict[str, list[File]], needs_all: bool
+) -> list[list[File]]:
+    """The tables of one split, or its pairs of aligned files.
 
     A val or test split with several candidates takes the first, as they are usually
     the test sets of different years. It takes all if the training files are many too.
     """
-    label: Callable[[File], str | None] = side
-    sides = sorted(set(filter(None, map(side, files))))
-    if first is None:
-        suffixes = choose_suffixes(name, files, langs, len(sides) > 1)
+    if not sides:
+        sets = [[file] for file in names.shards(files)]
+        is_clear = len(sets) == len(files)
     else:
-        suffixes = first.sides if first.by_suffix else []
-    if suffixes and set(suffixes) <= set(map(suffix, files)):
-        label, sides = suffix, suffixes
-    elif len(sides) > 1:
-        sides = choose_sides(name, sides, langs)
-    else:
-        parts = files[:1] if legacy.is_on() else names.shards(files)
-        if is_main and parts != files:
-            raise ambiguous(name, files)
-        return Choice([[file] for file in parts], [])
-
-    sources, targets = ([file for file in files if label(file) == s] for s in sides)
-    sets = [[sources[0], targets[0]]]
-    if len(sources + targets) > 2:
-        pairs = names.pair_up(sources, targets, sides)
-        if is_main or (first and len(first.sets) > 1):
-            if not pairs or names.are_versions([source for source, _ in pairs]):
-                raise ambiguous(name, files)
-            sets = pairs
-        elif pairs and not legacy.is_on():
-            sets = pairs[:1]
-    return Choice(sets, sides, label is suffix)
+        sources, targets = sides.values()
+        pairs = names.pair_up(sources, targets, list(sides))
+        are_versions = names.are_versions([source for source, _ in pairs])
+        is_clear = len(sources + targets) == 2 or bool(pairs and not are_versions)
+        sets = (pairs if needs_all else pairs[:1]) or [[sources[0], targets[0]]]
+    if needs_all and not is_clear:
+        raise InputError(
+            f"{name} holds {listing([file.inner for file in files])}. Name the file "
+            "or the two files to read, or call them train.en, train.fr, val.en, ..."
+        )
+    return sets
 
 
-def choose_suffixes(
-    name: str, files: list[File], langs: Langs, has_sides: bool
-) -> list[str]:
-    """The two suffixes to read, if the names of languages do not find the files."""
-    suffixes = names.paired_suffixes(files)
-    if len(suffixes) < 2 or legacy.is_on():
-        return []
-    wanted = [matching_suffix(suffixes, lang) for lang in langs or ()]
-    if wanted and all(wanted) and wanted[0] != wanted[1]:
-        is_plain = all(side(f) == suffix(f) for f in files if suffix(f) in wanted)
-        return [] if is_plain else wanted
-    if has_sides:
-        return []
-    if len(suffixes) > 2:
-        raise several_languages(name, suffixes)
-    return sorted(suffixes, key=lambda s: languages.base(s) != "en")
-
-
-def matching_suffix(suffixes: list[str], lang: str) -> str:
-    """pt_br is meant by pt_BR, and by pt if no other file is in Portuguese."""
-    if lang.lower() in suffixes:
-        return lang.lower()
-    code = languages.code(lang)
-    alike = [s for s in suffixes if code and languages.code(s) == code]
-    return alike[0] if len(alike) == 1 else ""
-
-
-def choose_sides(name: str, sides: list[str], langs: Langs) -> list[str]:
-    wanted = [languages.code(lang) or lang.lower() for lang in langs or ()]
-    if wanted and set(wanted) <= set(sides):
-        return wanted
-    if len(sides) == 2:
-        return sorted(sides, key=lambda s: s != "en")
-    raise several_languages(name, sides)
-
-
-def read_choice(
-    name: str, files: list[File], choice: Choice, langs: Langs, encoding: str | None
+def read_sets(
+    name: str, sets: list[list[File]], sides: list[str], langs: Langs
 ) -> Part:
-    used = [file for members in choice.sets for file in members]
-    if len(choice.sets) > 1:
-        check_total(used, name)
-    tables: dict[str, Table] = {}
-    rows = size = 0
-    for members in choice.sets:
-        if choice.sides:
-            table = aligned_table(members, choice.sides, encoding)
-        else:
-            table = single_table(members[0], encoding)
-        tables[members[0].inner] = table
-        if len(choice.sets) > 1:  # Parquet grows more than its bytes tell
-            rows += len(table.rows)
-            size += sum(len(cell) for _, cells in table.rows for cell in cells)
-            check_lines(rows, name)
-            check_size(size, name)
-    part = read_part(join_tables(name, tables), langs)
-    if len(tables) > 1:
-        inner = listing([file.inner for file in used])
-        part.notes.append(f"{name}: read {len(used):,} files as one: {inner}.")
-    label = suffix if choice.by_suffix else side
-    rivals = [f for f in files if not choice.sides or label(f) in (None, *choice.sides)]
-    if unused := [file.inner for file in rivals if file not in used]:
-        part.notes.append(f"Read {part.name}, and not {listing(unused)}.")
+    def table(files: list[File]) -> Table:
+        return aligned_table(files, sides) if sides else both_languages(files[0])
+
+    used = [file for files in sets for file in files]
+    if len(sets) == 1:
+        whole = table(used)
+    else:
+        whole = join_tables(name, ((files[0].inner, table(files)) for files in sets))
+        whole.note(
+            f"read {len(used):,} files as one: {listing([f.inner for f in used])}."
+        )
+    part = read_part(whole, langs)
+    part.encoding = " and ".join(dict.fromkeys(f.encoding or "utf-8" for f in used))
     return part
-
-
-def ambiguous(name: str, files: list[File]) -> InputError:
-    return InputError(
-        f"{name} holds {listing([file.inner for file in files])}. Name the file "
-        "or the two files to read, or call them train.en, train.fr, val.en, ..."
-    )
-
-
-def several_languages(name: str, sides: list[str]) -> InputError:
-    return InputError(f"{name} has {listing(sides)}. Choose two of them with --langs.")

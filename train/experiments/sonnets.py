@@ -21,7 +21,7 @@ from tinyattn.train import InputError
 from tinyattn.train.command import SHARED
 from tinyattn.train.data import named, normalize, toy
 from tinyattn.train.data.formats.files import find_files
-from tinyattn.train.data.formats.readers import plain_lines
+from tinyattn.train.data.formats.readers import one_language
 from tinyattn.train.experiments.kit.harness import Cell, Experiment, Result, Table
 from tinyattn.train.pictures.plots import Figure, as_typed, new_figure
 
@@ -80,8 +80,10 @@ def read(args: argparse.Namespace) -> tuple[str, list[str], list[str]]:
         text = " ".join(x.english for x in islice(toy.generate(seed=0), 300))
     else:
         name = args.text or "Shakespeare's sonnets"
-        files = find_files(args.text) if args.text else named.sonnets()
-        text = " ".join(s for f in files for s in plain_lines(f, args.encoding, []))
+        files = find_files(args.text, args.encoding) if args.text else named.sonnets()
+        text = " ".join(
+            s for f in files for _, (s,) in one_language(f).normalize().rows
+        )
         phrase = PHRASE if phrase is None and not args.text else phrase
     tokens = tokenize(text)
     if len(tokens) < 2:

@@ -11,7 +11,7 @@ from tinyattn.nest import map_nest
 
 from ..errors import InputError
 from ..store.storage import Location
-from . import heat, heat_svg, page, plots
+from . import heat, page, plots
 from .view import Tree, View
 
 ACROSS = ("translation", "source")
@@ -41,20 +41,14 @@ class AttentionMap:
     ) -> None:
         """Write a .png, .svg or .html file: of every view, or of a part of them."""
         path, part = Path(path), self.part(show, layer=layer, head=head)
-        suffix = path.suffix.lower()
-        if suffix not in (".png", ".svg", ".html"):
-            raise InputError(
-                f"Cannot draw {path.name}: end the name in .png, .svg or .html."
-            )
-        if suffix == ".png":
-            plots.save(heat.figure(part.views), path)
+        plots.check_name(path, ".png, .svg or .html")
+        if path.suffix.lower() == ".html":
+            plots.write(part.html().encode(), path)
         else:
-            plots.write(
-                (part.svg() if suffix == ".svg" else part.html()).encode(), path
-            )
+            heat.drawn(part.views).save(path)
 
     def svg(self) -> str:
-        return heat_svg.drawn(self.views)
+        return heat.drawn(self.views).svg()
 
     def html(self) -> str:
         return page.whole(self.views, self.tree)
@@ -67,7 +61,10 @@ class AttentionMap:
         head: int | None = None,
     ) -> "AttentionMap":
         """Only that view, layer or head. Layers and heads count from 1."""
-        views = self.views if show is None else {show: self.view(show)}
+        if show not in (None, *self.views):
+            names = ", ".join(self.views)
+            raise InputError(f"This model has no map named {show!r}; it has {names}.")
+        views = self.views if show is None else {show: self.views[show]}
         if layer is None and head is None:
             return replace(self, views=views)
         several = {k: v for k, v in views.items() if v.weights.shape[:2] != (1, 1)}
@@ -83,19 +80,12 @@ class AttentionMap:
         weights = last.weights[-1].mean(axis=0)
         return AttentionMap(last.columns, last.rows, weights, views, tree=self.tree)
 
-    def view(self, name: str) -> View:
-        if name not in self.views:
-            raise InputError(
-                f"This model has no map named {name!r}; it has {', '.join(self.views)}."
-            )
-        return self.views[name]
-
     def _repr_html_(self) -> str:
         return page.framed(self.views, self.tree)
 
     def _repr_png_(self) -> bytes:
         """The first view, for where a notebook is shown without its HTML."""
-        return plots.render(heat.figure(dict([*self.views.items()][:1])), "png")
+        return heat.drawn(dict([*self.views.items()][:1]))._repr_png_()
 
     def __repr__(self) -> str:
         words = f"{' '.join(self.target)!r} to {' '.join(self.source)!r}"

@@ -9,9 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ..errors import InputError
-from . import plots
-from .drawing import Drawing
-from .svg import FAINT, Sheet, width_of
+from .drawing import FAINT, Drawing, width_of
 
 Lines: TypeAlias = dict[str, np.ndarray]  # each (points, 2): a step and a loss
 
@@ -25,19 +23,7 @@ def draw_curve(losses: Any, *, x: str = "step", y: str = "loss") -> Drawing:
 
     In a dict, a line may also be a dict from step to number. x and y name the axes.
     """
-    lines = lines_of(losses)
-
-    def figure() -> plots.Figure:
-        drawn = plots.new_figure(5.4, 3.4)
-        axes = drawn.subplots()
-        for points, colour in zip(lines.values(), cycle(COLOURS)):
-            axes.plot(*points.T, ".-" if len(points) < 30 else "-", color=colour)
-        for text in axes.legend(axes.lines, lines, frameon=False).get_texts():
-            text.set(**plots.as_typed(text.get_text()))
-        axes.set(xlabel=x, ylabel=y)
-        return drawn
-
-    return Drawing(as_svg(lines, x, y), figure)
+    return drawn(lines_of(losses), x, y)
 
 
 def lines_of(losses: Any) -> Lines:
@@ -91,7 +77,7 @@ def ticks(low: float, high: float, least: float = 0) -> list[float]:
     return [i * gap for i in range(first, max(math.ceil(high / gap), first + 1) + 1)]
 
 
-def as_svg(lines: Lines, across: str = "step", upwards: str = "loss") -> str:
+def drawn(lines: Lines, across: str, upwards: str) -> Drawing:
     steps, losses = np.concatenate([np.zeros((1, 2)), *lines.values()]).T
     xs, ys = ticks(0, steps.max(), least=1), ticks(losses.min(), losses.max())
 
@@ -99,7 +85,7 @@ def as_svg(lines: Lines, across: str = "step", upwards: str = "loss") -> str:
         up = (loss - ys[0]) / (ys[-1] - ys[0])
         return LEFT + WIDTH * step / xs[-1], TOP + HEIGHT * (1 - up)
 
-    sheet, bottom = Sheet(), TOP + HEIGHT
+    sheet, bottom = Drawing(), TOP + HEIGHT
     for y in ys:
         sheet.line([place(0, y), place(xs[-1], y)], stroke="#dddddd")
         sheet.text(f"{y:.4g}", LEFT - 6, place(0, y)[1], text_anchor="end", fill=FAINT)

@@ -1,8 +1,7 @@
 """Draw a small computation: each tensor's op, shape, value and gradient."""
 
-from functools import partial
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -10,11 +9,8 @@ from tinyattn import Tensor
 from tinyattn.debug.tracing import NamedGraph, number
 
 from ..errors import InputError
-from . import plots
-from .drawing import Drawing
+from .drawing import INK, Drawing
 from .layout import Box, Point, arrange
-from .plots import Axes, Figure
-from .svg import INK, Sheet
 
 MAX_TENSORS = 60
 FONT, DPI = 9, 96  # points; pixels in an inch
@@ -24,12 +20,6 @@ LEAF, CONSTANT, RESULT = "#dcebf7", "#eeeeee", "white"
 
 
 Lines: TypeAlias = list[tuple[str, str]]  # each with its colour
-
-
-class Card(NamedTuple):
-    box: Box
-    lines: Lines
-    fill: str
 
 
 def draw_graph(y: Tensor, /, **names: Tensor) -> Drawing:
@@ -52,11 +42,21 @@ def draw_graph(y: Tensor, /, **names: Tensor) -> Drawing:
         boxes[x] = Box(width, LINE * len(lines) + 2 * MARGIN, inputs)
     arrows = arrange(list(boxes.values()))
 
-    cards = [
-        Card(box, texts[x], RESULT if x.node else LEAF if x.requires_grad else CONSTANT)
-        for x, box in boxes.items()
-    ]
-    return Drawing(as_svg(cards, arrows), partial(as_figure, cards, arrows))
+    xs = [box.x + side * box.width / 2 for box in boxes.values() for side in (-1, 1)]
+    xs += [x for points in arrows for x, _ in points]
+    top = max(box.y + box.height for box in boxes.values()) + MARGIN
+    sheet, left = Drawing(), min(xs) - MARGIN
+
+    def place(x: float, y: float) -> Point:
+        return (x - left) * DPI, (top - y) * DPI
+
+    for x, box in boxes.items():
+        fill = RESULT if x.node else LEAF if x.requires_grad else CONSTANT
+        corner = place(box.x - box.width / 2, box.y + box.height)
+        draw_box(sheet, box, *corner, fill, texts[x])
+    for points in arrows:
+        draw_arrow(sheet, [place(*point) for point in distinct(points)])
+    return sheet.finished("A computation's graph", *place(max(xs) + MARGIN, -MARGIN))
 
 
 def describe(graph: NamedGraph, x: Tensor) -> Lines:
@@ -81,77 +81,24 @@ def table(heading: str, x: Tensor, most: int = 4) -> list[str]:
     return [f"{'' if i else heading:5} {row}" for i, row in enumerate(rows)]
 
 
-def bounds(cards: list[Card], arrows: list[list[Point]]) -> tuple[float, float, float]:
-    """The drawing's left, right and top. Its bottom is at -MARGIN."""
-    xs = [box.x + side * box.width / 2 for box, *_ in cards for side in (-1, 1)]
-    xs += [x for points in arrows for x, _ in points]
-    top = max(box.y + box.height for box, *_ in cards)
-    return min(xs) - MARGIN, max(xs) + MARGIN, top + MARGIN
-
-
-def as_svg(cards: list[Card], arrows: list[list[Point]]) -> str:
-    sheet, (left, right, top) = Sheet(), bounds(cards, arrows)
-
-    def place(x: float, y: float) -> Point:
-        return (x - left) * DPI, (top - y) * DPI
-
-    for box, lines, fill in cards:
-        x, y = place(box.x - box.width / 2, box.y + box.height)
-        size = {"width": box.width * DPI, "height": box.height * DPI}
-        sheet.add("rect", x=x, y=y, **size, rx=6, fill=fill, stroke=ARROW)
-        font = {"font_family": "monospace", "font_size": FONT * DPI / 72}
-        for i, (line, colour) in enumerate(lines):
-            middle = y + (MARGIN + (i + 0.5) * LINE) * DPI
-            look = {"fill": colour, "font_weight": "normal" if i else "bold"}
-            sheet.text(line, x + MARGIN * DPI, middle, **font, **look)
-    for points in arrows:
-        path = [place(*point) for point in distinct(points)]
-        sheet.line(path, stroke=ARROW)
-        before, tip = (complex(*point) for point in path[-2:])
-        back = (before - tip) / abs(before - tip)
-        head = [tip + back * (7 + 3j), tip, tip + back * (7 - 3j)]
-        sheet.line([(z.real, z.imag) for z in head], stroke=ARROW)
-    size_in_pixels = place(right, -MARGIN)
-    return sheet.finished("A computation's graph", *size_in_pixels)
-
-
-def as_figure(cards: list[Card], arrows: list[list[Point]]) -> Figure:
-    """On bare axes that just hold the drawing, and whose unit is an inch."""
-    left, right, top = bounds(cards, arrows)
-    figure = plots.new_figure(right - left, top + MARGIN)
-    figure.set_layout_engine("none")
-    axes = figure.add_axes((0, 0, 1, 1), xlim=(left, right), ylim=(-MARGIN, top))
-    axes.set_axis_off()
-    style = plots.as_typed("".join(card.lines[0][0] for card in cards))
-    style["fontfamily"].insert(0, "DejaVu Sans Mono")  # comes with matplotlib
-    for card in cards:
-        draw_box(axes, *card, style)
-    for points in arrows:
-        draw_arrow(axes, points)
-    return figure
-
-
 def draw_box(
-    axes: Axes, box: Box, lines: Lines, fill: str, style: dict[str, Any]
+    sheet: Drawing, box: Box, x: float, y: float, fill: str, lines: Lines
 ) -> None:
-    from matplotlib.patches import FancyBboxPatch
-
-    left, shape = box.x - box.width / 2, "round,pad=0,rounding_size=0.06"
-    look: dict[str, Any] = {"facecolor": fill, "edgecolor": ARROW, "linewidth": 0.8}
-    axes.add_patch(FancyBboxPatch((left, box.y), box.width, box.height, shape, **look))
+    size = {"width": box.width * DPI, "height": box.height * DPI}
+    sheet.add("rect", x=x, y=y, **size, rx=6, fill=fill, stroke=ARROW)
+    font = {"font_family": "monospace", "font_size": FONT * DPI / 72}
     for i, (line, colour) in enumerate(lines):
-        y = box.y + box.height - MARGIN - (i + 0.75) * LINE
-        look = {"color": colour, "size": FONT, "weight": "normal" if i else "bold"}
-        axes.text(left + MARGIN, y, line, **look, **style)
+        middle = y + (MARGIN + (i + 0.5) * LINE) * DPI
+        look = {"fill": colour, "font_weight": "normal" if i else "bold"}
+        sheet.text(line, x + MARGIN * DPI, middle, **font, **look)
 
 
-def draw_arrow(axes: Axes, points: list[Point]) -> None:
-    from matplotlib.patches import FancyArrowPatch
-    from matplotlib.path import Path as Line
-
-    line = Line(distinct(points))
-    look: dict[str, Any] = {"color": ARROW, "linewidth": 0.9, "mutation_scale": 10}
-    axes.add_patch(FancyArrowPatch(path=line, arrowstyle="-|>", **look))
+def draw_arrow(sheet: Drawing, path: list[Point]) -> None:
+    sheet.line(path, stroke=ARROW)
+    before, tip = (complex(*point) for point in path[-2:])
+    back = (before - tip) / abs(before - tip)
+    head = [tip + back * (7 + 3j), tip, tip + back * (7 - 3j)]
+    sheet.line([(z.real, z.imag) for z in head], stroke=ARROW)
 
 
 def distinct(points: list[Point]) -> list[Point]:

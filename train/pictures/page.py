@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..console import say
-from . import heat_svg
+from . import heat
 from .view import Tree, View
 
 SCRIPTS = "tools data state lines grid heads computation beam save main"
@@ -39,9 +39,10 @@ def whole(views: dict[str, View], tree: Tree | None, most: int = MOST_NUMBERS) -
         if most == MOST_NUMBERS:
             say(TOO_LARGE)
         views = {name: replace(view, computations=()) for name, view in views.items()}
+    steps = tree and [[branch._asdict() for branch in step] for step in tree.steps]
     data = {
         "views": [plain(name, view) for name, view in views.items()],
-        "tree": tree and {**tree._asdict(), "steps": branches(tree)},
+        "tree": tree and {"steps": steps, "beam": tree.beam},
         "missing": TOO_LARGE if too_large else "",
     }
     # In JSON, "<" can be written so that no word can end the script.
@@ -66,10 +67,6 @@ def plain(name: str, view: View) -> dict[str, Any]:
     }
 
 
-def branches(tree: Tree) -> list[list[dict[str, Any]]]:
-    return [[branch._asdict() for branch in step] for step in tree.steps]
-
-
 def framed(views: dict[str, View], tree: Tree | None) -> str:
     """The page for a notebook. In its own frame, it can clash with nothing there.
 
@@ -79,7 +76,7 @@ def framed(views: dict[str, View], tree: Tree | None) -> str:
     name, first = next(iter(views.items()))
     layers = len(first.weights)
     still = first.part(layers, None) if layers > 1 else first
-    image = base64.b64encode(heat_svg.drawn({name: still}).encode()).decode()
+    image = base64.b64encode(heat.drawn({name: still}).svg().encode()).decode()
     height = min(560 + 28 * max(len(first.rows), len(first.columns)), 900)
     page = html.escape(whole(views, tree, MOST_IN_A_NOTEBOOK))
     return (

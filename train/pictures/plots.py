@@ -61,23 +61,6 @@ def as_typed(text: str) -> dict[str, Any]:
     return {"parse_math": False, "usetex": False, "fontfamily": families}
 
 
-def heat_map(weights: np.ndarray, rows: list[str], columns: list[str]) -> Figure:
-    cell = min(0.3, 30 / max(len(rows), len(columns)))  # inches
-    figure = new_figure(cell * len(columns) + 2.6, cell * len(rows) + 1.6)
-    axes = figure.subplots()
-    image = axes.imshow(weights, cmap="Blues", vmin=0, vmax=1)
-    labels = as_typed("".join(rows + columns))
-    labels["fontsize"] = 33 * cell
-    axes.set_xticks(range(len(columns)), columns, rotation=90, **labels)
-    axes.set_yticks(range(len(rows)), rows, **labels)
-    axes.xaxis.tick_top()
-    axes.xaxis.set_label_position("top")
-    axes.set(xlabel="source", ylabel="translation")
-    axes.tick_params(length=0)
-    figure.colorbar(image, label="attention weight", shrink=0.7)
-    return figure
-
-
 def learning_curve(
     log: list[dict[str, Any]], title: str, measure: str = "bleu"
 ) -> Figure:
@@ -105,9 +88,9 @@ def learning_curve(
     return figure
 
 
-def check_name(path: Path) -> None:
-    if path.suffix.lower() not in (".png", ".svg"):
-        raise InputError(f"Cannot draw {path.name}: end the name in .png or .svg.")
+def check_name(path: Path, kinds: str = ".png or .svg") -> None:
+    if path.suffix.lower() not in kinds.replace(",", "").split():
+        raise InputError(f"Cannot draw {path.name}: end the name in {kinds}.")
 
 
 def free_name(path: Path) -> Path:
@@ -128,11 +111,11 @@ def save(figure: Figure, path: Path) -> None:
     write(render(figure, path.suffix[1:].lower()), path)
 
 
-def render(figure: Figure, format: str) -> bytes:
+def render(figure: Figure, format: str, dpi: float = 130) -> bytes:
     content = io.BytesIO()
     with warnings.catch_warnings():  # `as_typed` has said it once, with the remedy
         warnings.filterwarnings("ignore", "Glyph .* missing|.* does not support")
-        figure.savefig(content, format=format, dpi=130, metadata={"Creator": CREATOR})
+        figure.savefig(content, format=format, dpi=dpi, metadata={"Creator": CREATOR})
     return content.getvalue()
 
 

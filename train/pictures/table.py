@@ -4,6 +4,7 @@ import statistics
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from typing import TypeAlias
 
 from ..console import printable
@@ -21,19 +22,17 @@ class Table:
     formats: str | Sequence[str] = ".1f"
 
     def __str__(self) -> str:
-        """Markdown, padded so that it also reads in a terminal."""
-        formats = self.formats
-        if isinstance(formats, str):
-            formats = [formats] * len(self.columns)
-        lines = [list(self.columns)]
-        for row in self.rows:
-            lines.append(
-                [printable(written(*x)) for x in zip(row, formats, strict=True)]
-            )
-        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        lines.insert(1, ["-" * width for width in widths])
-        padded = (" | ".join(map(str.ljust, line, widths)) for line in lines)
-        return "\n".join([wrapped(self.title), "", *(f"| {x} |" for x in padded)])
+        return f"{wrapped(self.title)}\n\n{self.render()}"
+
+    def render(self, style: str = "github") -> str:
+        """In a style of tabulate's. Its Markdown also reads well in a terminal."""
+        from tabulate import tabulate
+
+        forms = repeat(self.formats) if isinstance(self.formats, str) else self.formats
+        rows = [[*map(printable, map(written, row, forms))] for row in self.rows]
+        if style == "github":  # a bar in a run's name is not the end of its cell
+            rows = [[cell.replace("|", r"\|") for cell in row] for row in rows]
+        return tabulate(rows, self.columns, style, disable_numparse=True)
 
 
 def written(cell: Cell, form: str) -> str:

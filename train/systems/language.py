@@ -7,9 +7,8 @@ from tinyattn.models.blocks import ROWS
 from tinyattn.models.classic.ngram import NGram
 
 from ..console import quoted, say
-from ..data import MAX_TOKENS, Corpus, Data, Langs, Pair, load_text
+from ..data import MAX_TOKENS, Corpus, Data, Langs, Pair, load_lines, load_text
 from ..data.batches import as_examples
-from ..data.corpus import load_lines
 from ..errors import InputError
 from ..pictures.attention import AttentionMap, of_text
 from .inside import Reading

@@ -4,7 +4,7 @@ import contextlib
 import heapq
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import chain, product
 from pathlib import Path
 from typing import Any, ClassVar, TypeAlias
@@ -24,7 +24,6 @@ from ..data import (
     load_corpus,
     load_pairs,
     normalize,
-    reread,
     scores,
     toy,
 )
@@ -79,8 +78,7 @@ class Run:
     def corpus(self) -> Corpus:
         """The run's own data. `fit` sets it, so that the data is read only once."""
         data = self.plan.data or folders.kept_pairs(self.path)
-        read = partial(self.read_corpus, data, self.plan.langs, self.plan.encoding)
-        return reread(read, self.plan.hashes)
+        return self.read_corpus(data, self.plan.langs, self.plan.encoding)
 
     @cached_property
     def history(self) -> list[dict[str, Any]]:

@@ -5,7 +5,7 @@ import html
 import time
 from typing import Any
 
-from ..pictures.curve import as_svg, logged
+from ..pictures.curve import draw_curve
 
 PAUSE = 1.0  # seconds between two drawings
 
@@ -42,7 +42,7 @@ class LiveCurve:
             pace = (time.monotonic() - self.began) / (self.n - self.start)
             minutes, seconds = divmod(round(pace * (1 - self.n)), 60)
             text += f", {minutes}:{seconds:02} left"
-        curve = base64.b64encode(as_svg(logged(self.log)).encode()).decode()
+        curve = base64.b64encode(draw_curve(self.log).svg().encode()).decode()
         page = (
             f'<div><progress aria-label="Training" value="{self.n:.3f}"></progress> '
             f"{html.escape(text)}</div>"

@@ -88,7 +88,7 @@ def test_a_missing_split_is_taken_from_train_and_the_user_is_told(tmp_path):
     corpus = load_corpus([str(tmp_path)])
     assert (len(corpus.train), len(corpus.val)) == (18, 2)
     assert corpus.test == [("Dog.", "Chien.")]
-    assert "took val pairs out of train" in corpus.notes[-1]
+    assert "took val out of train" in corpus.notes[-1]
 
 
 def test_splits_that_disagree_on_the_direction_need_langs(tmp_path):
@@ -97,7 +97,7 @@ def test_splits_that_disagree_on_the_direction_need_langs(tmp_path):
     with pytest.raises(InputError, match="--langs"):
         load_corpus([str(tmp_path)])
     assert load_corpus([str(tmp_path)], ["en", "fr"]).test[0] == ("d", "u")
-    with pytest.raises(InputError, match="two splits"):
+    with pytest.raises(InputError, match="one folder with train"):
         load_corpus([train, test])
 
 

@@ -62,7 +62,7 @@ def test_segments_are_matched_by_document_and_id(save):
     reference = document("y", FRENCH[3:4]) + document("x", FRENCH[:3])
     pairs, notes = load_pairs([source, save("b", reference + document("x", "ab", "2"))])
     assert pairs == PAIRS[:4]
-    assert "2 segments of other versions" in notes[0] and "(segment 5)" in notes[1]
+    assert "other versions" in notes[0] and "(segment 2 of y)" in notes[1]
     pairs, notes = load_pairs([source, save("b", document("z", FRENCH))])
     assert pairs == PAIRS and "in order" in notes[0]
     with pytest.raises(InputError, match="has 5 segments but .* has 4"):
@@ -117,8 +117,8 @@ def test_markup_that_gives_no_pairs_is_refused_with_the_cause(save, contents, me
     [
         ("it &apos;s &quot; cold &quot; .", "entities (&apos; &quot;)"),
         ("it & apos ; s cold .", "entities"),
-        ("a co@@ ld day", "BPE marks (@@)"),
-        ("▁a ▁co ld ▁day", "sentencepiece"),
+        ("a co@@ ld day", "subword marks (@@)"),
+        ("▁a ▁co ld ▁day", "subword"),
         ("a co ##ld day", "subword"),
         ("A Ġcold Ġday", "subword"),
         ("ice @-@ cold", "(@-@)"),
@@ -150,12 +150,10 @@ def test_marks_of_other_programs_are_kept_and_named(save, sentence, named):
 
 def test_marks_are_named_in_the_text_of_a_language_model(save):
     [note] = load_text([save("a.txt", "a co@@ ld day\nb\nc\n")]).notes
-    assert "1 line with BPE marks" in note
+    assert "1 line with subword marks" in note
 
 
-def test_the_index_of_a_table_with_one_column_is_named(save):
-    paths = [
-        save(name, joined([("", "text"), *enumerate(["a", "b"])], ","))
-        for name in ("a.csv", "b.csv")
-    ]
-    assert "row number" in load_pairs(paths)[1][-1]
+def test_the_index_of_a_table_with_one_column_is_not_read(save):
+    text = joined([("", "text"), *enumerate(["a", "b"])], ",")
+    assert load_pairs([save("a.csv", text)] * 2)[0] == [("a", "a"), ("b", "b")]
+    assert "row number" in load_pairs([save("a.txt", text)] * 2)[1][-1]

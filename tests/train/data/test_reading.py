@@ -129,14 +129,14 @@ def test_columns_are_picked_by_label_by_number_or_by_the_name_of_the_file(save):
     path = save("news.pl-cs.tsv", "tak\tano\nnie\tne\n")
     pairs, notes = load_pairs([path], ["cs", "pl"])
     assert pairs == [("ano", "tak"), ("ne", "nie")]
-    assert "column 2 for cs" in notes[-1]
+    assert "column 2 for cs" in str(notes)
 
 
 @pytest.mark.parametrize(
     ("texts", "pairs", "note"),
     [
         (["a\rb\nc\n", "x\ny\n"], [("a b", "x"), ("c", "y")], None),
-        (["a\u2028b\x85c\td\n", "x\n"], [("a b c d", "x")], None),
+        (["a\u2028b\x85c\td\ne", "x\ny"], [("a b c d", "x"), ("e", "y")], None),
         (["a\n\nc\n", "x\ny\nz\n"], [("a", "x"), ("c", "z")], "dropped 1 pair"),
         (["a\nb\n\n\n", "x\ny"], [("a", "x"), ("b", "y")], None),
         (["a\0\nb\n", "x\ny\n"], [("a", "x"), ("b", "y")], None),
@@ -166,7 +166,7 @@ def test_awkward_lines_are_read_right_and_every_guess_is_told(save, texts, pairs
     ("contents", "message"),
     [
         (["a\nb\nc\n", "x\ny\n"], "has 3 lines but .* has 2"),
-        ([joined(PAIRS)] * 2, "one language each"),
+        ([joined(PAIRS)] * 2, "one language"),
         ([joined(PAIRS)] * 3, "Give one file"),
         (["Well, yes.\nNo.\nMaybe, or not.\nSo.\n"], "one column"),
         ([""], "empty"),
@@ -214,10 +214,14 @@ def test_lines_to_translate_keep_their_blanks():
     assert read_lines(b"", "stdin") == []
 
 
-@pytest.mark.parametrize("text", ["猫が好きです。\n犬。\n", "नमस्ते दुनिया\nठीक है\n"])
-@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32"])
-def test_unicode_is_recognised_in_any_script(text, encoding):
-    assert read_lines(text.encode(encoding), "stdin") == text.splitlines()
+@pytest.mark.parametrize("text", ["猫が好きです。\n犬。\n", "ठीक है\nनमस्ते\n", "Hi\n"])
+def test_utf16_without_its_mark_needs_the_flag(text):
+    assert read_lines(text.encode("utf-32"), "stdin") == text.splitlines()
+    for encoding in "utf-16-le", "utf-16-be":
+        raw = text.encode(encoding)
+        assert read_lines(raw, "stdin", encoding) == text.splitlines()
+        with pytest.raises(InputError, match="--encoding utf-16"):
+            read_lines(raw, "stdin")
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress, lambda b: zipped({"a": b})])

@@ -1,6 +1,4 @@
-"""Which files and columns are read, and saved runs whose files are now read better."""
-
-from pathlib import Path
+"""Which files and columns are read."""
 
 import pytest
 
@@ -18,7 +16,7 @@ from support.files import (
 )
 from tinyattn.train import load
 from tinyattn.train.data import load_corpus, load_pairs, load_text
-from tinyattn.train.data.formats import files, legacy
+from tinyattn.train.data.formats import files
 from tinyattn.train.errors import InputError
 
 EN, FR = "\n".join(ENGLISH), "\n".join(FRENCH)
@@ -93,7 +91,7 @@ def test_an_iwslt_folder_gives_its_three_splits(save, tmp_path):
 def test_a_row_of_many_files_is_told_by_its_file(save, tmp_path):
     for name, text in {"a.en": EN, "a.fr": FR, "b.en": "a\nb", "b.fr": "\ny"}.items():
         save(name, text)
-    assert "(line 1 of b.en)" in load_pairs([str(tmp_path)])[1][0]
+    assert "(line 1 of b.en)" in str(load_pairs([str(tmp_path)])[1])
 
 
 def test_a_test_set_or_a_second_version_is_not_mixed_into_train(save, tmp_path):
@@ -145,7 +143,10 @@ def test_columns_of_codes_give_the_language_of_each_row(save):
     rows = [("en", "fr", *PAIRS[0]), ("fr", "en", *REVERSED[1]), ("en", "de", "a", "b")]
     path = save("a.csv", spreadsheet([header, *rows]))
     assert load_pairs([path], ["en", "fr"])[0] == PAIRS[:2]
-    assert "several languages: de, en, fr" in load_pairs([path])[1][-1]
+    assert len(load_pairs([path], ["src", "tgt"])[0]) == 3
+    for langs in None, ["en", "es"]:
+        with pytest.raises(InputError, match="--langs"):
+            load_pairs([path], langs)
 
 
 def test_a_column_of_ids_is_named_where_there_is_nothing_else_to_read(save):
@@ -177,38 +178,9 @@ def test_names_from_a_file_cannot_control_the_terminal(save, capsys):
     )
 
 
-def with_ids(pairs):
-    keys = ("".join("abcdefghij"[int(d)] for d in str(n)) for n in range(len(pairs)))
-    rows = [(f"news/{key}", *pair) for key, pair in zip(keys, pairs, strict=True)]
-    return {"a.csv": spreadsheet([("id", "text", "translation"), *rows])}
-
-
-# The files, and the hash of the train split that the first release made of them.
-MISREAD = {
-    "ids": (with_ids(runs.PAIRS), "e93b36fa7a59c25c"),
-    "errors": ({"a.tsv": joined([*runs.PAIRS, ("Hi.", "#N/A")])}, "a1fa62e35f8ec801"),
-    "markup": (
-        {
-            "t-src.en.sgm": sgm(en for en, _ in runs.PAIRS),
-            "t-ref.fr.sgm": sgm((fr for _, fr in runs.PAIRS), "ref"),
-        },
-        "0cc7c72842c45dcf",
-    ),
-}
-
-
-@pytest.mark.parametrize("name", MISREAD)
-def test_a_run_keeps_the_pairs_that_the_release_read(save, tmp_path, capsys, name):
-    contents, released = MISREAD[name]
-    paths = [save(*file) for file in contents.items()]
-    with legacy.reading():
-        run = runs.train(tmp_path / "run", data=paths, steps=1)
-    assert run.plan.hashes["train"] == released
-    assert load_corpus(paths).hashes() != run.plan.hashes
-    assert load(run.path).corpus.test == run.corpus.test
-    assert runs.resume(run.path, steps=2).plan.hashes == run.plan.hashes
-    assert "An older tinyattn" in capsys.readouterr().err
-    text = Path(paths[-1]).read_text("utf-8")
-    save(paths[-1], text.replace("rouge", "rose"))
-    with pytest.raises(InputError, match="not what this run was trained on"):
-        runs.resume(run.path, steps=3)
+def test_a_run_whose_data_now_reads_differently_opens_but_does_not_resume(tmp_path):
+    run = runs.train(tmp_path / "run", steps=1)
+    runs.write_pairs(tmp_path / "pairs.tsv", runs.PAIRS[1:])
+    assert load(run.path).translate(["The cat."]) == run.translate(["The cat."])
+    with pytest.raises(InputError, match="--init"):
+        runs.resume(run.path, steps=2)

@@ -3,40 +3,38 @@
 import datetime
 import io
 import warnings
-import zipfile
 from typing import Any
+from zipfile import ZipFile
 
 from ...errors import InputError
-from .files import check_lines, check_size, is_workbook, largest_batch
-from .records import flatten, record_table
+from . import files
+from .files import File, check_limits, members_of
+from .records import flatten
 from .tables import Table
 from .text import normalize
 
 CELL_BYTES = 8  # what a cell counts towards the size limit, even an empty one
 
 
-def read_table(name: str, raw: bytes) -> Table | None:
+def binary_table(file: File) -> Table | None:
     """The table, or None if the file is of neither kind."""
-    if raw.startswith(b"PAR1\x15"):
-        read, kind = parquet_table, "a Parquet file"
-    elif is_workbook(io.BytesIO(raw)):
-        read, kind = excel_table, "an Excel spreadsheet"
-    else:
+    is_parquet = file.raw.startswith(b"PAR1\x15")
+    if not (is_parquet or "xl/workbook.xml" in members_of(io.BytesIO(file.raw))):
         return None
     try:
-        return read(name, raw)
-    except ModuleNotFoundError as error:
-        raise InputError(
-            f"{name} is {kind}, and reading it needs {error.name}. Install the extra "
-            "`tables`: python -m pip install pyarrow openpyxl defusedxml"
-        ) from None
+        return (parquet_table if is_parquet else excel_table)(file.name, file.raw)
     except InputError:
         raise
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"Reading {file.name} needs {error.name}. Install the extra `tables`: "
+            "python -m pip install pyarrow openpyxl defusedxml"
+        ) from None
     except Exception as error:  # both libraries have many kinds of error for damage
         cause = str(error.__cause__ or error).strip().partition("\n")[0]
         raise InputError(
-            f"{name} is {kind} that cannot be read ({cause:.200}). Save or fetch it "
-            "again, or export it as CSV."
+            f"{file.name} cannot be read ({cause:.200}). Save or fetch it again, or "
+            "export it as CSV."
         ) from None
 
 
@@ -44,31 +42,26 @@ def parquet_table(name: str, raw: bytes) -> Table:
     import pyarrow.parquet
 
     file = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(raw))
-    check_lines(file.metadata.num_rows, name)
-    leaves = [file.schema.column(i) for i in range(len(file.schema))]
-    wanted = [i for i, leaf in enumerate(leaves) if may_be_text(leaf)]
-    paths = [leaves[i].path for i in wanted]
+    paths, rows = [leaf.path for leaf in file.schema], file.metadata.num_rows
+    wanted = {i: paths[i] for i, leaf in enumerate(file.schema) if may_be_text(leaf)}
     groups = map(file.metadata.row_group, range(file.num_row_groups))
     sizes = [sum(g.column(i).total_uncompressed_size for i in wanted) for g in groups]
-    cells = file.metadata.num_rows * len(wanted)
-    check_size(sum(sizes) + CELL_BYTES * cells, name)
+    check_limits(name, sum(sizes) + CELL_BYTES * rows * len(wanted), rows)
 
     # Parquet stores a repeated string once, so a small file can still be huge. No row
     # is larger than its group, and that gives a number of rows that is safe to unpack.
-    size = 0
-    for batch in file.iter_batches(largest_batch(max([1, *sizes])), columns=paths):
-        size += batch.nbytes
-        check_size(size, name)
-
-    batches = file.iter_batches(columns=paths)
-    records = [flatten(record) for batch in batches for record in batch.to_pylist()]
-    table = record_table(name, "Parquet", "utf-8", dict(enumerate(records, 1)))
-    if others := [leaf.path for leaf in leaves if leaf.path not in paths]:
+    safe, size, records = max(1, files.MAX_BYTES // max([1, *sizes])), 0, []
+    for batch in file.iter_batches(min(safe, 10_000), columns=[*wanted.values()]):
+        check_limits(name, size := size + batch.nbytes)
+        records += [flatten(record) for record in batch.to_pylist()]
+    table = Table(name, "Parquet", unit="record").with_records(enumerate(records, 1))
+    if others := [path for i, path in enumerate(paths) if i not in wanted]:
         table.note(f"left out columns that hold no text: {', '.join(others)}.")
     return table
 
 
 def may_be_text(leaf: Any) -> bool:
+    """Not bytes, such as a recording, and not lists of numbers."""
     is_plain = not ("BYTE_ARRAY" in leaf.physical_type or leaf.max_repetition_level)
     return is_plain or leaf.logical_type.type == "STRING"
 
@@ -77,36 +70,27 @@ def excel_table(name: str, raw: bytes) -> Table:
     """Of several sheets, the one with the most rows of two or more cells is read."""
     import openpyxl
 
-    with zipfile.ZipFile(io.BytesIO(raw)) as archive:
-        check_size(sum(member.file_size for member in archive.infolist()), name)
-    sheets, size = {}, 0
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", UserWarning)  # about styles and the like
+    check_limits(name, sum(m.file_size for m in ZipFile(io.BytesIO(raw)).infolist()))
+    sheets: dict[str, list[list[str]]] = {}
+    size = 0  # Excel too stores a repeated string once
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # on styles
         book = openpyxl.load_workbook(io.BytesIO(raw), read_only=True, data_only=True)
         for sheet in book.worksheets:
             sheet.reset_dimensions()  # some programs record a wrong size
-            rows: list[tuple[object, ...]] = []
+            rows = sheets[sheet.title] = []
             for row in sheet.iter_rows(values_only=True):
-                # Excel too stores a repeated string once.
-                size += CELL_BYTES * len(row) + sum(
-                    map(len, map(str, filter(None, row)))
-                )
-                check_size(size, name)
-                check_lines(len(rows), name)
-                rows.append(row)
-            if any(map(any, rows)):
-                sheets[sheet.title] = [[cell_text(x) for x in row] for row in rows]
-    if not sheets:
-        raise InputError(f"{name} is empty. Give a file with sentence pairs.")
-    title = max(sheets, key=lambda t: sum(sum(map(bool, r)) > 1 for r in sheets[t]))
-    chosen = sheets.pop(title)
-    filled = (i + 1 for row in chosen for i, cell in enumerate(row) if cell)
-    width = max(filled, default=0)
-    check_size(CELL_BYTES * width * len(chosen), name)
-    table = Table(name, "Excel", "utf-8", [], unit="row")
-    table.rows = [(n, (row + [""] * width)[:width]) for n, row in enumerate(chosen, 1)]
-    if sheets:
-        table.note(f"read the sheet {title}, and not {', '.join(sheets)}.")
+                rows.append([*map(cell_text, row)])
+                size += sum(CELL_BYTES + len(cell) for cell in rows[-1])
+                check_limits(name, size, len(rows))
+    filled = [title for title in sheets if any(map(any, sheets[title]))] or [*sheets]
+    title = max(filled, key=lambda t: sum(sum(map(bool, r)) > 1 for r in sheets[t]))
+    rows = sheets[title]
+    width = max((i for row in rows for i, cell in enumerate(row, 1) if cell), default=0)
+    check_limits(name, CELL_BYTES * width * len(rows))
+    table = Table(name, "Excel", unit="row")
+    table.rows = [(n, (row + [""] * width)[:width]) for n, row in enumerate(rows, 1)]
+    if others := [other for other in filled if other != title]:
+        table.note(f"read the sheet {title}, and not {', '.join(others)}.")
     return table
 
 

@@ -1,65 +1,50 @@
 """Tables in plain text: TSV, CSV and pairs with three bars."""
 
+import contextlib
+import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
 
-from ...errors import InputError
-from .files import File
 from .tables import Table
 from .text import split_lines
 
-SEPARATORS = {
-    "|||": "||| pairs",
-    "\t": "TSV",
-    ";": "CSV (;)",
-    ",": "CSV",
-    "|": "CSV (|)",
-}
-QUOTED = r'"([^"]*(?:""[^"]*)*)"'
-QUOTED_TSV_CELL = re.compile(rf"(?<![^\t\n]){QUOTED}(?![^\t\n])")
+FORMS = {"|||": "||| pairs", "\t": "TSV", ";": "CSV (;)", ",": "CSV", "|": "CSV (|)"}
+QUOTED_TSV_CELL = re.compile(r'(?<![^\t\n])"([^"]*(?:""[^"]*)*)"(?![^\t\n])')
 
 
-def delimited_table(file: File, text: str, encoding: str) -> Table:
-    separator = find_separator(file, text)
-    table = Table(file.name, SEPARATORS[separator], encoding, [])
-    quoting = separator != "|||"
-    if separator == "\t":  # "Run<TAB>Cours" looks like one quoted cell, but is two
-        quoting = is_quoted(text) and (
-            evenness(text, "\t", True) >= evenness(text, "\t", False)
-        )
+def delimited_table(name: str, text: str, separator: str) -> Table:
+    table, quoting = Table(name, FORMS[separator]), separator in ";,|"
+    if separator == "\t" and is_quoted(text):  # "Run<TAB>Cours" is still two cells
+        quoting = evenness(text, "\t", True) >= evenness(text, "\t", False)
     if quoting and separator == "\t":
         table.note("removed a spreadsheet's quotes round cells.")
     table.rows = list(split_rows(text, separator, quoting))
     return table
 
 
-def first_lines(text: str) -> list[str]:
-    lines = text.lstrip("\n").split("\n", 1000)[:1000]
-    return [line for line in lines if line.strip()] or [""]
-
-
 def split_rows(
     text: str, separator: str, quoting: bool
 ) -> Iterator[tuple[int, list[str]]]:
-    """Rows of cells. A quoted cell may hold separators, line breaks and "" for ".
+    """Rows of cells. In a row that is not well quoted, quotes are ordinary text.
 
-    Unlike in the csv module, a quote that does not enclose its whole cell is ordinary
-    text, so one stray quote cannot swallow the rest of the file.
+    So one stray quote cannot swallow the rest of the file.
     """
-    if not quoting:
-        yield from enumerate((s.split(separator) for s in split_lines(text)), 1)
-        return
-    s = re.escape(separator)
-    cell = rf"(?: *{QUOTED}[ \r]*|([^{s}\n]*))({s}|\n)"
-    line, breaks, cells = 1, 0, []
-    for match in re.finditer(cell, text.removesuffix("\n") + "\n"):
-        quoted, plain, end = match.groups()
-        cells.append(plain if quoted is None else quoted.replace('""', '"'))
-        breaks += match[0].count("\n")
-        if end == "\n":
-            yield line, cells
-            line, cells = breaks + 1, []
+    padding = rf'(?<=[^"]") +(?={re.escape(separator)}|$)'  # after a closing quote
+    lines, start = split_lines(text.replace("\r", " ")), 0
+    while start < len(lines):
+        cells, used = lines[start].split(separator), 1
+        if quoting and '"' in lines[start]:
+            rest = (
+                re.sub(padding, "", lines[i]) + "\n" for i in range(start, len(lines))
+            )
+            reader = csv.reader(
+                rest, delimiter=separator, skipinitialspace=True, strict=True
+            )
+            with contextlib.suppress(csv.Error):
+                cells, used = next(reader), reader.line_num
+        yield start + 1, cells
+        start += used
 
 
 def evenness(text: str, separator: str, quoting: bool) -> float:
@@ -70,21 +55,20 @@ def evenness(text: str, separator: str, quoting: bool) -> float:
     return max(counts.values(), default=0) / max(1, len(widths))
 
 
-def find_separator(file: File, text: str) -> str:
+def first_lines(text: str) -> list[str]:
+    lines = text.lstrip("\n").split("\n", 1000)[:1000]
+    return [line for line in lines if line.strip()] or [""]
+
+
+def find_separator(text: str, least: float) -> str | None:
+    """Prose has commas too, so `least` of the rows must have equally many."""
     lines = first_lines(text)
     for separator in "|||", "\t":  # these hardly occur inside sentences
         if sum(separator in line for line in lines) >= len(lines) / 2:
             return separator
     shares = {s: evenness("\n".join(lines), s, True) for s in ";,|"}
     best = max(shares, key=lambda separator: shares[separator])
-    # Prose has commas too, so a file not named .csv has to be very regular.
-    if shares[best] >= (0.4 if file.inner.endswith((".csv", ".tsv")) else 0.8):
-        return best
-    raise InputError(
-        f"{file.name} seems to have one column: no tab, comma, semicolon or ||| "
-        f"divides its lines evenly (the first is {lines[0][:40]!r}). Put a "
-        "tab between a sentence and its translation, or give two aligned files."
-    )
+    return best if shares[best] >= least else None
 
 
 def is_quoted(text: str) -> bool:

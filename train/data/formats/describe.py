@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from . import cells as kinds
-from . import languages, legacy
+from . import languages
 from .tables import Row, Table
 
 # Numbers, ids and dates; links; the credit in the third column of Anki's files.
@@ -26,11 +26,16 @@ class Column:
         about = self.label or (self.language and f"{self.language}?")
         return f"column {self.index + 1}" + (f" ({about})" if about else "")
 
-    def answers_to(self, name: str) -> bool:
-        label = self.label.casefold()
-        if name.casefold() in (label, label.rpartition(".")[2], str(self.index + 1)):
-            return True
-        code = languages.code(name)
+    @property
+    def key(self) -> str:
+        """The fr of translation.fr."""
+        return self.label.casefold().rpartition(".")[2]
+
+    def is_called(self, name: str) -> bool:
+        return name.casefold() in (self.label.casefold(), self.key, str(self.index + 1))
+
+    def is_in(self, language: str) -> bool:
+        code = languages.code(language)
         return self.is_text and code is not None and code in (self.named, self.language)
 
     @property
@@ -58,8 +63,7 @@ def describe_columns(table: Table, labels: list[str], rows: list[Row]) -> list[C
         if not column.is_certain:
             column.language = language_of_tag(label) or languages.guess(prose)
         columns.append(column)
-    if not legacy.is_on():
-        set_aside_metadata(columns)
+    set_aside_metadata(columns)
     # A name such as fra-eng.txt says which languages there are, but not always where.
     texts = [column for column in columns if column.is_text]
     hints = list(dict.fromkeys(languages.in_name(PurePath(table.name).name)))

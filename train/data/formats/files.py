@@ -3,12 +3,14 @@
 import gzip
 import io
 import re
-import zipfile
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property
 from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile, ZipFile
 
 from ...errors import InputError
 from .text import decode
@@ -18,18 +20,12 @@ MAX_LINES = 5_000_000
 
 EXPORT = "Save the sentences as CSV or as plain text, in UTF-8."
 NOT_TEXT = {
-    rb"%PDF-": f"a PDF. {EXPORT}",
-    rb"\xd0\xcf\x11\xe0": (
-        f"an old .xls spreadsheet, one with a password, or a Word document. {EXPORT}"
+    rb"%PDF-|\x89PNG|\xff\xd8\xff": f"a PDF or a picture. {EXPORT}",
+    rb"\xd0\xcf\x11\xe0|\{\\rtf|PK\x03\x04": (
+        "an office document, a spreadsheet other than a plain .xlsx, or a .zip that "
+        f"is damaged or inside another. {EXPORT}"
     ),
-    rb"\{\\rtf": f"rich text. {EXPORT}",
-    rb"PAR1\x15": f"a Parquet file, and plain text is needed here. {EXPORT}",
     rb"ARROW1|\xff{4}": "an Arrow file. Export it as Parquet or JSON Lines.",
-    rb"\x89PNG|\xff\xd8\xff": f"a picture. {EXPORT}",
-    rb"PK\x03\x04": (
-        "a damaged .zip or spreadsheet, or one that cannot be opened here. Fetch it "
-        "again, or unpack it or save it as text first."
-    ),
     rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|.{257}ustar[ \0]": (
         "an archive other than one plain .zip or .gz. Unpack it first."
     ),
@@ -40,144 +36,92 @@ CLUTTER = re.compile(
     r"(^|/)(\.|~\$|__macosx|_about|readme|licen[cs]e)|\.(md|py|sh|ipynb|db|ini)$"
 )
 # What the standard library raises for a cut, corrupt or encrypted archive.
-DAMAGE = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error)
+DAMAGE = (OSError, EOFError, RuntimeError, ValueError, BadZipFile, zlib.error)
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class File:
-    """A file on disk or inside an archive. Nothing is read until it is needed."""
+    """A file on disk or inside a .zip. Nothing is read until it is needed."""
 
     name: str  # for messages
+    path: Path
     inner: str  # its path below the folder or archive, in lower case and without .gz
-    load: Callable[[], bytes]
+    encoding: str | None  # what the user gave; once `text` is read, what was used
+    member: str | None = None  # of the .zip
 
-    def read(self) -> bytes:
+    @cached_property
+    def raw(self) -> bytes:
         """The file's bytes, unpacked."""
-        try:
-            raw = self.load()
-            return gunzip(raw, self.name) if raw.startswith(b"\x1f\x8b") else raw
-        except InputError:
-            raise
-        except DAMAGE as error:
-            raise unreadable(self.name, error) from None
+        with explaining_damage(self.name), self.path.open("rb") as file:
+            stream: Any = file
+            if self.member:
+                stream = ZipFile(file).open(self.member)  # noqa: SIM115
+            if stream.peek(2).startswith(b"\x1f\x8b"):
+                stream = gzip.GzipFile(fileobj=stream)
+            raw: bytes = stream.read(MAX_BYTES + 1)
+        check_limits(self.name, size=len(raw))
+        return raw
 
-    def text(self, encoding: str | None) -> tuple[str, str]:
-        """The file's text, and the encoding that it was in."""
-        return self.decode(self.read(), encoding)
-
-    def decode(self, raw: bytes, encoding: str | None) -> tuple[str, str]:
+    @cached_property
+    def text(self) -> str:
         for signature, what in NOT_TEXT.items():
-            if re.match(signature, raw, re.DOTALL):
+            if re.match(signature, self.raw, re.DOTALL):
                 raise InputError(f"{self.name} is {what}")
-        if encoding is None and (declared := DECLARED.match(raw)):
-            encoding = declared[1].decode().lower()
-        text, encoding = decode(raw, self.name, encoding)
-        check_lines(text.count("\n"), self.name)
-        return text, encoding
+        if self.encoding is None and (declared := DECLARED.match(self.raw)):
+            self.encoding = declared[1].decode().lower()
+        text, self.encoding = decode(self.raw, self.name, self.encoding)
+        check_limits(self.name, lines=text.count("\n"))
+        return text
 
 
-def find_files(source: str | Path) -> list[File]:
+def find_files(source: str | Path, encoding: str | None = None) -> list[File]:
     """The file itself, or the files of a folder (two levels deep) or of a .zip."""
     path = Path(source).expanduser()
-    try:
-        if path.is_dir():
-            paths = sorted([*path.glob("*"), *path.glob("*/*")])
-            files = [on_disk(p, p.relative_to(path)) for p in paths if p.is_file()]
-        elif path.is_file() and zipfile.is_zipfile(path) and not is_workbook(path):
-            files = in_zip(path)
-        elif path.exists():
-            return [on_disk(path, Path(path.name))]
-        else:
-            raise InputError(
-                f"{source} is not a file or a folder. Check the path, or name a "
-                "corpus: toy, multi30k, multi30k-tok, tatoeba or sonnets."
-            )
-    except InputError:
-        raise
-    except DAMAGE as error:
-        raise unreadable(str(source), error) from None
+
+    def file(place: Path, inner: str, member: str | None = None) -> File:
+        name = f"{place}/{member}" if member else str(place)
+        return File(name, place, inner.lower().removesuffix(".gz"), encoding, member)
+
+    with explaining_damage(str(source)):
+        is_there, members = path.exists(), members_of(path) if path.is_file() else []
+        inside = sorted(p for p in [*path.glob("*"), *path.glob("*/*")] if p.is_file())
+    if not is_there:
+        raise InputError(
+            f"{source} is not a file or a folder. Check the path, or name a corpus: "
+            "toy, multi30k, multi30k-tok, tatoeba or sonnets."
+        )
+    if not path.is_dir() and (not members or OFFICE_PARTS.intersection(members)):
+        return [file(path, path.name)]
+    files = [file(path, member, member) for member in members]
+    files += [file(p, p.relative_to(path).as_posix()) for p in inside]
     if files := [file for file in files if not CLUTTER.search(file.inner)]:
         return files
     raise InputError(f"{source} holds no files. Name the file that has the sentences.")
 
 
-def on_disk(path: Path, inner: Path) -> File:
-    def load() -> bytes:
-        check_size(path.stat().st_size, str(path))
-        with path.open("rb") as stream:
-            raw = stream.read(MAX_BYTES + 1)  # a pipe does not tell its size
-        check_size(len(raw), str(path))
-        return raw
-
-    return File(str(path), inner.as_posix().lower().removesuffix(".gz"), load)
-
-
-def is_workbook(source: Path | io.BytesIO) -> bool:
-    """An .xlsx file is a zip too."""
+def members_of(source: Path | io.BytesIO) -> list[str]:
+    """The files in a .zip. Any other file, and a damaged .zip, has none."""
     try:
-        with zipfile.ZipFile(source) as archive:
-            return "xl/workbook.xml" in archive.namelist()
+        with ZipFile(source) as archive:
+            return sorted(m for m in archive.namelist() if not m.endswith("/"))
     except DAMAGE:
-        return False
+        return []
 
 
-def in_zip(path: Path) -> list[File]:
-    def load(member: str) -> bytes:
-        with zipfile.ZipFile(path) as archive, archive.open(member) as stream:
-            size = archive.getinfo(member).file_size
-            check_size(size, f"{path}/{member}")
-            return stream.read(size)
-
-    with zipfile.ZipFile(path) as archive:
-        members = sorted(m for m in archive.namelist() if not m.endswith("/"))
-    if OFFICE_PARTS.intersection(members):
+def check_limits(name: str, size: int = 0, lines: int = 0) -> None:
+    if size > MAX_BYTES or lines > MAX_LINES:
         raise InputError(
-            f"{path} is an office document, or a spreadsheet other than .xlsx. {EXPORT}"
-        )
-    return [
-        File(f"{path}/{m}", m.lower().removesuffix(".gz"), partial(load, m))
-        for m in members
-    ]
-
-
-def gunzip(raw: bytes, name: str) -> bytes:
-    """Measure first and keep nothing, as a small .gz can unpack to fill the memory."""
-    with gzip.GzipFile(fileobj=io.BytesIO(raw)) as stream:
-        check_size(stream.seek(MAX_BYTES + 1), name)  # it stops at the end
-    return gzip.decompress(raw)
-
-
-def check_total(files: Sequence[File], name: str) -> None:
-    """The limits also hold for many files that are read as one corpus."""
-    size = lines = 0
-    for file in files:
-        raw = file.read()
-        size += len(raw)
-        lines += raw.count(b"\n")
-        check_size(size, name)
-        check_lines(lines, name)
-
-
-def largest_batch(row_bytes: int) -> int:
-    """How many rows of this size are sure to be within the limit."""
-    return min(10_000, max(1, MAX_BYTES // row_bytes))
-
-
-def check_lines(count: int, name: str) -> None:
-    if count > MAX_LINES:
-        raise InputError(f"{name} has over {MAX_LINES:,} lines, the limit. Use a part.")
-
-
-def check_size(size: int, name: str) -> None:
-    if size > MAX_BYTES:
-        raise InputError(
-            f"{name} is over the limit of {MAX_BYTES // 10**6} MB unpacked. Use a part "
-            "of it, such as its first million lines."
+            f"{name} is over the limit of {MAX_BYTES // 10**6} MB unpacked, or of "
+            f"{MAX_LINES:,} lines. Use a part of it, such as its first million lines."
         )
 
 
-def unreadable(name: str, error: Exception) -> InputError:
-    return InputError(
-        f"{name} cannot be read: {error}. Check its permissions; if it is damaged or "
-        "has a password, fetch it again or unpack it yourself."
-    )
+@contextmanager
+def explaining_damage(name: str) -> Iterator[None]:
+    try:
+        yield
+    except DAMAGE as error:
+        raise InputError(
+            f"{name} cannot be read: {error}. Check its permissions; if it is damaged "
+            "or has a password, fetch it again or unpack it yourself."
+        ) from None

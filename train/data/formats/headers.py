@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from . import languages, legacy
+from . import languages
 from .tables import Row, Table
 
 FLORES_LABEL = re.compile(r"(\w+_)?[a-z]{3}_[A-Z][a-z]{3}")  # sentence_eng_Latn
@@ -23,21 +23,18 @@ def take_header(
             continue
         named = {languages.labelled(cell) for cell in cells} - {None}
         sure = len(named) > 1 or len(asked & {cell.casefold() for cell in cells}) > 1
-        if not (sure or legacy.is_on()) and is_numbering(cells, top[i + 1 :]):
-            table.note(f"took {table.where([line])} for the numbers of the columns.")
+        if not sure and is_numbering(cells, top[i + 1 :]):
+            table.note(f"took {table.unit} {line} for the numbers of the columns.")
             return [""] * len(cells), rows[i + 1 :]
         if sure or (i == full[0] and may_be_header(cells, top[i + 1 :])):
-            if i:
-                above = table.where([line for line, _ in rows[:i]])
-                table.note(f"skipped {above}, above the header.")
+            for above, _ in rows[:i]:
+                table.mark("skipped what is above the header", above)
             if not sure:
-                table.note(f"took {table.where([line])} for a header.")
+                table.note(f"took {table.unit} {line} for a header.")
             return cells, rows[i + 1 :]
     if full and not is_data(top[full[0]], top):
-        table.note(
-            f"read {table.where([rows[full[0]][0]])} as a pair. If it is a header, "
-            "give its two labels to --langs."
-        )
+        first = f"{table.unit} {rows[full[0]][0]}"
+        table.note(f"read {first} as a pair. For a header, give its labels to --langs.")
     widths = Counter(len(cells) for _, cells in rows if len(cells) > 1)
     return [""] * max(sorted(widths), key=lambda w: widths[w], default=0), rows
 
@@ -53,28 +50,19 @@ def is_data(cells: list[str], rows: list[list[str]]) -> bool:
 
 def may_be_header(cells: list[str], below: list[list[str]]) -> bool:
     """Such as "English,Twi", "text,translation", or a word above numbers."""
-    above_numbers = any(
-        top[:1].isalpha() and len(rest) > 1 and all(map(str.isdigit, rest))
-        for top, *rest in zip(cells, *below, strict=False)
-    )
-    english = "en" in map(languages.labelled, cells)
-    if english or above_numbers or sum(map(languages.is_label, cells)) > 1:
-        return True
-    if legacy.is_on():
-        return False
-    above_index = any(
-        not top and is_index(rest, is_first=i == 0)
-        for i, (top, *rest) in enumerate(zip(cells, *below, strict=False))
-    )
-    return above_index or sum(bool(FLORES_LABEL.fullmatch(c)) for c in cells) > 1
+    labels = [c for c in cells if languages.is_label(c) or FLORES_LABEL.fullmatch(c)]
+    columns = enumerate(zip(cells, *below, strict=False))
+    counts = any(is_above_numbers(top, rest, i == 0) for i, (top, *rest) in columns)
+    return counts or len(labels) > 1 or "en" in map(languages.labelled, cells)
 
 
-def is_index(cells: list[str], is_first: bool) -> bool:
+def is_above_numbers(top: str, cells: list[str], is_first: bool) -> bool:
     """pandas leaves the cell above its index empty, and counts the rows from 0."""
+    if top:
+        return top[0].isalpha() and len(cells) > 1 and all(map(str.isdigit, cells))
     numbers = [cell.removesuffix(".0") for cell in cells if cell[:1].isdigit()]
-    return len(numbers) > max(1, len(cells) / 2) and (
-        is_first or numbers[:2] == ["0", "1"]
-    )
+    is_count = is_first or numbers[:2] == ["0", "1"]
+    return is_count and len(numbers) > max(1, len(cells) / 2)
 
 
 def is_numbering(cells: list[str], below: list[list[str]]) -> bool:

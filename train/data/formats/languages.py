@@ -3,8 +3,6 @@
 import re
 from collections.abc import Sequence
 
-from . import legacy
-
 # Two-letter code, the code in Tatoeba's file names, then other names.
 LANGUAGES = """
     ar ara arabic; bg bul bulgarian; bn ben bengali; ca cat catalan; cs ces czech;
@@ -65,9 +63,7 @@ def base(tag: str) -> str:
 
 def code(name: str) -> str | None:
     """As `labelled`, for a name that is known to mean a language: id, twi_Latn."""
-    if (known := labelled(name)) or legacy.is_on():
-        return known
-    return base(name) if TAG.fullmatch(name) else None
+    return labelled(name) or (base(name) if TAG.fullmatch(name) else None)
 
 
 def is_label(cell: str) -> bool:

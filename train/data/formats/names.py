@@ -31,6 +31,13 @@ def split_of(file: File) -> str | None:
     return None
 
 
+def by_split(files: Sequence[File]) -> tuple[dict[str, list[File]], list[File]]:
+    """The files of each split that has any, and the files that name no split."""
+    groups = {split: [f for f in files if split_of(f) == split] for split in SPLITS}
+    others = [file for file in files if split_of(file) is None]
+    return {split: group for split, group in groups.items() if group}, others
+
+
 def side(file: File) -> str | None:
     """The one language in a file such as train.de-en.de, src-val.txt or en/test.txt."""
     name = file.inner.removesuffix(".txt")

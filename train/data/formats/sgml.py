@@ -7,23 +7,18 @@ with a pattern, and all that is between <seg> and </seg> is text.
 
 import html
 import re
-from collections import Counter
-from collections.abc import Sequence
 from html.entities import html5
 
 from ...errors import InputError
-from . import legacy
+from .tables import Table
 from .text import normalize
 
-Key = tuple[str, str, int]  # a document, a segment's id, and how often both were seen
-
-START = re.compile(
-    r"\s*<(\?xml|!doctype|!--|(mteval|(src|ref|tst)set|doc|seg|p|s snum)\b)", re.I
-)
+SEGMENTS = "segments"
 SEGMENT = re.compile(r"<seg[\s>]|<s snum=", re.I)
+# A comment; or a tag's name and attributes, and for a segment its text and its end.
 TAG = re.compile(
-    r"<!--(?:.*?-->|.*)|"
-    r"<(/?)(seg|s(?= snum=|>)|doc|(?:src|ref|tst)set)(?![\w-])([^<>]*)>",
+    r"<!--(?:.*?-->|.*)|<(doc|(?:src|ref|tst)set|(seg|s(?= snum=)))(?![\w-])([^<>]*)>"
+    r"(?(2)(?:(?<=/>)|(.*?)(?:(</\2\s*>)|(?=</?(?:seg|doc|s snum)\b)|\Z)))",
     re.I | re.DOTALL,
 )
 ATTRIBUTE = re.compile(r"""\b(\w+)\s*=\s*("[^"]*"|'[^']*'|[^\s/]+)""")
@@ -39,81 +34,41 @@ TAG_LINE = re.compile(
 FIRST_TAG_LINE = re.compile(r"<(doc|url|talkid|keywords|chapter|speaker)[ >]", re.I)
 
 
-def has_segments(text: str) -> bool:
-    return bool(START.match(text) and SEGMENT.search(text)) and not legacy.is_on()
-
-
-def segments(name: str, text: str, notes: list[str]) -> dict[Key, str]:
-    """The text of each segment. Of several translations, the first is taken."""
-    refuse_entities(name, text)
-    found: dict[Key, str] = {}
-    seen: Counter[tuple[str, str]] = Counter()
+def segment_table(name: str, text: str) -> Table:
+    """A row for each segment. Of several translations, the first is taken."""
+    table = Table(name, SEGMENTS, unit="segment")
     authors: dict[str, tuple[str, str]] = {}  # whose version of a document came first
     document = edition = system = ""
-    opened, skipped = None, 0
     for tag in TAG.finditer(text):
-        closes, kind = tag[1], (tag[2] or "comment").lower()
-        if opened:
-            if closes and kind == opened[2].lower():
-                ids = attributes(opened[3])
-                place = document, ids.get("id") or ids.get("snum", "")
-                if authors.setdefault(document, (edition, system)) == (edition, system):
-                    seen[place] += 1
-                    inside = text[opened.end() : tag.start()]
-                    found[(*place, seen[place])] = normalize(unescape(inside))
-                else:
-                    skipped += 1
-                opened = None
-            elif kind not in ("s", "comment"):  # which may be part of a sentence
-                break
-        elif closes or kind == "comment":
-            continue
-        elif kind == "doc":
-            ids = attributes(tag[3])
+        kind, is_segment, attributes, inside, end = tag.groups("")
+        ids = {k.lower(): v.strip("\"'") for k, v in ATTRIBUTE.findall(attributes)}
+        place = f"{ids.get('id') or ids.get('snum', '')} of {document}"
+        if kind.lower() == "doc":
             document, system = ids.get("docid", ""), ids.get("sysid", "")
-        elif kind.endswith("set"):
-            edition = kind + attributes(tag[3]).get("refid", "")
-        elif tag[3].endswith("/"):  # <seg id="3"/> is empty, but it holds its place
-            place = document, attributes(tag[3]).get("id", "")
-            seen[place] += 1
-            found[(*place, seen[place])] = ""
+        elif not is_segment:
+            edition = kind + ids.get("refid", "") if kind else edition
+        elif not (end or attributes.endswith("/")):  # <seg/> is only empty
+            line = text.count("\n", 0, tag.start()) + 1
+            raise InputError(
+                f"{name}, line {line}: this segment is not closed. Add </{kind}>, or "
+                "fetch the file again if it was cut short."
+            )
+        elif authors.setdefault(document, (edition, system)) == (edition, system):
+            table.rows.append((place, [unescape(inside).strip()]))
         else:
-            opened = tag
-    if opened:
-        line = text.count("\n", 0, opened.start()) + 1
-        raise InputError(
-            f"{name}, line {line}: this segment is not closed. Add </{opened[2]}>, or "
-            "fetch the file again if it was cut short."
-        )
-    if skipped:
-        notes.append(
-            f"{name}: read the first version of each document, and left out "
-            f"{skipped:,} segments of other versions."
-        )
-    return found
+            table.mark("left out other versions of a document", place)
+    return table
 
 
-def match_segments(
-    names: Sequence[str], texts: Sequence[str], notes: list[str]
-) -> list[list[str]]:
-    """Pairs by document and id, since a reference may have another order."""
-    left, right = (segments(*file, notes) for file in zip(names, texts, strict=True))
-    numbered = all(number and count == 1 for _, number, count in [*left, *right])
-    if numbered and len(left.keys() & right.keys()) > max(len(left), len(right)) / 2:
-        return [[left.get(key, ""), right.get(key, "")] for key in left | right]
-    a, b = names
-    if len(left) != len(right):
-        raise InputError(
-            f"{a} has {len(left):,} segments but {b} has {len(right):,}, and their ids "
-            "do not match. Give a source and its own reference."
-        )
-    if list(left) != list(right):
-        notes.append(f"{a} and {b}: the ids differ, so segments were paired in order.")
-    return [list(pair) for pair in zip(left.values(), right.values(), strict=True)]
-
-
-def attributes(text: str) -> dict[str, str]:
-    return {key.lower(): value.strip("\"'") for key, value in ATTRIBUTE.findall(text)}
+def match_segments(a: Table, b: Table, both: Table) -> None:
+    """Order the rows by document and id, since a reference may have another order."""
+    left, right = dict(a.rows), dict(b.rows)
+    are_unique = (len(left), len(right)) == (len(a.rows), len(b.rows))
+    if are_unique and len(left.keys() & right.keys()) > max(len(left), len(right)) / 2:
+        a.rows = [(place, left.get(place, [""])) for place in left | right]
+        b.rows = [(place, right.get(place, [""])) for place in left | right]
+    elif list(left) != list(right):
+        both.note("the ids differ, so segments were paired in order.")
 
 
 def unescape(text: str) -> str:
@@ -125,23 +80,10 @@ def unescape(text: str) -> str:
     )
 
 
-def refuse_entities(name: str, text: str) -> None:
-    """A few entities that refer to each other can expand to fill the memory."""
-    if "<!ENTITY" in text:
-        raise InputError(
-            f"{name} defines its own XML entities, which can expand without limit. "
-            "Save it without <!ENTITY ...>."
-        )
-
-
-def without_tag_lines(
-    name: str, lines: list[tuple[int, str]], notes: list[str]
-) -> list[tuple[int, str]]:
+def skip_tag_lines(table: Table) -> None:
     """Plain sentences that have lines of tags between them lose those lines."""
-    first = next((line for _, line in lines if line), "")
-    if not FIRST_TAG_LINE.match(first) or legacy.is_on():
-        return lines
-    kept = [(n, line) for n, line in lines if not TAG_LINE.fullmatch(line)]
-    if skipped := len(lines) - len(kept):
-        notes.append(f"{name}: skipped {skipped:,} lines of tags, such as {first:.40}")
-    return kept
+    first = next(filter(None, (normalize(line) for _, (line,) in table.rows)), "")
+    if FIRST_TAG_LINE.match(first):
+        kept = [row for row in table.rows if not TAG_LINE.fullmatch(normalize(*row[1]))]
+        table.note(f"skipped {len(table.rows) - len(kept):,} lines of tags.")
+        table.rows = kept

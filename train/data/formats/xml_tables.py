@@ -7,71 +7,43 @@ from xml.etree.ElementTree import Element
 
 from ...errors import InputError
 from . import languages
-from .sgml import refuse_entities
-from .tables import Table
-from .text import normalize
+from .tables import Record, Table
 
-Unit = dict[str, str]  # one sentence in each language
-
-ROOT = re.compile(r"\s*<(\?xml|!doctype|!--|tmx|dataset)", re.I)
+ROOT = re.compile(r"<tmx[\s>]|<src\s[^<>]*lang")
 LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 FORMATTING = {"bpt", "ept", "it", "ph", "ut"}  # in TMX these hold codes such as <b>
 # The codes that separate two words: a line break, a paragraph, a list item or a tab.
 BREAK = re.compile(r"<(br|/?p|/?li)\b|\\(n|t|par|line|tab)\b| lb$", re.I)
-MAX_LANGUAGES = 200
 
 
-def is_table(text: str) -> bool:
-    return bool(ROOT.match(text) and re.search(r"<tmx[\s>]|<src\s[^<>]*lang", text))
-
-
-def read_table(name: str, text: str, encoding: str) -> Table:
-    refuse_entities(name, text)
-    table = Table(name, "TMX", encoding, [], labels_are_languages=True, unit="segment")
+def xml_table(name: str, text: str) -> Table:
+    table = Table(name, "TMX", labels_are_languages=True, unit="segment")
     try:
         root = ElementTree.fromstring(text.lstrip())
-        if root.tag.endswith("tmx"):
-            units = list(tmx_units(root, table))
-        else:
-            table.form = "WMT XML"
-            units = list(wmt_units(root, table))
+        read = tmx_units if root.tag.endswith("tmx") else wmt_units
+        return table.with_records(enumerate(without_regions([*read(root, table)]), 1))
     except (ElementTree.ParseError, RecursionError) as error:
         raise InputError(
             f"{name} is not valid XML ({error}). Fix that place, or download the plain "
             "edition (OPUS calls it Moses)."
         ) from None
-    units = without_regions(units)
-    table.labels = list(dict.fromkeys(lang for unit in units for lang in unit))
-    if len(table.labels) > MAX_LANGUAGES:
-        raise InputError(f"{name} has over {MAX_LANGUAGES} languages. Export two.")
-    for number, unit in enumerate(units, 1):
-        table.rows.append((number, [unit.get(lang, "") for lang in table.labels]))
-    return table
 
 
-def tmx_units(root: Element, table: Table) -> Iterator[Unit]:
+def tmx_units(root: Element, table: Table) -> Iterator[Record]:
+    """Each <tu> is one sentence in several languages. The source comes first."""
     header = root.find("{*}header")
     source = "" if header is None else header.get("srclang", "").lower()
-    repeated, formatted = [], []
     for number, element in enumerate(root.iterfind(".//{*}tu"), 1):
-        unit: Unit = {}
+        unit: Record = {}
         for variant in element.iterfind("{*}tuv"):
             lang = (variant.get(LANG) or variant.get("lang", "")).lower()
-            segment = variant.find("{*}seg")
-            if segment is None:
-                continue
-            if lang in unit:
-                repeated.append(number)
-            if len(segment):
-                formatted.append(number)
-            unit.setdefault(lang, normalize("".join(words_of(segment))))
-        order = sorted(unit, key=lambda lang: lang[:2] != source[:2])
-        yield {lang: unit[lang] for lang in order}
-    if repeated:
-        table.note(f"took the first of several translations ({table.where(repeated)}).")
-    if formatted:
-        places = list(dict.fromkeys(formatted))
-        table.note(f"left out formatting codes ({table.where(places)}).")
+            for segment in variant.iterfind("{*}seg"):
+                if lang in unit:
+                    table.mark("took the first of several translations", number)
+                if len(segment):
+                    table.mark("left out formatting codes", number)
+                unit.setdefault(lang, "".join(words_of(segment)))
+        yield dict(sorted(unit.items(), key=lambda item: item[0][:2] != source[:2]))
 
 
 def words_of(element: Element) -> Iterator[str]:
@@ -84,23 +56,23 @@ def words_of(element: Element) -> Iterator[str]:
         yield child.tail or ""
 
 
-def wmt_units(root: Element, table: Table) -> Iterator[Unit]:
+def wmt_units(root: Element, table: Table) -> Iterator[Record]:
     """A <doc> has a <src> and some <ref>. A <hyp> is a machine's output."""
-    several = False
+    table.form, several = "WMT XML", False
     for document in root.iter("doc"):
-        units: dict[str | None, Unit] = {}
+        units: dict[str | None, Record] = {}
         for version in [*document.iterfind("src"), *document.iterfind("ref")]:
             lang = version.get("lang", "").lower()
             for segment in version.iter("seg"):
                 unit = units.setdefault(segment.get("id"), {})
                 several |= bool(unit.get(lang))
-                unit[lang] = unit.get(lang) or normalize("".join(segment.itertext()))
+                unit[lang] = unit.get(lang) or "".join(segment.itertext()).strip()
         yield from units.values()
     if several:
         table.note("took the first of several references.")
 
 
-def without_regions(units: list[Unit]) -> list[Unit]:
+def without_regions(units: list[Record]) -> list[Record]:
     """en-US and en-GB are one column, unless some unit has both."""
     tags = {tuple(unit) for unit in units}
     base = {lang: languages.base(lang) for langs in tags for lang in langs}
