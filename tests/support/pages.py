@@ -1,5 +1,7 @@
 """What the tests of the attention page share."""
 
+from xml.etree import ElementTree
+
 BOX = "e.getBoundingClientRect().toJSON()"
 SOURCE, TARGET = ["the", "red", "cat", "</s>"], ["chat", "rouge", "</s>"]
 MARKUP = [
@@ -32,3 +34,7 @@ def menus(page):
     """What each visible menu shows."""
     entry = "e.checkVisibility() && [e.id, e.selectedOptions[0].text]"
     return dict(filter(None, page.each("select", entry)))
+
+
+def parts(svg, tag):
+    return ElementTree.fromstring(svg).findall(f".//{{*}}{tag}")

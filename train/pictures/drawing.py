@@ -23,6 +23,7 @@ FAINTEST = 0.004  # a lighter cell would be white
 def width_of(text: str, size: float) -> float:
     """A guess on the wide side, since only the viewer knows the font."""
     wide = sum(unicodedata.east_asian_width(letter) in "WF" for letter in text)
+    wide += len(text) * text.isupper()
     return size * (0.62 * len(text) + 0.4 * wide)
 
 

@@ -11,9 +11,10 @@ BLUE, MARGIN = "#08519c", 12
 def drawn(views: dict[str, View]) -> Drawing:
     """Two views abreast, and the colour scale at the foot."""
     sheet, right, bottom = Drawing(), 0.0, 0.0
+    x: float
     for i, view in enumerate(views.values()):
         if i % 2 == 0:
-            x, y = 0.0, bottom + MARGIN
+            x, y = 0, bottom + MARGIN
         x, foot = draw_view(sheet, view, x, y)
         right, bottom = max(right, x), max(bottom, foot)
     units = ", or ".join(dict.fromkeys(view.unit for view in views.values()))

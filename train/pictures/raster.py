@@ -9,6 +9,7 @@ from ..console import say
 from . import plots
 
 MOST_PIXELS = 25_000_000
+LEGIBLE = 6  # pixels
 ANCHORS = {"start": "left", "middle": "center", "end": "right"}
 
 
@@ -23,25 +24,29 @@ class Shape(NamedTuple):
 def as_png(shapes: list[Shape], width: float, height: float) -> bytes:
     """One unit of the drawing is a point, which is matplotlib's unit for sizes."""
     scale = min(2, math.sqrt(MOST_PIXELS / (width * height)))
-    if scale < 0.6:
-        say("The words are too small to read in this PNG. Write a .svg or .html file.")
+    if scale * 10 < LEGIBLE:  # the size of the words beside a grid of heads
+        say("The words are too many to print in a PNG. A .svg or .html file has them.")
     figure = plots.new_figure(width / 72, height / 72)
     figure.set_layout_engine("none")
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(height, 0))
-    axes.set_axis_off()
+    axes.set(xticks=[], yticks=[], facecolor="white")
+    axes.spines[:].set_visible(False)
     style = plots.as_typed("".join(shape.text for shape in shapes))
     for tag, text, look in shapes:
-        if tag == "text":
-            write(axes, text, look, style)
-        else:
+        if tag != "text":
             paint(axes, tag, look)
+        elif scale * look.get("font_size", 13) >= LEGIBLE:
+            write(axes, text, look, style)
     return plots.render(figure, "png", dpi=72 * scale)
 
 
 def write(axes: plots.Axes, text: str, look: Any, style: dict[str, Any]) -> None:
     fonts = ["DejaVu Sans Mono"] * ("font_family" in look) + style["fontfamily"]
     style = style | {"fontfamily": fonts, "size": look.get("font_size", 13)}
-    style |= {"color": look.get("fill"), "weight": look.get("font_weight", "normal")}
+    style |= {
+        "color": look.get("fill", "k"),
+        "weight": look.get("font_weight", "normal"),
+    }
     style |= {"ha": ANCHORS[look.get("text_anchor", "start")], "va": "center_baseline"}
     style |= {"rotation": 90 * ("transform" in look), "rotation_mode": "anchor"}
     axes.text(look["x"], look["y"], text, **style)
@@ -64,4 +69,6 @@ def paint(axes: plots.Axes, tag: str, look: Any) -> None:
         rows, columns = np.multiply(look["shades"].shape, look["size"])
         extent = look["x"], look["x"] + columns, look["y"] + rows, look["y"]
         tints = 1 - look["shades"][..., None] * (1 - colors.to_rgba_array(look["fill"]))
-        axes.imshow(tints, extent=extent, aspect="auto", interpolation="nearest")
+        axes.imshow(
+            tints.clip(0, 1), extent=extent, aspect="auto", interpolation="nearest"
+        )

@@ -270,6 +270,6 @@ def test_a_setting_given_as_a_flag_is_told_its_spelling(line, advice, capsys):
 
 def test_training_ends_by_drawing_the_alignment_alone(tmp_path):
     trained = train(tmp_path / "run", "transformer", steps=1)
-    with no_frills(), mock.patch.object(heat, "figure") as figure:
+    with no_frills(), mock.patch.object(heat, "drawn") as figure:
         draw_attention(trained, CAT)
     assert list(figure.call_args.args[0]) == ["alignment"]

@@ -58,7 +58,7 @@ def test_each_prints_a_question_a_table_and_a_figure(name, experiment, tmp_path)
     assert status == 0, err
     figure = tmp_path / f"{name}-quick.png"
     assert "?" in out.split("\n\n")[0]
-    assert "\n| --" in out
+    assert "\n|--" in out
     assert "these numbers mean nothing" in out
     assert out.endswith(f"Figure: {figure}\n")
     assert figure.read_bytes().startswith(b"\x89PNG")

@@ -3,10 +3,10 @@
 from unittest import mock
 from xml.etree import ElementTree
 
-import matplotlib
 import numpy as np
 import pytest
 
+from support.pages import parts
 from support.runs import PAIRS, command, refusal, tiny, untrained_run
 from tinyattn import nn
 from tinyattn.models import search
@@ -14,8 +14,8 @@ from tinyattn.models.symbols import BOS, UNK
 from tinyattn.nest import leaves
 from tinyattn.train import InputError
 from tinyattn.train.data import Corpus, train_tokenizer
-from tinyattn.train.pictures import heat
 from tinyattn.train.pictures.attention import of_text, of_translation
+from tinyattn.train.pictures.drawing import MARK
 from tinyattn.train.store.plan import Plan
 from tinyattn.train.systems.catalog import MODELS
 from tinyattn.train.trainer.settings import settings_of
@@ -129,48 +129,20 @@ def test_hard_attention_marks_the_one_word_read(untrained):
     assert list(first) == list(last) == list(found.weights.argmax(axis=1))
 
 
-def test_a_figure_marks_the_window_and_its_centre():
+def test_a_picture_marks_the_window_and_its_centre():
     maps = {"alignment": np.eye(3, 4), "position": np.array([0.25, 2.5, 3.9])}
-    found = of_translation(list("abcd"), list("xyz"), "<s>", maps, 1)
-    axes = heat.figure(found.views).axes[0]
-    outlined = [
-        [(y, x) for y, x in np.ndindex(3, 4) if frame.get_bbox().contains(x, y)]
-        for frame in axes.patches
-    ]
-    assert outlined == [[(0, 0), (0, 1)], [(1, 1), (1, 2), (1, 3)], [(2, 2), (2, 3)]]
-    assert axes.lines[0].get_xydata().tolist() == [[0.25, 0], [2.5, 1], [3.9, 2]]
+    svg = of_translation(list("abcd"), list("xyz"), "<s>", maps, 1).svg()
+    a, b = (float(x.get("x")) for x in parts(svg, "text") if x.text in "ab")
 
+    def column(x):
+        return round((x - a) / (b - a), 2)
 
-def test_in_a_grid_each_weight_lies_by_its_words_its_layer_and_its_head():
-    words = ["<s>", "incomprehensibilities", "a"]
-    weights = np.random.default_rng(0).random((2, 4, 3, 3))
-    figure = heat.figure(
-        of_text(words, {"self 1": weights[0], "self 2": weights[1]}).views
-    )
-    figure.draw_without_rendering()
-    axes = figure.axes[0]
-    heads, layers = axes.child_axes
-    image = axes.images[0].get_array()
-
-    def name(labels, axis, place):
-        return min(labels, key=lambda t: abs(t.get_position()[axis] - place)).get_text()
-
-    assert image.count() == weights.size
-    for y, x in zip(*np.nonzero(~image.mask), strict=True):
-        layer = ["layer 1", "layer 2"].index(name(layers.get_yticklabels(), 1, y))
-        head = int(name(heads.get_xticklabels(), 0, x).removeprefix("head ")) - 1
-        row = words.index(name(axes.get_yticklabels(), 1, y))
-        column = words.index(name(axes.get_xticklabels(), 0, x))
-        assert image[y, x] == weights[layer, head, row, column]
-    assert figure.bbox.count_contains(axes.get_tightbbox().corners()) == 4
-
-
-def test_words_too_many_to_read_are_left_off_a_grid(capsys):
-    figure = heat.figure(
-        of_text(["a"] * 100, {"self 1": np.zeros((4, 100, 100))}).views
-    )
-    assert ".html" in capsys.readouterr().err and not figure.axes[0].get_xticklabels()
-    assert max(figure.get_size_inches()) < 20
+    frames = [x for x in parts(svg, "rect") if x.get("stroke") == MARK]
+    edges = [(float(x.get("x")), float(x.get("width"))) for x in frames]
+    outlined = [(column(x), column(x + width)) for x, width in edges]
+    assert outlined == [(-0.5, 1.5), (0.5, 3.5), (1.5, 3.5)]
+    dots = [column(float(x.get("cx"))) for x in parts(svg, "circle")]
+    assert dots == [0.25, 2.5, 3.9]
 
 
 def test_the_command_draws_all_the_maps_or_one_with_words_as_typed(
@@ -180,8 +152,7 @@ def test_the_command_draws_all_the_maps_or_one_with_words_as_typed(
 
     def drawn(*flags):
         words = ["attention", run.path, "cat < $", "--translation", "chat &", *flags]
-        with matplotlib.rc_context({"svg.fonttype": "none"}):
-            assert command(capsys, *words, "--out", out)[0] == f"{out}\n"
+        assert command(capsys, *words, "--out", out)[0] == f"{out}\n"
         texts = [e.text for e in ElementTree.parse(out).findall(".//{*}text")]
         return {text.split(":")[0] for text in texts}
 

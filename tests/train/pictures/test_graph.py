@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tinyattn as ta
+from support.pages import parts
 from tinyattn import Tensor
 from tinyattn.train import InputError, draw_graph
 from tinyattn.train.pictures.layout import Box, arrange
@@ -15,15 +16,16 @@ from tinyattn.train.pictures.layout import Box, arrange
 
 def boxes(drawing):
     """The lines that lie wholly inside each box, by the first of them."""
-    [axes] = drawing.figure.axes
-    drawing.figure.draw_without_rendering()
-    frames = [p.get_window_extent() for p in axes.patches if hasattr(p, "get_boxstyle")]
-    found = {}
-    for frame in frames:
+    svg, found = drawing.svg(), {}
+    for frame in parts(svg, "rect")[1:]:
+        x, y, width, height = (
+            float(frame.get(k)) for k in ["x", "y", "width", "height"]
+        )
         first, *rest = (
-            " ".join(text.get_text().split())
-            for text in axes.texts
-            if frame.count_contains(text.get_window_extent().corners()) == 4
+            " ".join(text.text.split())
+            for text in parts(svg, "text")
+            if y < float(text.get("y")) < y + height
+            and x < float(text.get("x")) < x + width - 7.2 * len(text.text)  # monospace
         )
         found[first] = rest
     return found

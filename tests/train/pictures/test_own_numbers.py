@@ -1,22 +1,19 @@
 """Pictures of a user's own weights and losses, which need NumPy alone."""
 
+import io
 import sys
-from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from matplotlib.image import imread
 
 from support import optional
-from support.pages import MARKUP
+from support.pages import MARKUP, parts
 from support.runs import in_new_process
 from tinyattn import Tensor
 from tinyattn.train import InputError, draw_attention, draw_curve, draw_graph
 
 WEIGHTS = np.array([[0.25, 0.75, 0], [0, 0, 1]])
-
-
-def parts(svg, tag):
-    return ElementTree.fromstring(svg).findall(f".//{{*}}{tag}")
 
 
 def test_arrays_tensors_and_lists_are_drawn_alike():
@@ -30,18 +27,35 @@ def test_arrays_tensors_and_lists_are_drawn_alike():
         assert draw_attention(given, ["a", "b"], ("x", "y", "z")).svg() == expected
 
 
-def test_each_cell_lies_at_its_words_and_is_as_dark_as_its_weight():
-    svg = draw_attention(WEIGHTS, "a b", "x y z").svg()
-    words = {text.text: text for text in parts(svg, "text")}
-    cells = {
-        (float(r.get("x")) + 11, float(r.get("y")) + 11): float(r.get("opacity"))
-        for r in parts(svg, "rect")
-        if r.get("width") == r.get("height") == "22"
-    }
-    for row, expected in zip("ab", WEIGHTS, strict=True):
-        places = [(float(words[x].get("x")), float(words[row].get("y"))) for x in "xyz"]
-        near = [[w for at, w in cells.items() if np.allclose(at, p)] for p in places]
-        assert list(map(sum, near)) == list(expected)
+def test_each_weight_lies_by_its_words_its_layer_and_its_head():
+    """In the SVG and in the PNG, which has two pixels for each of the SVG's."""
+    weights = np.random.default_rng(0).uniform(0.1, 1, (2, 3, 2, 4))
+    found = draw_attention(weights, "a b", "w x y z")
+    svg, png = found.svg(), imread(io.BytesIO(found._repr_png_()))
+    cells = [r for r in parts(svg, "rect") if r.get("width") == r.get("height") == "12"]
+    assert len(cells) == weights.size
+
+    def nearest(names, axis, place):
+        labels = [text for text in parts(svg, "text") if text.text in names]
+        label = min(labels, key=lambda text: abs(float(text.get(axis)) - place))
+        return names.index(label.text)
+
+    for cell in cells:
+        x, y = float(cell.get("x")) + 6, float(cell.get("y")) + 6
+        layer = nearest(["layer 1", "layer 2"], "y", y)
+        head = nearest(["head 1", "head 2", "head 3"], "x", x - 24)
+        weight = weights[
+            layer, head, nearest([*"ab"], "y", y), nearest([*"wxyz"], "x", x)
+        ]
+        assert float(cell.get("opacity")) == pytest.approx(weight, abs=0.001)
+        red = png[round(2 * y), round(2 * x), 0]
+        assert red == pytest.approx(1 - weight * (1 - 8 / 255), abs=0.01)
+
+
+def test_words_too_many_to_read_are_left_off_a_png(capsys, monkeypatch):
+    monkeypatch.setattr("tinyattn.train.pictures.raster.MOST_PIXELS", 100_000)
+    png = imread(io.BytesIO(draw_attention(np.zeros((4, 50, 50)))._repr_png_()))
+    assert ".html" in capsys.readouterr().err and png[..., 0].size <= 100_000
 
 
 def test_labels_stay_text_in_every_svg():

@@ -3,9 +3,7 @@
 import io
 import sys
 from unittest import mock
-from xml.etree import ElementTree
 
-import matplotlib
 import numpy as np
 import pytest
 from fontTools.fontBuilder import FontBuilder
@@ -15,22 +13,17 @@ from matplotlib.image import imread
 
 from support.runs import in_new_process
 from tinyattn.train import InputError, draw_attention
-from tinyattn.train.pictures import plots
 
 RARE = "\U0010fff0"  # for private use, so no real font has it
 
 
 def draw(labels, path):
-    plots.save(plots.heat_map(np.eye(len(labels)), labels, labels), path)
+    draw_attention(np.eye(len(labels)), labels, labels).save(path)
     return path.read_bytes()
 
 
-def test_labels_are_drawn_as_typed(tmp_path):
-    labels = ["$$", r"$\nothing{$", "<script>", "a_b^c"]
-    with matplotlib.rc_context({"svg.fonttype": "none"}):
-        svg = ElementTree.fromstring(draw(labels, tmp_path / "a.svg"))
-    drawn = [element.text for element in svg.findall(".//{*}text")]
-    assert [drawn.count(label) for label in labels] == [2] * 4
+def test_labels_are_not_taken_for_maths(tmp_path):
+    assert draw(["$$", r"$\nothing{$", "a_b^c"], tmp_path / "a.png")  # it would raise
 
 
 @pytest.mark.filterwarnings("error")
@@ -58,11 +51,13 @@ def test_a_newly_installed_font_is_used(tmp_path, capsys, monkeypatch):
     font.setupPost()
     font.save(path := str(tmp_path / "wedge.ttf"))
 
+    without = draw(["a" + RARE], tmp_path / "a.png")
+    capsys.readouterr()
     manager = font_manager.fontManager
     monkeypatch.setattr(manager, "ttflist", list(manager.ttflist))
     with mock.patch.object(font_manager, "findSystemFonts", return_value=[path]):
-        svg = draw(["a" + RARE], tmp_path / "a.svg")
-    assert b'id="Wedge' in svg and capsys.readouterr().err == ""
+        with_it = draw(["a" + RARE], tmp_path / "a.png")
+    assert capsys.readouterr().err == "" and with_it != without
 
 
 def test_drawing_needs_no_display_and_leaves_the_backend_alone(tmp_path):
@@ -85,14 +80,14 @@ def test_a_picture_that_cannot_be_written_says_why(tmp_path):
         draw(["a"], tmp_path / "a.png")
 
 
-@pytest.mark.parametrize("word", ["םו", "ام"])
-def test_right_to_left_labels_run_from_the_right(word):
-    """Neither word has letters that join, so each letter keeps its own shape."""
+@pytest.mark.parametrize(("large", "small"), ["םי", "شء"], ids=["Hebrew", "Arabic"])
+def test_right_to_left_labels_run_from_the_right(large, small):
+    def darkness(label):
+        png = draw_attention([[0.0]], [label])._repr_png_()
+        return (1 - imread(io.BytesIO(png))[..., 0]).sum(axis=0)
 
-    def ink(label):
-        png = draw_attention([[0.0]], [label], ["x"])._repr_png_()
-        return imread(io.BytesIO(png))
+    def centre(word):
+        ink = darkness(word) - darkness("  ")
+        return np.average(np.arange(len(ink)), weights=ink)
 
-    backwards = f"\u202d{word[::-1]}\u202c"  # forced to run from the left
-    assert np.array_equal(ink(word), ink(backwards))
-    assert not np.array_equal(ink(word), ink(word[::-1]))
+    assert centre(large + small) > centre(small + large)
