@@ -1,6 +1,8 @@
 """Text for a language model. Each line becomes a pair with an empty source."""
 
+import os
 import re
+from pathlib import Path
 
 from ..console import listing
 from ..errors import InputError
@@ -35,11 +37,21 @@ def read_text(sources: Data, encoding: str | None, exact: bool) -> dict[str, Par
         files += (
             named.sonnets() if source == "sonnets" else find_files(source, encoding)
         )
+    # With several sources, the name of one of them may be that of a split.
+    paths = [Path(file.name).absolute().parts for file in files]
+    shared = len(os.path.commonprefix([path[:-1] for path in paths]))
+    for file, path in zip(files, paths, strict=True):
+        file.inner = "/".join(path[shared:]).lower().removesuffix(".gz")
     groups, others = by_split(files)
-    if len(files) == 1 or groups.keys() <= {"train"}:
+    if groups.keys() <= {"train"} or (len(groups) == 1 and not others):
         groups, others = {"all": files}, []
-    elif others and "train" not in groups:
-        groups, others = {"train": others} | groups, []
+    elif others and ("train" not in groups or len(sources) > 1):
+        groups, others = {"train": groups.pop("train", []) + others} | groups, []
+    elif len(others) > len(files) / 2:
+        raise InputError(
+            f"In {sources[0]}, some names have train, val or test, but most do not. "
+            "Rename those, or move the files into folders with these names."
+        )
     parts = {}
     for split, group in groups.items():
         name = listing([file.name for file in group])

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .corpus import MAX_TOKENS, Corpus, looks_tokenized
+from .corpus import MAX_TOKENS, Corpus, fingerprint, looks_tokenized
 from .formats.columns import Pair
 from .sentences import split_sentences
 
@@ -96,7 +96,6 @@ def trigrams(texts: Sequence[str]) -> np.ndarray:
 
 
 def hashes(pairs: list[Pair]) -> np.ndarray:
-    """Of each source, whatever its case and spacing; for `lm`, of each line."""
-    texts = ("".join((source or target).casefold().split()) for source, target in pairs)
+    texts = map(fingerprint, pairs)
     digests = (hashlib.blake2b(text.encode(), digest_size=8).digest() for text in texts)
     return np.frombuffer(b"".join(digests), "<i8")

@@ -11,7 +11,7 @@ import pytest
 from support import optional
 from support.files import ENGLISH, FRENCH, PAIRS, REVERSED, zipped
 from support.runs import refusal
-from tinyattn.train.data import load_corpus, load_pairs
+from tinyattn.train.data import load_corpus, load_lines, load_pairs
 from tinyattn.train.data.formats import files
 from tinyattn.train.errors import InputError
 
@@ -154,3 +154,10 @@ def test_a_missing_library_is_named(save, monkeypatch, capsys, name, library):
     path = save(name, FORMS[name]())
     monkeypatch.setitem(sys.modules, library, None)
     assert "pip install pyarrow openpyxl" in refusal(capsys, "data", path)
+
+
+def test_parquet_gives_lists_of_tokens_and_a_language_models_text(save):
+    tokens = {"en": [x.split() for x in ENGLISH], "fr": [x.split() for x in FRENCH]}
+    assert load_pairs([save("a", parquet(tokens))])[0] == PAIRS
+    lines, _ = load_lines([save("b", parquet({"id": range(5), "text": ENGLISH}))])
+    assert lines == [("", line) for line in ENGLISH]

@@ -11,6 +11,8 @@ from tinyattn.train.cli import main
 from tinyattn.train.data import load_corpus, load_pairs, load_text
 from tinyattn.train.errors import InputError
 
+SLOW = pytest.mark.slow
+
 
 def write(path, lines):
     path.parent.mkdir(exist_ok=True, parents=True)
@@ -139,7 +141,7 @@ def test_the_data_command_keeps_results_and_notes_apart(tmp_path, capsys):
     [
         ("formats/anki-three-columns.txt", ("en", "fr"), 5000),
         ("formats/tatoeba-export.eng-gle.tsv", ("en", "ga"), 2403),
-        ("formats/eng_-french.csv.zip", ("en", "fr"), 175_621),
+        pytest.param("formats/eng_-french.csv.zip", ("en", "fr"), 175_621, marks=SLOW),
         ("formats/huggingface.en-ro.json", ("en", "ro"), 20),
         ("hansards/test.en-fr", ("en", "fr"), 447),
         ("hansards", ("en", "fr"), 2383 + 447),
@@ -157,7 +159,7 @@ def test_real_files_read_with_the_right_count(name, langs, count):
     [
         ("multi30k", ("en", "de"), 31_014),
         ("multi30k-tok", ("fr", "de"), 31_014),
-        ("tatoeba", ("fr", "en"), 167_130),
+        pytest.param("tatoeba", ("fr", "en"), 167_130, marks=SLOW),
     ],
 )
 def test_named_corpora_read_with_the_right_count(name, langs, count):

@@ -156,4 +156,4 @@ def test_marks_are_named_in_the_text_of_a_language_model(save):
 def test_the_index_of_a_table_with_one_column_is_not_read(save):
     text = joined([("", "text"), *enumerate(["a", "b"])], ",")
     assert load_pairs([save("a.csv", text)] * 2)[0] == [("a", "a"), ("b", "b")]
-    assert "row number" in load_pairs([save("a.txt", text)] * 2)[1][-1]
+    assert "row number" in load_pairs([save("a.txt", ",0\n0,a\n1,b")] * 2)[1][-1]

@@ -147,6 +147,7 @@ def test_columns_are_picked_by_label_by_number_or_by_the_name_of_the_file(save):
         (['"Run\tCours\nGo\tVa"'], [('"Run', "Cours"), ("Go", 'Va"')], "TSV"),
         (['"Go."\tVa.\n'], [('"Go."', "Va.")], "TSV"),
         (['en,fr\n"a,x\nb,y\n'], [('"a', "x"), ("b", "y")], "CSV"),
+        (['en,fr\n"a, b" , "x" \n'], [("a, b", "x")], "CSV"),
         (['en,fr\n"a\nb",x\nc,\nd,y\n'], [("a b", "x"), ("d", "y")], "(line 4)"),
         (["en,fr\na,x\nb,c,y\nd,z\ne,w"], [*zip("ade", "xzw", strict=True)], "line 3"),
         (["English\tTwi\nyes\taane\n"], [("yes", "aane")], "line 1 for a header"),

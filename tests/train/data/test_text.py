@@ -26,6 +26,7 @@ def lines(pairs):
         ("a.txt", json_lines({"sentence": text} for text in ENGLISH)),
         ("a.json", json_lines({"tokens": text.split()} for text in ENGLISH)),
         ("a.csv", spreadsheet([("label", "Text"), *enumerate(ENGLISH)])),
+        ("export.txt", spreadsheet([("id", "text"), *enumerate(ENGLISH)])),
         ("b.csv", spreadsheet([text] for text in ["text", *ENGLISH])),
     ],
     ids=lambda value: value[:7],
@@ -55,17 +56,20 @@ def test_given_splits_are_used_as_they_are(save, tmp_path, pattern):
     members = {pattern.format(split): text for split, text in texts.items()}
     paths = [save(f"wiki/{name}", text) for name, text in members.items()]
     ways = [[str(tmp_path / "wiki")], [save("a.zip", zipped(members))]]
-    for sources in ways + [paths] * ("/" not in pattern):
+    for sources in [*ways, paths]:
         text = load_text(sources)
         splits = text.train, text.val, text.test
         assert ["".join(lines(split)) for split in splits] == ["abc", "de", "f"]
 
 
 def test_a_test_file_beside_books_is_not_trained_on(save, tmp_path):
-    save("emma.txt", "a\nb"), save("basic training.md", "x"), save("ulysses.txt", "c")
+    save("emma.txt", "a\nb"), save("ulysses.txt", "c")
     save("test.txt", "d")
     text = load_text([str(tmp_path)])
     assert (lines(text.train + text.val), lines(text.test)) == (["a", "b", "c"], ["d"])
+    save("basic training.txt", "e"), save("walden.txt", "f")
+    with pytest.raises(InputError, match="most do not"):
+        load_text([str(tmp_path)])
 
 
 def test_a_text_of_any_length_can_be_scored(save, tmp_path):

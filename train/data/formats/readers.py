@@ -25,6 +25,7 @@ DOCUMENT = re.compile(r"\s*<(\?xml|!doctype|tmx|html)", re.I)
 TAGS = re.compile(
     r"\s*<(!--|(dataset|mteval|(src|ref|tst)set|doc|seg|p|s snum)\b)", re.I
 )
+HEADER = re.compile(r'([\w" ]*[,;])*"?text"?([,;][\w" ]*)*\n', re.I)  # of a CSV file
 COLUMNS = re.compile(r"\S *(\t|\|\|\|) *\S")
 
 
@@ -72,7 +73,7 @@ def both_languages(file: File) -> Table:
 def one_language(file: File) -> Table:
     """A table of one column: the file's lines or segments, or its column "text"."""
     table, is_csv = structured_table(file), file.inner.endswith(".csv")
-    if table is None and (is_csv or has_columns(file.text)):
+    if table is None and (is_csv or HEADER.match(file.text) or has_columns(file.text)):
         text = WRAPPING.sub("", file.text)
         separator = find_separator(text, 0.9)
         table = delimited_table(file.name, text, separator) if separator else None
