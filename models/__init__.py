@@ -1,7 +1,10 @@
 """One file per translation system, and the search that they share."""
 
+from tinyattn.extras import spellings
+
 from .bahdanau import Bahdanau
 from .cho import Cho
+from .fused import block  # which makes itself the twin of `Block.forward`
 from .fused.beam import beam_search
 from .lm import LanguageModel
 from .luong import Luong
@@ -11,16 +14,4 @@ from .symbols import PAD
 from .transformer import Transformer
 from .translator import Translator, pad
 
-__all__ = [
-    "PAD",
-    "Bahdanau",
-    "Cho",
-    "LanguageModel",
-    "Luong",
-    "Sutskever",
-    "Transformer",
-    "Translator",
-    "beam_search",
-    "greedy",
-    "pad",
-]
+__all__ = spellings.publish(__name__, "PAD")

@@ -1,15 +1,14 @@
 """The Transformer's parts (Vaswani et al. 2017, section 3), which `lm` shares."""
 
-from functools import partial
 from typing import Literal, TypeAlias
 
 import numpy as np
 
 import tinyattn as ta
-from tinyattn import Tensor, fused, nn
+from tinyattn import Tensor, nn
+from tinyattn.extras.twins import has_twin
 from tinyattn.nest import Nest
 
-from .fused.block import block_in_search
 from .translator import Maps
 
 Norm: TypeAlias = Literal["post", "pre"]
@@ -41,8 +40,7 @@ def sinusoids(places: np.ndarray, width: int) -> np.ndarray:
     """PE[p, 2i] = sin(p / 10000^(2i/D)), and PE[p, 2i+1] is the cosine."""
     columns = np.arange(width)
     angles = places[:, None] / 10_000 ** (columns // 2 * 2 / width)
-    table: np.ndarray = np.where(columns % 2 == 0, np.sin(angles), np.cos(angles))
-    return table
+    return np.where(columns % 2 == 0, np.sin(angles), np.cos(angles))
 
 
 class Residual(nn.Module):
@@ -61,7 +59,7 @@ class Residual(nn.Module):
         return self.norm(x) if self.pre else x
 
     def after(self, x: Tensor, change: Tensor) -> Tensor:
-        total: Tensor = x + self.dropout(change)
+        total = x + self.dropout(change)
         return total if self.pre else self.norm(total)
 
 
@@ -79,7 +77,7 @@ class Block(nn.Module):
         self.widen, self.narrow = nn.Linear(width, ffn), nn.Linear(ffn, width)
         self.around_ffn = Residual(width, norm, dropout)
 
-    @fused.twin(partial(block_in_search, Residual))
+    @has_twin
     def forward(
         self, x: Tensor, mask: np.ndarray | None, past: KeysValues | None, source: Nest
     ) -> tuple[Tensor, KeysValues, Maps]:
@@ -102,8 +100,7 @@ class Block(nn.Module):
         return self.around_ffn.after(x, h), (keys, values), maps
 
     def feed_forward(self, x: Tensor) -> Tensor:
-        y: Tensor = self.narrow(ta.relu(self.widen(x)))  # equation 2
-        return y
+        return self.narrow(ta.relu(self.widen(x)))  # equation 2
 
 
 class Stack(nn.Module):

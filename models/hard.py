@@ -60,7 +60,7 @@ class HardChoice(nn.Module):
         loss, log_p, entropy = self.terms(model, source, target, label_smoothing)
         cost = loss - self.entropy * entropy  # entropy is rewarded, to keep exploring
         advantage = cost.detach() - self.baseline * (target != PAD).sum(axis=1)
-        estimator: Tensor = (cost + self.reinforce * advantage * log_p).sum()
+        estimator = (cost + self.reinforce * advantage * log_p).sum()
         return estimator - estimator.detach() + loss.sum().detach()
 
     def terms(

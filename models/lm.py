@@ -61,5 +61,4 @@ class LanguageModel(Translator):
         return None  # an empty cache
 
     def decode(self, state: Nest, ids: Ids) -> Decoded:
-        features, cache, maps = self.decoder(self.embed(ids), cache=state)
-        return features, cache, maps
+        return self.decoder(self.embed(ids), cache=state)  # features, cache, maps

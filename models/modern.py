@@ -11,10 +11,11 @@ Departures: each layer has its own relative bias, where T5's layers share one. A
 layer keeps the size `ffn`, so it has 1.5 times as many weights.
 """
 
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 import tinyattn as ta
 from tinyattn import nn
+from tinyattn.nn.extras.checks import one_of
 
 from .blocks import Residual, Stack
 
@@ -26,12 +27,8 @@ def modernize(
     stack: Stack, kv_heads: int, normalizer: Normalizer, feed_forward: FeedForward
 ) -> None:
     """Replace the parts that these settings, and the stack's positions, ask for."""
-    if normalizer not in ("layer", "rms"):
-        raise ValueError(f"normalizer is {normalizer!r}; choose layer or rms.")
-    if feed_forward not in ("relu", "swiglu", "geglu"):
-        raise ValueError(
-            f"feed_forward is {feed_forward!r}; choose relu, swiglu or geglu."
-        )
+    one_of("normalizer", normalizer, get_args(Normalizer))
+    one_of("feed_forward", feed_forward, get_args(FeedForward))
 
     for block in stack.blocks:
         heads, (ffn, width) = block.self_attention.heads, block.widen.weight.shape

@@ -53,8 +53,7 @@ class Translator(nn.Module):
 
     def embed(self, ids: Ids) -> Tensor:
         """The table's numbers are small, to suit the output layer, so scale by √D."""
-        rows: Tensor = self.embedding(ids)  # (B, T, D)
-        return rows * math.sqrt(self.width)
+        return self.embedding(ids) * math.sqrt(self.width)  # (B, T, D)
 
     def forward(self, source: Ids, target: Ids) -> tuple[Tensor, Maps]:
         """Teacher forcing: the features that predict each target token from the true

@@ -9,6 +9,8 @@ import sys
 import zipfile
 from importlib.util import resolve_name
 
+import pytest
+
 from support import ROOT
 from support.runs import write_pairs
 from tinyattn.train.systems.catalog import KINDS
@@ -43,6 +45,10 @@ def module_name(file):
     return ".".join([FOLDERS[parts[0]].replace("/", "."), *parts[1:]])
 
 
+def packages_of(module):
+    return [module[:i] for i, letter in enumerate(module) if letter == "."]
+
+
 @functools.cache
 def import_graph():
     """Every import counts, also one in a function or under TYPE_CHECKING."""
@@ -62,6 +68,9 @@ def import_graph():
                 continue
             assert not {m.split(".")[0] for m in found} & {"models", "train"}, file
             graph[name] |= found & graph.keys()
+            # Importing a.b.c runs a/b/__init__.py too, unless that has begun already.
+            above = {parent for module in found for parent in packages_of(module)}
+            graph[name] |= (above & graph.keys()) - {name, *packages_of(name)}
     kinds = {kind.__module__ for kind in KINDS}  # which are imported by name
     graph["tinyattn.train.systems.catalog"] |= kinds
     return graph
@@ -81,21 +90,27 @@ def test_imports_run_one_way():
         assert not [other for other in imported if layer(other) < layer(module)], module
 
 
-def test_there_is_no_import_circle():
-    """But for one: a method calls an op, and an op makes a Tensor."""
-    graph = dict(import_graph())
-    graph["tinyattn.tensor"] = graph["tinyattn.tensor"] - {
-        "tinyattn.autograd",
-        "tinyattn.ops",
-        *(
-            f"tinyattn.extras.{file}"
-            for file in ("elementwise", "reductions", "shapes")
-        ),
-    }
-    order = list(graphlib.TopologicalSorter(graph).static_order())  # or CycleError
-    assert order.index("tinyattn.train.trainer.step") < order.index(
-        "tinyattn.train.cli"
-    )
+# The one circle: a method calls a function, and the function makes a Tensor.
+DECLARED = {
+    "tinyattn.tensor": {"tinyattn.autograd", "tinyattn.ops"},
+    "tinyattn.extras.methods": {"tinyattn"},
+}
+
+
+def test_there_is_no_import_circle_but_the_declared_one():
+    graph = import_graph()
+    rest = {name: graph[name] - DECLARED.get(name, set()) for name in graph}
+    graphlib.TopologicalSorter(rest).prepare()  # or a CycleError, which names the files
+    with pytest.raises(graphlib.CycleError):
+        graphlib.TopologicalSorter(graph).prepare()
+
+
+def test_the_engine_and_the_models_hide_no_import_of_their_own_files():
+    for file in [*ROOT.glob("tinyattn/**/*.py"), *ROOT.glob("models/**/*.py")]:
+        tree = ast.parse(file.read_text("utf-8"))
+        for node in set(ast.walk(tree)) - set(tree.body):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                assert not re.search(r"from \.|tinyattn", ast.unparse(node)), file
 
 
 ECHO = """

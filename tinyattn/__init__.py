@@ -1,7 +1,6 @@
 """A tiny tensor and autograd engine, and the history of attention on top of it."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING
+import pathlib
 
 from .tensor import Tensor  # first: everything else is built on it
 
@@ -9,7 +8,7 @@ from .tensor import Tensor  # first: everything else is built on it
 from . import fused, nn, optim, tensor
 from .autograd import grad, no_grad, record, record_many
 from .backend import DeviceError
-from .debug.gradcheck import gradcheck
+from .debug.gradcheck import gradcheck  # which is built on gradcheck.py
 from .debug.inside import replace, watch
 from .debug.nan import detect_nan
 from .debug.summary import summary
@@ -29,8 +28,8 @@ from .extras.creation import (
     zeros_like,
 )
 from .extras.derivatives import hessian, jacobian, jvp
-from .extras.elementwise import abs as abs
 from .extras.elementwise import (
+    abs,
     allclose,
     clip,
     gelu,
@@ -43,8 +42,7 @@ from .extras.elementwise import (
     square,
 )
 from .extras.products import dot, einsum, outer
-from .extras.reductions import cumsum, logsumexp, mean
-from .extras.reductions import sum as sum
+from .extras.reductions import cumsum, logsumexp, mean, sum
 from .extras.shapes import (
     diag,
     expand_dims,
@@ -60,119 +58,20 @@ from .extras.shapes import (
 )
 from .extras.sorting import argsort, sort, topk
 from .noise import seed
-from .ops import (
-    concatenate,
-    cos,
-    exp,
-    log,
-    log_softmax,
-    maximum,
-    minimum,
-    relu,
-    sigmoid,
-    sin,
-    softmax,
-    split,
-    sqrt,
-    stack,
-    tanh,
-    unstack,
-    where,
-)
+from .ops import log_softmax, softmax
+from .ops.elementwise import cos, exp, log, relu, sigmoid, sin, sqrt, tanh
+from .ops.indexing import maximum, minimum, where
+from .ops.shapes import concatenate, split, stack, unstack
 
 __version__ = "0.1.0"
 # `abs` and `sum` are left out: `from tinyattn import *` would hide Python's own.
-__all__ = [
-    "DeviceError",
-    "Tensor",
-    "allclose",
-    "arange",
-    "argsort",
-    "clip",
-    "concatenate",
-    "cos",
-    "cumsum",
-    "detect_nan",
-    "diag",
-    "dot",
-    "einsum",
-    "exp",
-    "expand_dims",
-    "eye",
-    "flip",
-    "full",
-    "fused",
-    "gelu",
-    "grad",
-    "gradcheck",
-    "hessian",
-    "isnan",
-    "jacobian",
-    "jvp",
-    "linalg",
-    "linspace",
-    "log",
-    "log1p",
-    "log2",
-    "log_softmax",
-    "logaddexp",
-    "logsumexp",
-    "maximum",
-    "mean",
-    "minimum",
-    "moveaxis",
-    "nn",
-    "no_grad",
-    "one_hot",
-    "ones",
-    "ones_like",
-    "optim",
-    "outer",
-    "pad",
-    "rand",
-    "randn",
-    "record",
-    "record_many",
-    "relu",
-    "repeat",
-    "replace",
-    "roll",
-    "seed",
-    "sigmoid",
-    "sign",
-    "sin",
-    "softmax",
-    "softplus",
-    "sort",
-    "split",
-    "sqrt",
-    "square",
-    "stack",
-    "summary",
-    "take_along_axis",
-    "tanh",
-    "tile",
-    "topk",
-    "trace_backward",
-    "tril",
-    "triu",
-    "unstack",
-    "watch",
-    "where",
-    "zeros",
-    "zeros_like",
-]
-
-# PyTorch's `tensor(...)`, `cat` and their like fail with an error that says our name.
-tensor.__class__ = spellings.TensorModule
-if not TYPE_CHECKING:  # a type checker would take this to mean that any name exists
-
-    def __getattr__(name):
-        raise spellings.missing("module 'tinyattn'", name)
-
+__all__ = spellings.publish(
+    __name__, "fused", "linalg", "nn", "optim", but=["abs", "sum"]
+)
+tensor.__class__ = spellings.TensorModule  # so that `tensor(...)` says what to write
 
 # Installed, `models/` and `train/` lie inside this package. In a checkout they lie
 # beside it, and this makes them `tinyattn.models` and `tinyattn.train` there too.
-_root = Path(__file__).parent.parent
+_root = pathlib.Path(__file__).parent.parent
 if (_root / "setup.cfg").exists() and (_root / "models" / "symbols.py").exists():
     __path__.append(str(_root))

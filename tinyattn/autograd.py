@@ -4,20 +4,18 @@ Throughout, `dx` means ∂loss/∂x. An op's *rule* turns its output's `dy` into
 inputs' `dx`. Rules only return gradients; summing them and undoing broadcasting is
 done here, once. Rules are written in tensor ops, so a backward pass can be recorded
 and differentiated like any other computation.
-
-On a first reading, go as far as `grad`, then see `unbroadcast`.
 """
 
 from __future__ import annotations
 
 import itertools
 import sys
-import weakref
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from contextlib import AbstractContextManager
 from typing import TypeAlias
 
 from .backend import Array
+from .debug.rules import CheckedNode, check_op
 from .mode import mode
 from .tensor import Operand, Tensor
 
@@ -25,6 +23,25 @@ Gradient: TypeAlias = "Tensor | None"
 Rule: TypeAlias = Callable[[list[Tensor], list[Tensor]], Sequence[Gradient]]
 
 _clock = itertools.count()  # numbers the nodes in the order that their ops ran
+
+
+class Node(CheckedNode):
+    """One use of an op: its inputs, its outputs and its gradient rule.
+
+    From the base class, `outputs()` gives the outputs, and `backward(dys, ys)` calls
+    the rule and explains any mistake in what it returns.
+    """
+
+    def __init__(
+        self,
+        op: str,
+        inputs: Sequence[Tensor],
+        outputs: list[Tensor],
+        rule: Rule | None,
+    ) -> None:
+        self.op, self.inputs, self.rule = op, inputs, rule
+        self.time = next(_clock)
+        self.remember(outputs)
 
 
 def record(
@@ -39,11 +56,6 @@ def record(
         return [back(dys[0], ys[0]) if x.requires_grad else None for x, back in edges]
 
     op = sys._getframe(1).f_code.co_name  # an op is named after its function
-    if isinstance(value, Tensor):
-        raise TypeError(
-            f"`{op}` must compute its value from raw arrays: use x.data. If you set "
-            "`.data` yourself, set it to an array."
-        )
     return record_many([value], [x for x, _ in edges], rule, op)[0]
 
 
@@ -56,8 +68,7 @@ def record_many(
     holds the inputs and the rule, and each output points to it: that is the graph.
     """
     op = op or sys._getframe(1).f_code.co_name
-    if isinstance(inputs, Tensor) or hasattr(values, "shape"):
-        raise TypeError(f"`{op}` must give record_many lists: [value], [x].")
+    check_op(op, values, inputs)
     outputs = [Tensor.wrap(value) for value in values]
     if mode.grad and any(x.requires_grad for x in inputs):
         node = Node(op, inputs, outputs, rule)
@@ -89,6 +100,43 @@ def reverse_topological_order(y: Tensor) -> list[Node]:
     return sorted(found, key=lambda node: node.time, reverse=True)
 
 
+def propagate(
+    nodes: Iterable[Node],
+    gradients: dict[Tensor, Tensor],
+    keep: Container[Tensor],
+    run_rule: Callable[..., Sequence[Gradient]],
+) -> None:
+    """The backward pass: each op in turn hands its outputs' gradients to its inputs."""
+    for node in nodes:
+        ys = node.outputs()
+        dys = [gradient_of(y, gradients) for y in ys]
+        for x, dx in zip(node.inputs, run_rule(node, dys, ys), strict=True):
+            if x.requires_grad and dx is not None:
+                dx = unbroadcast(dx, x)
+                # Each use of x adds a term to its gradient.
+                gradients[x] = gradients[x] + dx if x in gradients else dx
+        for y in ys:
+            if y not in keep:
+                gradients.pop(y, None)  # it has been used, so free its memory
+
+
+def gradient_of(x: Tensor, gradients: dict[Tensor, Tensor]) -> Tensor:
+    """A tensor that the result does not depend on has a gradient of zeros."""
+    return gradients[x] if x in gradients else Tensor.wrap(x.xp.zeros_like(x.data))
+
+
+def unbroadcast(dx: Tensor, x: Tensor) -> Tensor:
+    """Broadcasting uses an element many times, so the gradients of its copies add.
+
+    It adds axes in front, and it stretches axes of length 1. This undoes both.
+    """
+    if dx.shape != x.shape:
+        lined_up = (1,) * (dx.ndim - x.ndim) + x.shape
+        copied = tuple(i for i, n in enumerate(lined_up) if n != dx.shape[i])
+        dx = (dx.sum(copied) if copied else dx).reshape(x.shape)
+    return dx if dx.dtype == x.dtype else dx.astype(x.dtype)
+
+
 def grad(
     y: Tensor,
     inputs: Iterable[Tensor],
@@ -108,19 +156,9 @@ def grad(
             "No gradient was recorded. Give the inputs requires_grad=True, and compute "
             "the result from them outside no_grad()."
         )
-    wanted = set(inputs)
     with mode.set(grad=create_graph):
         gradients = {y: first_gradient(y, gradient)}
-        for node in reverse_topological_order(y):
-            ys = node.outputs()
-            dys = [gradient_of(out, gradients) for out in ys]
-            for x, dx in zip(node.inputs, node.backward(dys, ys), strict=True):
-                if x.requires_grad and dx is not None:
-                    dx = unbroadcast(dx, x, node.op)
-                    # Each use of x adds a term to its gradient.
-                    gradients[x] = gradients[x] + dx if x in gradients else dx
-            for out in set(ys) - wanted:
-                gradients.pop(out, None)  # it has been used, so free its memory
+        propagate(reverse_topological_order(y), gradients, set(inputs), Node.backward)
     found = [gradient_of(x, gradients) for x in inputs]
     return found if create_graph else [dx.detach() for dx in found]
 
@@ -149,81 +187,4 @@ def first_gradient(y: Tensor, dy: Operand) -> Tensor:
             f"The result has shape {y.shape}: sum it to one number first, or pass a "
             "gradient of that shape."
         )
-    return dy.astype(y.dtype)  # type: ignore[no-any-return]
-
-
-def gradient_of(x: Tensor, gradients: dict[Tensor, Tensor]) -> Tensor:
-    """A tensor that the result does not depend on has a gradient of zeros."""
-    return gradients[x] if x in gradients else Tensor.wrap(x.xp.zeros_like(x.data))
-
-
-def unbroadcast(dx: Tensor, x: Tensor, op: str) -> Tensor:
-    """Broadcasting uses an element many times, so the gradients of its copies add."""
-    if not isinstance(dx, Tensor):
-        raise TypeError(f"The rule of `{op}` gave {type(dx).__name__}, not a Tensor.")
-    if dx.shape != x.shape:
-        lined_up = (1,) * (dx.ndim - x.ndim) + x.shape
-        sizes = list(zip(lined_up, dx.shape, strict=False))
-        if dx.ndim < x.ndim or any(n not in (1, m) for n, m in sizes):
-            raise ValueError(
-                f"The rule of `{op}` gave shape {dx.shape} for an input of {x.shape}."
-            )
-        copied = tuple(axis for axis, (n, m) in enumerate(sizes) if n != m)
-        dx = (dx.sum(copied) if copied else dx).reshape(x.shape)
-    return dx.astype(x.dtype)
-
-
-class Node:
-    """One use of an op: its inputs, its outputs and its gradient rule."""
-
-    def __init__(
-        self,
-        op: str,
-        inputs: Sequence[Tensor],
-        outputs: list[Tensor],
-        rule: Rule | None,
-    ) -> None:
-        self.op = op
-        self.time = next(_clock)
-        self.inputs = inputs
-        self.rule = rule
-        self.read = [x.data for x in inputs]
-        self.made = [y.data for y in outputs]
-        # Outputs point to their node, so it points back weakly: with no cycle, a
-        # graph is freed the moment that nobody holds its result.
-        self.references = [weakref.ref(y) for y in outputs]
-
-    def outputs(self) -> list[Tensor]:
-        ys = [reference() for reference in self.references]
-        return [self.remake(i) if y is None else y for i, y in enumerate(ys)]
-
-    def remake(self, i: int) -> Tensor:
-        """An output that nobody kept. A second derivative may still go through it."""
-        y = Tensor.wrap(self.made[i])
-        y.node, y.requires_grad = self, True
-        self.references[i] = weakref.ref(y)
-        return y
-
-    def backward(self, dys: list[Tensor], ys: list[Tensor]) -> Sequence[Gradient]:
-        if self.rule is None:
-            raise RuntimeError(
-                "An earlier backward() freed this graph, or the result is a copy. "
-                "Compute it again, or pass retain_graph=True to the first backward()."
-            )
-        for x, data in zip(self.inputs, self.read, strict=True):
-            if x.data is not data:
-                raise RuntimeError(
-                    f"A parameter that `{self.op}` read has changed since. Call "
-                    "backward() before you update it, or compute the loss again."
-                )
-        dxs = self.rule(dys, ys)
-        if not isinstance(dxs, (list, tuple)) or len(dxs) != len(self.inputs):
-            raise TypeError(
-                f"The rule of `{self.op}` must return a list with a gradient for each "
-                f"of its {len(self.inputs)} inputs."
-            )
-        return dxs
-
-    def free(self) -> None:
-        self.inputs, self.rule, self.read, self.made = (), None, [], []
-        self.references = []
+    return dy.astype(y.dtype)

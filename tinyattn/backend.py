@@ -58,21 +58,6 @@ def widened(array: Array) -> Array:
     return array.astype(np.float32) if array.dtype == np.float16 else array
 
 
-def where(condition: Array, a: Array, b: Array) -> Array:
-    """xp.where, for a and b of one dtype.
-
-    NumPy's is slow on a condition that has no pattern, such as relu's. Where b is 0, it
-    is several times faster to multiply the bits of a, as integers, by 1 or 0.
-    """
-    if device_of(a) == "cpu" and b.dtype == np.float32 and is_zero(b):
-        return np.asarray(a.view(np.int32) * condition).view(np.float32)
-    return module_of(a).where(condition, a, b)
-
-
-def is_zero(x: Array) -> bool:
-    return x.ndim == 0 and not any(x.tobytes())
-
-
 def add_at(total: Array, index: tuple[Any, ...], values: Array) -> None:
     """total[index] += values, where an index that occurs twice is added to twice."""
     arrays = [p for p in index if getattr(p, "ndim", 0) and p.dtype.kind != "b"]

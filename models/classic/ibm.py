@@ -117,19 +117,19 @@ class IBM:
         _, height, width = entries.shape
         a = np.full((height, width), 1 / width)  # NULL keeps this; words share the rest
         a[:, 1:] *= (width - 1) * _normalise(self.r[self._offsets(height, width - 1)])
-        return np.asarray(a * self.t[entries])
+        return a * self.t[entries]
 
     def _offsets(self, height: int, width: int) -> NDArray[np.int64]:
         """For each word's cell, the place in r of its distance from the diagonal."""
         diagonal = (np.arange(height) + 0.5) / height * width - 0.5
         offsets = (np.arange(width) - diagonal[:, None]).round().astype(np.int64)
-        return np.asarray(offsets + len(self.r) // 2)
+        return offsets + len(self.r) // 2
 
     def _codes(self, pairs: list[Pair]) -> NDArray[np.int64]:
         """For each cell of a chunk, one integer that names its two words."""
         rows = np.array([[self.f_ids[w] for w in f] for f, _ in pairs], np.int64)
         columns = np.array([[self.e_ids[w] for w in [NULL, *e]] for _, e in pairs])
-        return np.asarray(rows[:, :, None] * len(self.e_ids) + columns[:, None, :])
+        return rows[:, :, None] * len(self.e_ids) + columns[:, None, :]
 
 
 _TINY = 1e-300  # after many rounds a count can underflow, and 0 / 0 should be 0
@@ -160,4 +160,4 @@ def _distinct(codes: NDArray[np.int64]) -> NDArray[np.int64]:
 
 def _normalise(values: NDArray[np.float64]) -> NDArray[np.float64]:
     """Scale each row so that it sums to one."""
-    return np.asarray(values / np.maximum(values.sum(axis=-1, keepdims=True), _TINY))
+    return values / np.maximum(values.sum(axis=-1, keepdims=True), _TINY)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from tinyattn import Tensor, nn
+from tinyattn.extras.twins import twin_of
 from tinyattn.fused.linear import mean_squares, row_means
 from tinyattn.fused.switch import unchanged
 from tinyattn.fused.tiles import times_weight
@@ -17,11 +18,12 @@ from tinyattn.mode import mode
 from tinyattn.nest import Nest
 from tinyattn.nn.scores import ScaledDot
 
+from ..blocks import Block, Residual
 
-def block_in_search(
-    residual: type, self: Any, x: Tensor, mask: Any, past: Nest, source: Nest
-) -> Any:
-    if mode.grad or mode.watcher or mode.hooks or not covers(residual, self, x):
+
+@twin_of(Block.forward)
+def block_in_search(self: Any, x: Tensor, mask: Any, past: Nest, source: Nest) -> Any:
+    if mode.grad or mode.watcher or mode.hooks or not covers(self, x):
         return NotImplemented
     masks = [mask, source[2] if source else None]
     if not all(m is None or (type(m) is np.ndarray and m.ndim == 3) for m in masks):
@@ -52,10 +54,10 @@ def block_in_search(
     return Tensor.wrap(y.reshape(x.shape)), (Tensor.wrap(k), Tensor.wrap(v)), maps
 
 
-def covers(residual: type, self: Any, x: Tensor) -> bool:
+def covers(self: Any, x: Tensor) -> bool:
     if type(x.data) is not np.ndarray or x.ndim != 3 or x.data.itemsize < 4:
         return False
-    if type(self).__module__ != residual.__module__ or not unchanged(self, type(self)):
+    if not unchanged(self, Block):
         return False
     layers, arounds = [self.self_attention], [self.around_self, self.around_ffn]
     if hasattr(self, "cross_attention"):
@@ -70,7 +72,7 @@ def covers(residual: type, self: Any, x: Tensor) -> bool:
         all(unchanged(layer.score, ScaledDot) for layer in layers)
         and all(unchanged(f, nn.Linear) and f.bias is not None for f in linears)
         and all(
-            unchanged(around, residual)
+            unchanged(around, Residual)
             and unchanged(around.norm, nn.LayerNorm)
             and unchanged(around.dropout, nn.Dropout)
             and around.pre

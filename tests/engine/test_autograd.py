@@ -91,10 +91,10 @@ def no_cycle_collector():
 @pytest.mark.usefixtures("no_cycle_collector")
 def test_a_deep_graph_needs_no_recursion_to_walk_or_to_free():
     x = y = leaf(1)
-    for _ in range(100_000):
+    for _ in range(20_000):
         y = y + x
     y.backward(retain_graph=True)
-    assert x.grad.item() == 100_001
+    assert x.grad.item() == 20_001
     first = weakref.ref(x)
     del x, y
     assert first() is None

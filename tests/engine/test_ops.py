@@ -227,6 +227,7 @@ OPS = {
     "split": with_settings(ops.split, np.split, some_cuts),
     "sqrt": unary(ops.sqrt, np.sqrt, positive=True),
     "stack": joining(ops.stack, np.stack, 1),
+    "subtract": binary(ops.subtract, np.subtract),
     "sum": reduction(ops.sum, np.sum),
     "swapaxes": with_settings(ops.swapaxes, np.swapaxes, two_axes),
     "tanh": unary(ops.tanh, np.tanh),
@@ -297,13 +298,14 @@ CASES = OPS | {f"Tensor.{name}": case for name, case in METHODS.items()}
 
 
 UPDATES = {f"__i{name}__" for name in ("add", "sub", "mul", "truediv", "pow", "matmul")}
+UPDATES |= {"__iand__", "__ior__", "__ixor__"}
 UPDATES |= {"__array_ufunc__", "__getstate__"}  # all in test_updates.py
 
 
 def test_every_public_op_and_method_has_a_case():
-    members = vars(Tensor).items()
+    members = (vars(Tensor) | vars(Tensor.__base__)).items()
     methods = {name for name, m in members if callable(m) or isinstance(m, property)}
-    assert set(OPS) == functions_of(ops)
+    assert set(OPS) == functions_of(ops) - {"in_float32"}
     assert set(METHODS) == methods - NOT_OPS - UPDATES - EXTRAS - {"__annotate_func__"}
 
 

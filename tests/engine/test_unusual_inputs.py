@@ -7,7 +7,7 @@ import pytest
 
 import tinyattn as ta
 from support.runs import in_new_process
-from tinyattn import Tensor, backend, nn, optim
+from tinyattn import Tensor, nn, optim
 from tinyattn.nest import leaves
 
 MANY = 70_000  # more than float16 can count
@@ -175,11 +175,13 @@ def test_a_branch_that_was_not_taken_gets_zero_of_an_infinite_gradient(
     assert x.grad.numpy().tolist() == [0, 0.25]
 
 
-def test_the_quick_where_is_numpys():
-    a = np.array([[np.nan, -np.inf, -2.5]], "f").T
-    for zero in (np.zeros((), "f"), np.array(-0.0, "f")):
-        found = backend.where(np.array([True, False]), a, zero)
-        assert found.tobytes() == np.where([True, False], a, zero).tobytes()
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+@pytest.mark.parametrize("zero", [0, -0.0, 1])
+def test_the_twin_of_where_is_numpys(zero, dtype):
+    a, keep = np.array([[np.nan, -np.inf, -2.5]], dtype).T, np.array([True, False])
+    with ta.fused.enabled(), ta.no_grad():
+        found = ta.where(keep, Tensor(a), zero).numpy()
+    assert found.tobytes() == np.where(keep, a, zero).tobytes()
 
 
 def test_record_many_refuses_one_tensor_for_a_list():

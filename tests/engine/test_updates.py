@@ -9,7 +9,7 @@ import pytest
 
 import tinyattn as ta
 from tinyattn import Tensor, nn
-from tinyattn.ops.update import REFLECTED
+from tinyattn.extras.methods import ARITHMETIC, COMPARISONS, LOGIC
 
 A, B = np.array([[1, 2], [3, 4]], "f"), np.array([[2, 1], [1, 3]], "f")
 NAMES = ["add", "sub", "mul", "truediv", "pow", "matmul"]
@@ -126,7 +126,7 @@ def test_two_gradients_never_share_an_array():
     assert (a.grad.numpy() == 2).all() and (b.grad.numpy() == 1).all()
 
 
-@pytest.mark.parametrize("name", REFLECTED)
+@pytest.mark.parametrize("name", ARITHMETIC + COMPARISONS + LOGIC)
 def test_an_array_on_the_left_gives_a_tensor(name):
     a, b = (A > 1, B > 1) if "bitwise" in name else (A, B + np.eye(2, dtype="f"))
     ufunc = getattr(np, name)

@@ -6,7 +6,7 @@ import pytest
 import tinyattn as ta
 from tinyattn import Tensor, nn
 from tinyattn.models import Translator, beam_search, greedy, sampling, search
-from tinyattn.models.blocks import Block, Residual
+from tinyattn.models.blocks import Block
 from tinyattn.models.fused.block import covers
 from tinyattn.models.symbols import BOS, EOS, UNK
 from tinyattn.nest import leaves
@@ -141,5 +141,5 @@ def test_an_edit_to_a_block_is_not_lost_in_a_search(monkeypatch):
     monkeypatch.setattr(Block, "feed_forward", lambda self, x: ta.tanh(x))
     assert checks.twins_agree(model) and not checks.search_twins_agree(model)
     model.decoder.blocks[0].widen.forward = lambda x: 0 * x
-    assert not covers(Residual, model.eval().decoder.blocks[0], Tensor([[[1.0]]]))
-    assert covers(Residual, model.decoder.blocks[1], Tensor([[[1.0]]]))
+    assert not covers(model.eval().decoder.blocks[0], Tensor([[[1.0]]]))
+    assert covers(model.decoder.blocks[1], Tensor([[[1.0]]]))

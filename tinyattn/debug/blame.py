@@ -13,7 +13,6 @@ leaves grows 100 times too. A gap that comes from rounding, a curve or a jump do
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
@@ -21,9 +20,10 @@ import numpy as np
 
 from .. import backend
 from ..autograd import Node
+from ..gradcheck import Arrays, difference
 from ..mode import mode
 from ..tensor import Tensor
-from .probe import ROUNDING, Probe, difference, perturbed, random_weights
+from .probe import ROUNDING, Probe, all_perturbed, random_weights
 
 RESOLUTION = 1e-4  # a rule counts as checked if an error of this share would show
 LENGTHS = (1e-2, 1, 1e2, 1e4, 1e6, 1e8)  # of the steps, as multiples of the usual one
@@ -33,7 +33,6 @@ NOTES = {
     "detached": "an input of `{}` depends on it but is detached",
 }
 
-Arrays: TypeAlias = list[np.ndarray]
 Steps: TypeAlias = dict[Tensor, np.ndarray]
 
 
@@ -121,9 +120,7 @@ def calls_at(probe: Probe, steps: Steps, length: float) -> list[Call]:
     def keep(op: str, xs: Sequence[Tensor], ys: list[Tensor]) -> None:
         calls.append(Call(on_host(xs), on_host(ys)))
 
-    with ExitStack() as stack, mode.set(watcher=keep):
-        for x, step in steps.items():
-            stack.enter_context(perturbed(x, length * step))
+    with all_perturbed(steps, length), mode.set(watcher=keep):
         probe.run()
     return calls
 

@@ -1,8 +1,8 @@
 """Check gradients against finite differences, with a verdict for each tensor.
 
-probe.py does the measuring, in float64: along each coordinate of a small tensor, and
-along random directions of a large one. blame.py repeats it for each op, to find the op
-at fault, and to see what a large number would hide.
+../gradcheck.py has the idea. probe.py uses it in float64: along each coordinate of a
+small tensor, and along random directions of a large one. blame.py repeats it for each
+op, to find the op at fault, and to see what a large number would hide.
 """
 
 from collections.abc import Callable, Iterator
@@ -14,13 +14,14 @@ import numpy as np
 
 from ..autograd import grad
 from ..backend import module_of
+from ..gradcheck import perturbed
 from ..mode import mode
 from ..nest import leaves, map_nest
 from ..nn.module import Module
 from ..ops import where
 from ..tensor import Shape, Tensor
 from .blame import RESOLUTION, examine, obstacle, rules_at_fault, unmeasured
-from .probe import Comparison, Probe, perturbed, random_weights, weighted_sum
+from .probe import Comparison, Probe, random_weights, weighted_sum
 
 PASSING = ("ok", "zero", "kink")
 

@@ -153,14 +153,14 @@ def methods_of(module: Module) -> list[str]:
 
 
 @contextmanager
-def installed(hooks: list[Hook]) -> Iterator[None]:
+def installed(hooks: list[Hook], must_run: bool = True) -> Iterator[None]:
     with ExitStack() as stack, mode.set(hooks=(*mode.hooks, *hooks)):
         for hook in hooks:
             for method in hook.methods:
                 stack.enter_context(tapped(hook.module, method))
         yield
     for hook in hooks:
-        if not hook.used:
+        if must_run and not hook.used:
             others = [m for m in methods_of(hook.module) if m not in hook.methods]
             names = ", ".join(f"{hook.name}.{m}".lstrip(".") for m in others)
             advice = f" If it is used through a method, name that: {names}."

@@ -1,19 +1,17 @@
-"""Finite differences: the measuring half of `gradcheck`.
+"""A function at one point, ready for the comparison of ../gradcheck.py.
 
-A function's outputs are weighted at random and summed to a number L. (A plain sum would
-hide faults: softmax always sums to 1, whatever its rule says.) For a small step s,
-
-    L(x + s) - L(x - s)  ≈  ⟨dx, 2s⟩
+This adds what real models need: several outputs, dropout, and a bound on rounding.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import backend, noise
+from .. import noise
 from ..autograd import grad, record_many, reverse_topological_order
+from ..gradcheck import Arrays, compare, perturbed
 from ..mode import mode
 from ..nest import leaves
 from ..tensor import Tensor
@@ -50,7 +48,11 @@ class Probe:
                     "numbers outside it, or from tinyattn.noise.generator()."
                 )
 
-        self.needs_graph = not self.runs_without_graph()
+        self.needs_graph = True  # as when f calls `grad`. Without one, f is faster
+        with suppress(Exception), mode.set(grad=False):
+            pairs = zip(self.values, self.run(), strict=True)
+            same = [np.array_equal(a, b.numpy(), equal_nan=True) for a, b in pairs]
+            self.needs_graph = not all(same)
 
         self.random = np.random.default_rng([seed, 1])  # not the stream of f's noise
         self.weights = random_weights(self.random, self.values)
@@ -74,24 +76,13 @@ class Probe:
             outputs = leaves(self.f())
         return [y for y in outputs if isinstance(y, Tensor) and y.dtype.kind == "f"]
 
-    def runs_without_graph(self) -> bool:
-        """Running f with no graph is faster. But an f that calls `grad` needs one."""
-        with mode.set(grad=False), suppress(Exception):
-            pairs = zip(self.values, self.run(), strict=True)
-            return all(np.array_equal(a, b.numpy(), equal_nan=True) for a, b in pairs)
-        return False
-
-    def values_at(self, x: Tensor, step: np.ndarray) -> list[np.ndarray]:
-        with perturbed(x, step), mode.set(grad=self.needs_graph):
-            return [y.numpy() for y in self.run()]
-
     def compare(self, x: Tensor, steps: np.ndarray) -> Comparison:
-        at, dx = x.numpy(), self.d[x].numpy()
-        rises, falls, predicted = np.zeros((3, len(steps)))
-        for i, step in enumerate(steps):
-            rises[i] = change(self.weights, self.values_at(x, step), self.values)
-            falls[i] = change(self.weights, self.values, self.values_at(x, -step))
-            predicted[i] = change([dx], [at + step], [at - step])
+        def run() -> Arrays:
+            with mode.set(grad=self.needs_graph):
+                return [y.numpy() for y in self.run()]
+
+        found = compare(run, self.values, self.weights, x, self.d[x], steps)
+        rises, falls, predicted = found
         gaps = np.abs(rises + falls - predicted)
         size = np.abs([rises + falls, predicted]).max()
         if size <= self.rounding:
@@ -118,13 +109,13 @@ class Probe:
 
 
 def random_weights(
-    random: np.random.Generator, values: list[np.ndarray], unit: float = 1
-) -> list[np.ndarray]:
+    random: np.random.Generator, values: Arrays, unit: float = 1
+) -> Arrays:
     """A value above `unit` gets a smaller weight, so that it cannot hide the rest."""
     return [random.standard_normal(y.shape) / np.fmax(abs(y), unit) for y in values]
 
 
-def weighted_sum(ys: list[Tensor], weights: list[np.ndarray]) -> Tensor:
+def weighted_sum(ys: list[Tensor], weights: Arrays) -> Tensor:
     """L, as an op of its own: the rules of `*`, `+` and `sum` may be wrong too."""
     pairs = list(zip(ys, weights, strict=True))
     value = sum((y.numpy() * w).sum() for y, w in pairs)
@@ -135,24 +126,9 @@ def weighted_sum(ys: list[Tensor], weights: list[np.ndarray]) -> Tensor:
     return record_many([np.array(value, float)], ys, rule)[0]
 
 
-def change(
-    weights: Sequence[np.ndarray], high: list[np.ndarray], low: list[np.ndarray]
-) -> float:
-    """Σ ⟨weight, high - low⟩."""
-    terms = zip(weights, high, low, strict=True)
-    return sum(float((w * difference(a, b)).sum()) for w, a, b in terms)
-
-
-def difference(high: np.ndarray, low: np.ndarray) -> np.ndarray:
-    """high - low. What stays where it is gives 0, even if it is -∞."""
-    return np.where(high == low, 0, np.subtract(high, low, dtype=float))
-
-
 @contextmanager
-def perturbed(x: Tensor, shift: np.ndarray) -> Iterator[None]:
-    before = x.data
-    x.data = backend.move(np.asarray(x.numpy() + shift), x.device)
-    try:
+def all_perturbed(steps: dict[Tensor, np.ndarray], length: float) -> Iterator[None]:
+    with ExitStack() as stack:
+        for x, step in steps.items():
+            stack.enter_context(perturbed(x, (length * step).astype(x.dtype)))
         yield
-    finally:
-        x.data = before

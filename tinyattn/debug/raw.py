@@ -9,7 +9,7 @@ A corner, such as that of |x| at 0, does the same harm: |x|² would seem to be f
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +19,7 @@ from ..autograd import Gradient, Node
 from ..mode import mode
 from ..nest import Nest, leaves
 from ..tensor import Tensor
-from .probe import perturbed
+from .probe import all_perturbed
 
 # For each op that has corners: where its inputs' arrays lie exactly on one.
 CORNERS: dict[str, Callable[..., Any]] = {
@@ -123,16 +123,14 @@ def constants_beside(
     f: Callable[[], Nest], xs: list[Tensor], step: float
 ) -> list[Constant]:
     """The constants of the rules that f runs, a little way off from xs."""
-    random = np.random.default_rng(0)
-    with ExitStack() as stack, noting() as constants, np.errstate(all="ignore"):
-        for x in xs:
-            at = x.numpy()
-            shift = step * random.uniform(1, 2, x.shape) * np.where(at == 0, 1, -at)
-            stack.enter_context(
-                perturbed(x, np.where(np.isfinite(at), shift, 0).astype(x.dtype))
-            )
-        with noise.seeded(0), mode.set(watcher=None, statistics=False):
-            f()
+    random, steps = np.random.default_rng(0), {}
+    for x in xs:
+        at = x.numpy()
+        shift = random.uniform(1, 2, x.shape) * np.where(at == 0, 1, -at)
+        steps[x] = np.where(np.isfinite(at), shift, 0)
+    quiet = mode.set(watcher=None, statistics=False)
+    with all_perturbed(steps, step), noting() as constants, noise.seeded(0), quiet:
+        np.errstate(all="ignore")(f)()
     return constants
 
 

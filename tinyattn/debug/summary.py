@@ -1,13 +1,13 @@
 """A table of a model's layers: their parameters, and the shapes that they give."""
 
 from collections.abc import Iterable
-from contextlib import ExitStack
 from typing import Any
 
 from ..mode import mode
 from ..nest import leaves
-from ..nn.module import Module, Parameter, contents
-from .inside import Hook, find, tapped
+from ..nn.module import Module, contents
+from ..nn.parameter import Parameter
+from .inside import Hook, find, installed
 from .tracing import Text
 
 
@@ -53,18 +53,13 @@ def output_shapes(
 ) -> dict[str, str]:
     """What each module gave first, and how often it ran. Some may never run."""
     hooks = [Hook(name, *find(model, name)) for name, _ in model.named_modules()]
-    with ExitStack() as stack, model.evaluating():
-        stack.enter_context(mode.set(hooks=(*mode.hooks, *hooks), fused=False))
-        for hook in hooks:
-            for method in hook.methods:
-                stack.enter_context(tapped(hook.module, method))
+    with installed(hooks, must_run=False), model.evaluating(), mode.set(fused=False):
         model(*inputs, **keywords)
     texts = {}
     for hook in hooks:
         if hook.calls:
-            shapes = [
-                y.shape for y in leaves(hook.calls[0].output) if hasattr(y, "shape")
-            ]
+            arrays = leaves(hook.calls[0].output)
+            shapes = [y.shape for y in arrays if hasattr(y, "shape")]
             text = " ".join(map(str, shapes[:2])) + (" ..." if shapes[2:] else "")
             count = len(hook.calls)
             texts[hook.name] = text if count == 1 else f"{text}, {count} calls"

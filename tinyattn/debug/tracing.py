@@ -50,7 +50,7 @@ def terms(graph: "NamedGraph", node: Node, sums: dict[Tensor, Tensor]) -> Iterat
     for x, dx in zip(node.inputs, dxs, strict=True):
         if dx is None or not x.requires_grad:
             continue
-        term, first = unbroadcast(dx, x, node.op), x not in sums
+        term, first = unbroadcast(dx, x), x not in sums
         sums[x] = term if first else sums[x] + term
         line = f"d{graph.names[x]} += {brief(term)}"
         if dx.shape != x.shape:

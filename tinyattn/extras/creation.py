@@ -6,7 +6,6 @@ import numpy as np
 
 from .. import backend, noise
 from ..tensor import Operand, Shape, Tensor
-from .spellings import hints
 
 
 def leaf(array: Any, dtype: Any, requires_grad: bool, device: str) -> Tensor:
@@ -16,7 +15,6 @@ def leaf(array: Any, dtype: Any, requires_grad: bool, device: str) -> Tensor:
     return Tensor(backend.move(array, device), requires_grad, dtype)
 
 
-@hints
 def full(
     shape: int | Shape,
     fill_value: Operand,
@@ -29,7 +27,6 @@ def full(
     return leaf(np.full(shape, fill_value, dtype), dtype, requires_grad, device)
 
 
-@hints
 def zeros(
     shape: int | Shape,
     *more: Any,
@@ -42,7 +39,6 @@ def zeros(
     return full(shape, 0.0, dtype, requires_grad=requires_grad, device=device)
 
 
-@hints
 def ones(
     shape: int | Shape,
     *more: Any,
@@ -74,7 +70,6 @@ def ones_like(x: Operand, dtype: Any = None, *, requires_grad: bool = False) -> 
     return Tensor(x.xp.ones_like(x.data), requires_grad, dtype)
 
 
-@hints
 def arange(
     start: float,
     stop: float | None = None,
@@ -89,7 +84,6 @@ def arange(
     return leaf(np.arange(start, stop, step), dtype, requires_grad, device)
 
 
-@hints
 def linspace(
     start: Operand,
     stop: Operand,
@@ -118,7 +112,6 @@ def eye(
     return leaf(np.eye(N, M, k), dtype, requires_grad, device)
 
 
-@hints
 def randn(
     *shape: Any, dtype: Any = None, requires_grad: bool = False, device: str = "cpu"
 ) -> Tensor:
@@ -127,7 +120,6 @@ def randn(
     return leaf(values, dtype, requires_grad, device)
 
 
-@hints
 def rand(
     *shape: Any, dtype: Any = None, requires_grad: bool = False, device: str = "cpu"
 ) -> Tensor:

@@ -12,11 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from ..autograd import gradient_of, record, reverse_topological_order, unbroadcast
+from ..autograd import gradient_of, propagate, record, reverse_topological_order
 from ..debug import raw
 from ..mode import mode
 from ..nest import Nest, leaves, map_nest
-from ..nn.module import Parameter
+from ..nn.parameter import Parameter
 from ..ops import constant, floats, stack
 from ..tensor import Operand, Tensor
 
@@ -98,20 +98,10 @@ def pull_back(
         if any(x in moving for x in node.inputs):
             moving.update(node.outputs())
             path.append(node)
-
     gradients: dict[Tensor, Tensor] = {}
-
-    def add(x: Tensor, dx: Tensor) -> None:
-        gradients[x] = gradients[x] + dx if x in gradients else dx
-
     for y, dy in zip(ys, dys, strict=True):
-        add(y, dy)
-    for node in reversed(path):
-        outputs = node.outputs()
-        dxs = backward(node, [gradient_of(y, gradients) for y in outputs], outputs)
-        for x, dx in zip(node.inputs, dxs, strict=True):
-            if x in moving and dx is not None:
-                add(x, unbroadcast(dx, x, node.op))
+        gradients[y] = gradients[y] + dy if y in gradients else dy
+    propagate(reversed(path), gradients, set(xs), backward)
     return [gradient_of(x, gradients) for x in xs]
 
 

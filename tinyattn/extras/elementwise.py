@@ -6,8 +6,8 @@ import numpy as np
 
 from .. import ops
 from ..autograd import record
-from ..ops.convert import in_float32
 from ..tensor import Operand, Tensor
+from .float16 import in_float32
 from .gaussian import normal_cdf
 
 

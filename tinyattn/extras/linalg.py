@@ -3,8 +3,8 @@
 import math
 
 from .. import ops
-from ..ops.convert import in_float32
 from ..tensor import Axis, Operand, Tensor
+from .float16 import in_float32
 from .reductions import root
 from .shapes import axes_of
 from .spellings import hints

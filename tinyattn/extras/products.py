@@ -2,8 +2,6 @@
 
 import itertools
 import math
-import re
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -66,36 +64,23 @@ def einsum(subscripts: str, *operands: Operand, optimize: object = True) -> Tens
 
 def parse(subscripts: str, xs: list[Tensor]) -> tuple[list[str], str]:
     """The labels of each input and of the output, with each "..." written out."""
-    term = r"[a-zA-Z]*(\.\.\.[a-zA-Z]*)?"
-    text = subscripts.replace(" ", "") if isinstance(subscripts, str) else "?"
-    if not re.fullmatch(f"{term}(,{term})*(->{term})?", text):
-        raise ValueError(
-            f'einsum needs an equation such as "ij,jk->ik", not {subscripts!r:.60}.'
-        )
-    left, arrow, output = text.partition("->")
+    if not isinstance(subscripts, str):
+        raise ValueError('einsum needs an equation first, such as "ij,jk->ik".')
+    try:  # NumPy checks the equation, on arrays of one element
+        np.einsum(subscripts, *(np.ones((1,) * x.ndim) for x in xs))
+    except ValueError as error:
+        shapes = ", ".join(str(x.shape) for x in xs)
+        raise ValueError(f"{subscripts!r} does not fit {shapes}: {error}") from None
+    left, arrow, output = subscripts.replace(" ", "").partition("->")
     inputs = left.split(",")
-    if len(inputs) != len(xs):
-        raise ValueError(f"{text!r} names {len(inputs)} tensors, but got {len(xs)}.")
-
     batch = ""  # labels for the axes of the longest "..."; they line up at the right
     for n, (labels, x) in enumerate(zip(inputs, xs, strict=True)):
         spare = x.ndim - len(labels.replace("...", ""))
-        if spare < 0 or (spare and "..." not in labels):
-            raise ValueError(
-                f"{labels!r} does not fit {x.shape}: each axis is a letter."
-            )
         dots = "".join(chr(ord("①") + i) for i in reversed(range(spare)))
         inputs[n], batch = labels.replace("...", dots), max(batch, dots, key=len)
-
-    uses = Counter(filter(str.isalpha, left))
     if not arrow:  # the letters that are used once, in alphabetical order
-        output = "..." + "".join(sorted(c for c in uses if uses[c] == 1))
-    if batch and "..." not in output:
-        raise ValueError(f'The output of {text!r} needs "...", as its inputs have it.')
-    if any(c not in uses or output.count(c) > 1 for c in output.replace("...", "")):
-        raise ValueError(
-            f"The output of {text!r} may only use its inputs' letters, each one once."
-        )
+        once = [c for c in left if c.isalpha() and left.count(c) == 1]
+        output = "..." + "".join(sorted(once))
     return inputs, output.replace("...", batch)
 
 

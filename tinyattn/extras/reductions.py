@@ -4,18 +4,15 @@ import math
 
 from .. import ops
 from ..autograd import record
-from ..ops.convert import in_float32
 from ..tensor import Axis, Operand, Tensor
+from .float16 import in_float32
 from .shapes import axes_of, flip, moveaxis
-from .spellings import hints
 
 
-@hints
 def sum(x: Operand, axis: Axis = None, keepdims: bool = False) -> Tensor:
     return ops.sum(ops.operands(x)[0], axis, keepdims)
 
 
-@hints
 def mean(x: Operand, axis: Axis = None, keepdims: bool = False) -> Tensor:
     """The mean along an axis, or of all the elements."""
     return ops.mean(ops.operands(x)[0], axis, keepdims)
@@ -72,7 +69,6 @@ def prod(x: Tensor, axis: Axis, keepdims: bool) -> Tensor:
     return factors.reshape(kept if keepdims else rest)
 
 
-@hints
 @in_float32
 def cumsum(x: Operand, axis: int | None = None) -> Tensor:
     """y_i = Σ_{j ≤ i} x_j, so dx_j = Σ_{i ≥ j} dy_i, a running sum backwards."""
@@ -84,7 +80,6 @@ def cumsum(x: Operand, axis: int | None = None) -> Tensor:
     )
 
 
-@hints
 @in_float32
 def logsumexp(x: Operand, axis: Axis = None, keepdims: bool = False) -> Tensor:
     """log Σ eˣ = c + log Σ eˣ⁻ᶜ for any constant c. With c = max x nothing overflows.

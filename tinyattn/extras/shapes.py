@@ -8,19 +8,11 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from .. import ops
-from ..autograd import record
 from ..tensor import Axis, Operand, Tensor
-from .spellings import hints
 
 PAD_MODES = ("constant", "edge", "reflect", "symmetric", "wrap")
 
 
-def copy(x: Tensor) -> Tensor:
-    """A new array. Like PyTorch's `clone`, it passes its gradient on: dx = dy."""
-    return record(x.data.copy(), (x, lambda dy, y: dy))
-
-
-@hints
 def expand_dims(x: Operand, axis: int | Sequence[int]) -> Tensor:
     """x with a new axis of length 1 at that place."""
     (x,) = ops.operands(x)
@@ -48,7 +40,6 @@ def moveaxis(
     return ops.transpose(x, np.moveaxis(numbered, source, destination).shape)
 
 
-@hints
 def flip(x: Operand, axis: Axis = None) -> Tensor:
     """x in reverse order along that axis, or along all axes."""
     (x,) = ops.operands(x)
@@ -72,7 +63,6 @@ def rearranged(x: Operand, move: Callable[[np.ndarray], np.ndarray]) -> Tensor:
     return ops.concatenate([ops.constant([0], x), x.reshape(-1)])[numbers]
 
 
-@hints
 def repeat(x: Operand, repeats: Operand, axis: int | None = None) -> Tensor:
     """[a, b] becomes [a, a, b, b]."""
     return rearranged(x, lambda numbers: np.repeat(numbers, repeats, axis))
@@ -83,19 +73,16 @@ def tile(x: Operand, reps: int | Sequence[int]) -> Tensor:
     return rearranged(x, lambda numbers: np.tile(numbers, reps))
 
 
-@hints
 def roll(x: Operand, shift: int | Sequence[int], axis: Axis = None) -> Tensor:
     """[a, b, c] becomes [c, a, b]."""
     return rearranged(x, lambda numbers: np.roll(numbers, shift, axis))
 
 
-@hints
 def diag(x: Operand, k: int = 0) -> Tensor:
     """A matrix's k-th diagonal, or the matrix with a vector on that diagonal."""
     return rearranged(x, lambda numbers: np.diag(numbers, k))
 
 
-@hints
 def pad(
     x: Operand, pad_width: Any, mode: Any = "constant", *, constant_values: Any = 0
 ) -> Tensor:
@@ -112,21 +99,18 @@ def pad(
     return ops.where(np.pad(inside, pad_width), y, border)
 
 
-@hints
 def tril(x: Operand, k: int = 0) -> Tensor:
     """Zeros above the k-th diagonal of each matrix."""
     (x,) = ops.operands(x)
     return ops.where(np.tril(np.ones(x.shape[-2:], bool), k), x, ops.constant(0, x))
 
 
-@hints
 def triu(x: Operand, k: int = 0) -> Tensor:
     """Zeros below the k-th diagonal of each matrix."""
     (x,) = ops.operands(x)
     return ops.where(np.triu(np.ones(x.shape[-2:], bool), k), x, ops.constant(0, x))
 
 
-@hints
 def take_along_axis(x: Operand, indices: Operand, axis: int | None = -1) -> Tensor:
     """PyTorch's gather. For axis 1 of a matrix, y[i, j] = x[i, indices[i, j]]."""
     (x,), indices = ops.operands(x), Tensor(indices)

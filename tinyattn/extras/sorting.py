@@ -5,7 +5,6 @@ from typing import NamedTuple
 from .. import ops
 from ..tensor import Operand, Tensor
 from .shapes import flip, take_along_axis
-from .spellings import hints
 
 
 class TopK(NamedTuple):
@@ -13,20 +12,17 @@ class TopK(NamedTuple):
     indices: Tensor
 
 
-@hints
 def argsort(x: Operand, axis: int | None = -1) -> Tensor:
     """The indices from the smallest up. Equals keep their order, and NaN comes last."""
     (x,) = ops.operands(x)
     return Tensor.wrap(x.xp.argsort(x.data, axis, kind="stable"))
 
 
-@hints
 def sort(x: Operand, axis: int | None = -1) -> Tensor:
     """The elements along an axis, from the smallest up."""
     return take_along_axis(x, argsort(x, axis), axis)
 
 
-@hints
 def topk(
     x: Operand, k: int, axis: int = -1, largest: bool = True, sorted: bool = True
 ) -> TopK:

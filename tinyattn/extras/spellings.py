@@ -2,9 +2,10 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Collection
 from types import ModuleType
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, NoReturn, ParamSpec, TypeVar
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -113,8 +114,8 @@ SPELLINGS |= {name: f"ta.{name}(x, ...)" for name in FUNCTIONS.split()}
 SPELLINGS |= {name: f"x.{name}(...)" for name in METHODS.split()}
 
 
-def missing(owner: str, name: str) -> AttributeError:
-    """Python's own error, followed by our spelling if there is one."""
+def refuse(owner: str, name: str) -> NoReturn:
+    """Raise Python's own error, followed by our spelling if there is one."""
     message = f"{owner} has no attribute {name!r}"
     if name in SPELLINGS:
         message += f". Write {SPELLINGS[name]}."
@@ -122,7 +123,7 @@ def missing(owner: str, name: str) -> AttributeError:
         ours = SPELLINGS.get(name[:-1])
         message += ". No method works in place, so make a new tensor"
         message += f": {ours}." if ours else "."
-    return AttributeError(message)
+    raise AttributeError(message)
 
 
 class TensorModule(ModuleType):
@@ -133,7 +134,7 @@ class TensorModule(ModuleType):
 
 
 def hints(function: Callable[P, R]) -> Callable[P, R]:
-    """Marks a function that PyTorch's users would call with `dim=` or the like."""
+    """The function, with a better error for PyTorch's `dim=` and its like."""
     own = inspect.signature(function).parameters
     foreign = {theirs: ours for theirs, ours in KEYWORDS.items() if ours in own}
 
@@ -148,4 +149,25 @@ def hints(function: Callable[P, R]) -> Callable[P, R]:
             raise TypeError("Sorting goes upwards. To go down, use ta.flip or ta.topk.")
         return function(*args, **kwargs)
 
-    return checked
+    return checked if foreign else function
+
+
+def with_hints(owner: R) -> R:
+    """Give hints to every public function of a class or a module."""
+    for name, f in list(vars(owner).items()):
+        if inspect.isfunction(f) and name[0] != "_" and (hinted := hints(f)) is not f:
+            if isinstance(owner, ModuleType):
+                hinted.__module__ = owner.__name__  # where pickle will look for it
+            setattr(owner, name, hinted)
+    return owner
+
+
+def publish(package: str, *also: str, but: Collection[str] = ()) -> list[str]:
+    """Add hints to a package, and list what it has imported, for its `__all__`.
+
+    That is each function and class, and the modules and constants in `also`.
+    """
+    names = vars(with_hints(sys.modules[package]))
+    found = [name for name, x in names.items() if callable(x) and name not in but]
+    names["__getattr__"] = functools.partial(refuse, f"module {package!r}")
+    return sorted([*also, *(name for name in found if name[0] != "_")])

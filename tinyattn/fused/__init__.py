@@ -8,6 +8,7 @@ unless you ask for them, as the trainer does:
         loss = model.loss(source, target)
 """
 
+from . import where  # which makes itself the twin of `ops.where`
 from .adam import adam
 from .attention import additive, attend, dot, scaled_dot
 from .dropout import dropout, random_like

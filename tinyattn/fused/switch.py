@@ -9,6 +9,7 @@ import numpy as np
 
 from ..autograd import Gradient, record_many
 from ..backend import Array, device_of
+from ..extras.twins import has_twin, twin_of
 from ..mode import mode
 from ..tensor import Tensor
 
@@ -31,12 +32,8 @@ def twin(fast: Callable[..., Any]) -> Callable[[Callable[P, R]], Callable[P, R]]
     """
 
     def decorate(plain: Callable[P, R]) -> Callable[P, R]:
-        @functools.wraps(plain)
-        def either(*args: P.args, **kwargs: P.kwargs) -> R:
-            result: Any = fast(*args, **kwargs) if mode.fused else NotImplemented
-            return plain(*args, **kwargs) if result is NotImplemented else result
-
-        return either
+        twin_of(marked := has_twin(plain))(fast)
+        return marked
 
     return decorate
 

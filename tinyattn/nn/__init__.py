@@ -7,9 +7,7 @@ means "a real token" or "may attend".
 `@fused.twin(...)` names a faster version of the same function. Readers can skip it.
 """
 
-from typing import TYPE_CHECKING
-
-from ..extras.spellings import missing
+from ..extras import spellings
 from .attention import (
     AdditiveAttention,
     Attention,
@@ -24,15 +22,17 @@ from .layers import Dropout, Embedding, LayerNorm, Linear
 from .local import LuongAttention
 from .lora import LoRA
 from .loss import cross_entropy
-from .module import Buffer, Module, Parameter
+from .module import Module
+from .parameter import Buffer, Parameter
 from .recurrent import GRU, LSTM, RNN, Bidirectional
 from .relative import RelativeBias, Rotary, rotate
 from .scores import Score
 
 # isort: split
 # PyTorch's other names, which the book's models do not need.
-from ..extras.containers import ModuleList, Sequential
-from ..extras.layers import (
+from . import init
+from .extras.containers import ModuleList, Sequential
+from .extras.layers import (
     GELU,
     Flatten,
     Identity,
@@ -43,7 +43,7 @@ from ..extras.layers import (
     Softmax,
     Tanh,
 )
-from ..extras.losses import (
+from .extras.losses import (
     BCELoss,
     BCEWithLogitsLoss,
     CrossEntropyLoss,
@@ -53,63 +53,6 @@ from ..extras.losses import (
     NLLLoss,
     mse_loss,
 )
-from ..extras.norms import BatchNorm1d, RMSNorm
-from . import init
+from .extras.norms import BatchNorm1d, RMSNorm
 
-__all__ = [
-    "GELU",
-    "GRU",
-    "LSTM",
-    "RNN",
-    "AdditiveAttention",
-    "Attention",
-    "BCELoss",
-    "BCEWithLogitsLoss",
-    "BatchNorm1d",
-    "Bidirectional",
-    "Buffer",
-    "CrossEntropyLoss",
-    "Dropout",
-    "Embedding",
-    "Flatten",
-    "GRUCell",
-    "GatedFeedForward",
-    "GroupedQueryAttention",
-    "Identity",
-    "KLDivLoss",
-    "L1Loss",
-    "LSTMCell",
-    "LayerNorm",
-    "LeakyReLU",
-    "Linear",
-    "LoRA",
-    "LuongAttention",
-    "MSELoss",
-    "Module",
-    "ModuleList",
-    "MultiHeadAttention",
-    "NLLLoss",
-    "Parameter",
-    "RMSNorm",
-    "RNNCell",
-    "ReLU",
-    "RelativeBias",
-    "Rotary",
-    "Score",
-    "Sequential",
-    "SiLU",
-    "Sigmoid",
-    "Softmax",
-    "Tanh",
-    "attend",
-    "cross_entropy",
-    "init",
-    "mse_loss",
-    "rotate",
-    "scaled_dot_product_attention",
-]
-
-if not TYPE_CHECKING:  # a type checker would take this to mean that any name exists
-
-    def __getattr__(name):
-        raise missing("module 'tinyattn.nn'", name)
+__all__ = spellings.publish(__name__, "init")

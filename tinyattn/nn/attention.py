@@ -7,7 +7,8 @@ and values are made from. All of them return `(context, weights)`.
 from .. import fused
 from ..ops import softmax
 from ..tensor import Operand, Tensor
-from .layers import Linear, token_mask
+from .extras.checks import check_heads, expect, head_mask, token_mask
+from .layers import Linear
 from .module import Module
 from .scores import Additive, ScaledDot, Score
 
@@ -49,21 +50,12 @@ class Attention(Module):
 
         In a loop, pass `keys = attention.score.keys(memory)`, computed once before it.
         """
-        mask, keys = self.checked(query, memory, mask, keys)
+        mask = token_mask(mask, memory)
+        expect("a query", query, len(memory), "width")
+        keys = self.score.keys(memory) if keys is None else keys
         scores = self.score(query.reshape(len(query), 1, -1), keys)  # (B, 1, S)
         context, weights = attend(scores, memory, mask[:, None])
         return context.reshape(len(query), -1), weights.reshape(len(query), -1)
-
-    def checked(
-        self, query: Tensor, memory: Tensor, mask: Operand, keys: Tensor | None
-    ) -> tuple[Operand, Tensor]:
-        if query.ndim != 2 or len(query) != len(memory):
-            raise ValueError(
-                f"Expected one query per sentence, ({len(memory)}, width), "
-                f"not {query.shape}."
-            )
-        keys = self.score.keys(memory) if keys is None else keys
-        return token_mask(mask, memory), keys
 
 
 class AdditiveAttention(Attention):
@@ -83,11 +75,7 @@ class MultiHeadAttention(Module):
     def __init__(
         self, width: int, heads: int, *, head_width: int = 0, bias: bool = True
     ) -> None:
-        if heads < 1 or (width % heads and not head_width):
-            fitting = ", ".join(str(n) for n in range(1, width + 1) if width % n == 0)
-            raise ValueError(
-                f"{heads} heads do not divide the width {width}; choose from {fitting}."
-            )
+        check_heads(heads, heads * head_width or width)
         self.heads, self.head_width = heads, head_width or width // heads
         inner = heads * self.head_width  # usually the width
         self.query = Linear(width, inner, bias)
@@ -113,21 +101,13 @@ class MultiHeadAttention(Module):
     def read(
         self, query: Tensor, keys: Tensor, values: Tensor, mask: Operand = None
     ) -> tuple[Tensor, Tensor]:
-        if mask is not None:
-            if mask.ndim != 3:
-                raise ValueError(
-                    f"The mask must be (batch, queries, keys), not {mask.shape}. Use "
-                    "padding[:, None, :] or causal[None]."
-                )
-            mask = mask[:, None]  # the same for every head
         scores = self.score(self.split_heads(self.query(query)), keys)  # (B, H, T, S)
-        context, weights = attend(scores, values, mask)
+        context, weights = attend(scores, values, head_mask(mask))
         joined = context.swapaxes(1, 2).reshape(*query.shape[:2], -1)  # (B, T, D)
         return self.output(joined), weights
 
     def split_heads(self, x: Tensor) -> Tensor:
-        if x.ndim != 3:
-            raise ValueError(f"Expected (batch, length, width), not {x.shape}.")
+        expect("sentences", x, "batch", "length", "width")
         batch, length, width = x.shape
         heads = width // self.head_width
         return x.reshape(batch, length, heads, self.head_width).swapaxes(1, 2)

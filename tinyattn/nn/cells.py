@@ -11,7 +11,8 @@ from ..nest import Nest
 from ..ops import sigmoid, split, tanh
 from ..tensor import Tensor
 from .layers import linear
-from .module import Module, uniform
+from .module import Module
+from .parameter import uniform
 
 
 class Cell(Module):
@@ -42,7 +43,7 @@ class Cell(Module):
 
     def output(self, state: Nest) -> Tensor:
         """The part of the state that the next layer sees."""
-        return state  # type: ignore[no-any-return]
+        return state
 
 
 class RNNCell(Cell):

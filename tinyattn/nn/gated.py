@@ -40,5 +40,4 @@ class GatedFeedForward(Module):
         self.activation = activation or swish
 
     def forward(self, x: Tensor) -> Tensor:
-        y: Tensor = self.narrow(self.activation(self.gate(x)) * self.widen(x))
-        return y
+        return self.narrow(self.activation(self.gate(x)) * self.widen(x))

@@ -1,12 +1,14 @@
-"""Linear, Embedding, Dropout and LayerNorm, and the checks of ids and masks."""
+"""Linear, Embedding, Dropout and LayerNorm."""
 
 import numpy as np
 
 from .. import fused, noise
+from ..extras.float16 import in_float32
 from ..ops import sqrt, where
-from ..ops.convert import in_float32
 from ..tensor import Operand, Tensor
-from .module import Module, Parameter, uniform
+from .extras.checks import checked_ids
+from .module import Module
+from .parameter import Parameter, uniform
 
 
 @fused.twin(fused.linear)
@@ -55,32 +57,6 @@ class Embedding(Module):
         if self.padding_idx is None:
             return rows
         return where(ids[..., None] == self.padding_idx, rows.detach(), rows)
-
-
-def checked_ids(ids: Operand, count: int) -> np.ndarray:
-    """Ids as a host array. Unchecked, -1 would wrap round to the last row."""
-    ids = np.array(ids)
-    if ids.size and ids.dtype.kind not in "iu":
-        raise TypeError(f"Ids are integers, but these are {ids.dtype}.")
-    wrong = ids[(ids < 0) | (ids >= count)]
-    if wrong.size:
-        raise IndexError(
-            f"Id {wrong[0]} is out of range; ids go from 0 to {count - 1}."
-        )
-    return ids.astype(np.int64)  # type: ignore[no-any-return]
-
-
-def token_mask(mask: Operand, x: Tensor) -> np.ndarray:
-    """Check that the mask of real tokens fits x, and return it as a host array."""
-    if x.ndim != 3 or x.shape[1] == 0:
-        raise ValueError(f"Expected (batch, length >= 1, width), not {x.shape}.")
-    mask = np.ones(x.shape[:2], bool) if mask is None else np.asarray(mask)
-    if mask.shape != x.shape[:2] or mask.dtype != bool:
-        raise ValueError(
-            f"The mask must be boolean, True at real tokens, of shape {x.shape[:2]}; "
-            f"it is {mask.dtype} of shape {mask.shape}."
-        )
-    return mask  # type: ignore[no-any-return]
 
 
 @fused.twin(fused.dropout)

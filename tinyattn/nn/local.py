@@ -9,8 +9,9 @@ from .. import fused
 from ..ops import constant, exp, minimum, sigmoid, tanh
 from ..tensor import Operand, Tensor
 from .attention import Attention, attend
+from .extras.checks import expect, one_of, token_mask
 from .layers import Linear
-from .module import uniform
+from .parameter import uniform
 from .scores import Additive, Dot, General, Location, Score
 
 ScoreName = Literal["dot", "general", "concat", "location"]
@@ -43,9 +44,9 @@ class LuongAttention(Attention):
         window: int = 3,
         gaussian: Gaussian = "bias",
     ) -> None:
-        for value, kind in [(score, ScoreName), (span, Span), (gaussian, Gaussian)]:
-            if value not in get_args(kind):
-                raise ValueError(f"{value!r} is none of {', '.join(get_args(kind))}.")
+        one_of("score", score, get_args(ScoreName))
+        one_of("span", span, get_args(Span))
+        one_of("gaussian", gaussian, get_args(Gaussian))
         if span != "global" and (score == "location" or window < 1):
             raise ValueError(
                 "Local attention needs a window of 1 or more, and the score dot, "
@@ -74,8 +75,9 @@ class LuongAttention(Attention):
         """As `Attention`. `step` counts the decoder's steps from 0, for local-m."""
         if self.span == "global":
             return super().forward(query, memory, mask, keys)
-        mask, keys = self.checked(query, memory, mask, keys)
-        lengths = mask.sum(axis=1)
+        lengths = token_mask(mask, memory).sum(axis=1)
+        expect("a query", query, len(memory), "width")
+        keys = self.score.keys(memory) if keys is None else keys
         p = self.position(query, lengths, step)
         gaussian = self.gaussian if self.span == "local-p" else None
         return attend_near(

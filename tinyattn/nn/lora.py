@@ -4,7 +4,7 @@ import numpy as np
 
 from ..tensor import Tensor
 from .layers import Linear, linear
-from .module import Parameter, uniform
+from .parameter import Parameter, uniform
 
 
 class LoRA(Linear):

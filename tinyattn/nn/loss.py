@@ -6,10 +6,11 @@ from typing import Literal
 import numpy as np
 
 from .. import fused
+from ..extras.float16 import in_float32
 from ..ops import log_softmax, where
-from ..ops.convert import in_float32
 from ..tensor import Operand, Tensor
-from .layers import Linear, checked_ids
+from .extras.checks import checked_ids, expect
+from .layers import Linear
 from .module import Module
 
 
@@ -27,11 +28,7 @@ def cross_entropy(
     alike. Ignored targets count for nothing, in the mean too.
     """
     targets = np.asarray(targets)
-    if targets.shape != logits.shape[:-1]:
-        raise ValueError(
-            f"Logits of shape {logits.shape} need targets of shape {logits.shape[:-1]}"
-            f", not {targets.shape}: the classes are the last axis."
-        )
+    expect("targets", targets, *logits.shape[:-1], advice=" The classes come last.")
     if reduction not in ("mean", "sum", "none") or not 0 <= label_smoothing <= 1:
         raise ValueError("reduction is mean, sum or none; label_smoothing is 0 to 1.")
     real = targets != ignore_index

@@ -10,7 +10,8 @@ from ..nest import Nest, map_nest
 from ..ops import concatenate, stack, unstack, where
 from ..tensor import Operand, Tensor
 from .cells import Cell, GRUCell, LSTMCell, RNNCell
-from .layers import Dropout, token_mask
+from .extras.checks import token_mask
+from .layers import Dropout
 from .module import Module
 
 
@@ -32,18 +33,15 @@ def scan(cell: Cell, x: Tensor, state: Nest, mask: np.ndarray) -> tuple[Tensor, 
 class Recurrent(Module):
     """A stack of cells, with dropout between them. Its state lists each cell's."""
 
+    make_cell: Callable[[int, int], Cell]
+
     def __init__(
-        self,
-        make_cell: Callable[[int, int], Cell],
-        input_size: int,
-        hidden_size: int,
-        num_layers: int,
-        dropout: float,
+        self, input_size: int, hidden_size: int, num_layers: int = 1, dropout: float = 0
     ) -> None:
         if num_layers < 1:
             raise ValueError(f"num_layers is {num_layers}; it must be 1 or more.")
         sizes = [input_size] + [hidden_size] * (num_layers - 1)
-        self.cells = [make_cell(size, hidden_size) for size in sizes]
+        self.cells = [self.make_cell(size, hidden_size) for size in sizes]
         self.dropout = Dropout(dropout)
 
     def forward(
@@ -78,19 +76,13 @@ class Recurrent(Module):
 class RNN(Recurrent):
     """A stack of plain recurrent cells that reads whole sentences."""
 
-    def __init__(
-        self, input_size: int, hidden_size: int, num_layers: int = 1, dropout: float = 0
-    ) -> None:
-        super().__init__(RNNCell, input_size, hidden_size, num_layers, dropout)
+    make_cell = RNNCell
 
 
 class LSTM(Recurrent):
     """A stack of LSTM cells that reads whole sentences."""
 
-    def __init__(
-        self, input_size: int, hidden_size: int, num_layers: int = 1, dropout: float = 0
-    ) -> None:
-        super().__init__(LSTMCell, input_size, hidden_size, num_layers, dropout)
+    make_cell = LSTMCell
 
 
 class GRU(Recurrent):
@@ -104,8 +96,8 @@ class GRU(Recurrent):
         dropout: float = 0,
         reset_after: bool = True,
     ) -> None:
-        make_cell = partial(GRUCell, reset_after=reset_after)
-        super().__init__(make_cell, input_size, hidden_size, num_layers, dropout)
+        self.make_cell = partial(GRUCell, reset_after=reset_after)
+        super().__init__(input_size, hidden_size, num_layers, dropout)
 
 
 class Bidirectional(Module):

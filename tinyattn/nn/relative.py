@@ -78,7 +78,7 @@ class RelativeBias(ScaledDot):
 
     def bias(self, query: Tensor, keys: Tensor) -> Tensor:
         m, n = places(query, keys)
-        bias: Tensor = self.table(self.bucket(n - m[:, None]))  # (T, S, H)
+        bias = self.table(self.bucket(n - m[:, None]))  # (T, S, H)
         return bias.transpose(2, 0, 1)
 
     def forward(self, query: Tensor, keys: Tensor) -> Tensor:

@@ -8,7 +8,8 @@ from .. import fused
 from ..ops import tanh
 from ..tensor import Tensor
 from .layers import Linear
-from .module import Module, uniform
+from .module import Module
+from .parameter import uniform
 
 
 class Score(Module):
@@ -50,8 +51,7 @@ class Additive(Score):
         self.v = uniform(hidden_size, fan_in=hidden_size)
 
     def keys(self, memory: Tensor) -> Tensor:
-        keys: Tensor = self.U(memory)  # U h
-        return keys
+        return self.U(memory)  # U h
 
     def forward(self, query: Tensor, keys: Tensor) -> Tensor:
         return additive(self.W(query), keys, self.v)
@@ -71,8 +71,7 @@ class General(Dot):
         self.W = Linear(size, size, bias=False)
 
     def keys(self, memory: Tensor) -> Tensor:
-        keys: Tensor = self.W(memory)  # W h
-        return keys
+        return self.W(memory)  # W h
 
 
 class Location(Score):
@@ -86,8 +85,7 @@ class Location(Score):
 
     def forward(self, query: Tensor, keys: Tensor) -> Tensor:
         rows = np.minimum(np.arange(keys.shape[-2]), len(self.W.weight) - 1)
-        scores: Tensor = self.W(query)  # (..., T, positions)
-        return scores[..., rows]
+        return self.W(query)[..., rows]  # from (..., T, positions) to (..., T, S)
 
 
 class ScaledDot(Score):

@@ -4,7 +4,7 @@ import math
 
 from ..autograd import record
 from ..tensor import Operand, Tensor
-from .convert import floats, in_float32, operands
+from .convert import floats, operands
 from .elementwise import log
 from .indexing import where
 
@@ -15,13 +15,18 @@ def add(a: Operand, b: Operand) -> Tensor:
     return record(a.data + b.data, (a, lambda dy, y: dy), (b, lambda dy, y: dy))
 
 
+def subtract(a: Operand, b: Operand) -> Tensor:
+    """y = a + (-b), so it needs no rule of its own."""
+    a, b = operands(a, b)
+    return a + -b
+
+
 def multiply(a: Operand, b: Operand) -> Tensor:
     """y = a b, so da = b dy and db = a dy."""
     a, b = operands(a, b)
     return record(a.data * b.data, (a, lambda dy, y: dy * b), (b, lambda dy, y: dy * a))
 
 
-@in_float32
 def divide(a: Operand, b: Operand) -> Tensor:
     """y = a / b, so da = dy / b and db = -(y / b) dy."""
     a, b = floats(a, b)

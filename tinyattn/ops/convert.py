@@ -1,16 +1,12 @@
 """Dtypes and devices: how an op's operands are made to agree."""
 
-import functools
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import numpy as np
 
 from .. import backend
 from ..autograd import record
 from ..tensor import Operand, Tensor
-
-F = TypeVar("F", bound=Callable[..., Tensor])
 
 
 def astype(x: Tensor, dtype: Any) -> Tensor:
@@ -58,29 +54,6 @@ def floats(*values: Operand) -> list[Tensor]:
     """`operands` for an op whose result is a float: integers become float32."""
     tensors = operands(*values)
     return [x if x.dtype.kind == "f" else x.astype(np.float32) for x in tensors]
-
-
-def in_float32(op: F) -> F:
-    """Marks a function that sums many numbers, for which float16 is too coarse.
-
-    Tensors of float16 go in as float32, and the result is rounded once, at the end.
-    """
-
-    def widen(value: Any) -> Any:
-        is_half = isinstance(value, Tensor) and value.dtype == np.float16
-        return astype(value, np.float32) if is_half else value
-
-    @functools.wraps(op)
-    def widened(*args: Any, **kwargs: Any) -> Tensor:
-        values = [*args, *kwargs.values()]
-        for x in values:
-            if isinstance(x, Tensor) and x.data.dtype.char == "e":  # float16
-                dtype = np.result_type(*(v.dtype for v in values if is_float_array(v)))
-                wide = {key: widen(v) for key, v in kwargs.items()}
-                return astype(op(*map(widen, args), **wide), dtype)
-        return op(*args, **kwargs)
-
-    return cast(F, widened)
 
 
 def is_float_array(value: Operand) -> bool:

@@ -6,8 +6,9 @@ import numpy as np
 
 from .. import backend
 from ..autograd import record
+from ..extras.twins import has_twin
 from ..tensor import Operand, Tensor
-from .convert import common_device, compare, in_float32, operands
+from .convert import common_device, compare, operands
 
 
 def getitem(x: Tensor, index: Any) -> Tensor:
@@ -26,21 +27,21 @@ def index_part(part: Any, x: Tensor) -> Any:
     return part.to(x.device).data if isinstance(part, Tensor) else part
 
 
-@in_float32
 def scatter(like: Tensor, index: tuple[Any, ...], x: Tensor) -> Tensor:
     """Zeros, with x added in at the index. It undoes `getitem`, so dx = dy[index]."""
-    total = like.xp.zeros(like.shape, like.dtype)
+    total = backend.widened(like.xp.zeros(like.shape, like.dtype))
     backend.add_at(total, index, x.data)
     return record(total, (x, lambda dy, y: dy[index]))
 
 
+@has_twin
 def where(condition: Operand, a: Operand, b: Operand) -> Tensor:
     """y = a where the condition holds, and b elsewhere."""
     device = common_device((condition, a, b))
     condition = Tensor(condition, dtype=bool).to(device)
     a, b = (x.to(device) for x in operands(a, b))
     return record(
-        backend.where(condition.data, a.data, b.data),
+        a.xp.where(condition.data, a.data, b.data),
         (a, lambda dy, y: where(condition, dy, 0)),
         (b, lambda dy, y: where(condition, 0, dy)),
     )

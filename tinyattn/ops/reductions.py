@@ -3,14 +3,12 @@
 import math
 
 from ..autograd import record
-from ..extras.spellings import hints
 from ..tensor import Axis, Operand, Shape, Tensor
-from .convert import common_device, floats, in_float32
+from .convert import common_device, floats
 from .elementwise import exp
 from .indexing import where
 
 
-@in_float32
 def sum(x: Tensor, axis: Axis = None, keepdims: bool = False) -> Tensor:
     """Every term counts once, so each gets dy."""
     return record(
@@ -19,13 +17,11 @@ def sum(x: Tensor, axis: Axis = None, keepdims: bool = False) -> Tensor:
     )
 
 
-@in_float32
 def mean(x: Tensor, axis: Axis = None, keepdims: bool = False) -> Tensor:
     count = math.prod(n for n, m in zip(x.shape, kept(x, axis), strict=True) if n != m)
     return sum(x, axis, keepdims) / count
 
 
-@in_float32
 def max(x: Tensor, axis: Axis = None, keepdims: bool = False) -> Tensor:
     """The largest element takes the gradient; ties share it."""
 
@@ -45,8 +41,6 @@ def kept(x: Tensor, axis: Axis) -> Shape:
     )
 
 
-@hints
-@in_float32
 def softmax(x: Tensor, axis: int = -1, mask: Operand = None) -> Tensor:
     """y = eˣ / Σ eˣ, so dx = y (dy - Σ y dy).
 
@@ -59,8 +53,6 @@ def softmax(x: Tensor, axis: int = -1, mask: Operand = None) -> Tensor:
     return record(value, (x, lambda dy, y: y * (dy - sum(y * dy, axis, True))))
 
 
-@hints
-@in_float32
 def log_softmax(x: Tensor, axis: int = -1, mask: Operand = None) -> Tensor:
     """y = x - log Σ eˣ, so dx = dy - eʸ Σ dy. Where the mask is False, y is -∞."""
     x = masked(x, mask)
@@ -94,4 +86,4 @@ def as_mask(mask: Operand, x: Tensor) -> Tensor:
             f"A mask of shape {mask.shape} does not fit {x.shape}. It needs every "
             "axis, if only of length 1: for padded keys, mask[:, None, :]."
         )
-    return mask.to(x.device)  # type: ignore[no-any-return]
+    return mask.to(x.device)

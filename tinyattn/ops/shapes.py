@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..autograd import record, record_many
-from ..extras.spellings import hints
 from ..tensor import Operand, Shape, Tensor
 from .convert import operands
 
@@ -36,7 +35,6 @@ def broadcast_to(x: Tensor, shape: Shape) -> Tensor:
     return record(x.xp.broadcast_to(x.data, shape), (x, lambda dy, y: dy))
 
 
-@hints
 def concatenate(tensors: Sequence[Tensor], axis: int = 0) -> Tensor:
     """Join along an axis that they have. `split` undoes it."""
     xs = operands(*tensors)
@@ -47,7 +45,6 @@ def concatenate(tensors: Sequence[Tensor], axis: int = 0) -> Tensor:
     return record_many([value], xs, lambda dys, ys: split(dys[0], cuts, axis))[0]
 
 
-@hints
 def split(x: Tensor, sections: int | Sequence[int], axis: int = 0) -> list[Tensor]:
     """Cut into that many equal parts, or at those rising positions."""
     sections = np.asarray(sections).tolist()
@@ -59,7 +56,6 @@ def split(x: Tensor, sections: int | Sequence[int], axis: int = 0) -> list[Tenso
     return record_many(values, [x], lambda dys, ys: [concatenate(dys, axis)])
 
 
-@hints
 def stack(tensors: Sequence[Tensor], axis: int = 0) -> Tensor:
     """Join along a new axis. `unstack` undoes it."""
     xs = operands(*tensors)
@@ -69,7 +65,6 @@ def stack(tensors: Sequence[Tensor], axis: int = 0) -> Tensor:
     return record_many([value], xs, lambda dys, ys: unstack(dys[0], axis))[0]
 
 
-@hints
 def unstack(x: Tensor, axis: int = 0) -> list[Tensor]:
     """The slices along an axis, such as the time steps of a batch of sentences."""
     values = list(x.xp.moveaxis(x.data, axis, 0))

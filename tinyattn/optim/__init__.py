@@ -3,11 +3,11 @@
 The names and formulas are PyTorch's. Read optimizers.py first.
 """
 
+from ..extras import spellings
 from .base import Optimizer
 from .clipping import clip_grad_norm
 from .muon import Muon
 from .optimizers import SGD, Adadelta, Adam
-from .optimizers import adam as adam
 from .schedules import halving, inverse_sqrt, trapezoid
 
 # isort: split
@@ -15,18 +15,4 @@ from .schedules import halving, inverse_sqrt, trapezoid
 from . import lr_scheduler
 from .extras.optimizers import Adagrad, AdamW, RMSprop
 
-__all__ = [
-    "SGD",
-    "Adadelta",
-    "Adagrad",
-    "Adam",
-    "AdamW",
-    "Muon",
-    "Optimizer",
-    "RMSprop",
-    "clip_grad_norm",
-    "halving",
-    "inverse_sqrt",
-    "lr_scheduler",
-    "trapezoid",
-]
+__all__ = spellings.publish(__name__, "lr_scheduler")

@@ -2,6 +2,8 @@
 
 import operator
 
+import inspect
+
 import numpy as np
 import pytest
 
@@ -42,12 +44,13 @@ def test_no_name_is_missing_from_the_cases():
     public |= {f"linalg.{name}": ours(f"linalg.{name}") for name in ta.linalg.__all__}
     files = "creation shapes elementwise reductions linalg sorting products"
     homes = {f"tinyattn.extras.{file}" for file in files.split()}
+    public = {name: inspect.unwrap(x) for name, x in public.items() if callable(x)}
     found = {name for name, x in public.items() if getattr(x, "__module__", 0) in homes}
     assert found == {name for name in [*CASES, *RANDOM] if "Tensor." not in name}
 
     core = """argmax astype backward broadcast_to detach item max mean min numpy reshape
         retain_grad sum swapaxes to transpose wrap"""  # the engine's tests have these
-    methods = {name for name, x in vars(Tensor).items() if callable(x)}
+    methods = {name for name in dir(Tensor) if callable(getattr(Tensor, name))}
     others = {name for name in methods - set(core.split()) if name[0] != "_"}
     assert {f"Tensor.{name}" for name in others} <= CASES.keys()
 

@@ -126,7 +126,7 @@ def test_a_column_against_a_row_is_refused():
         (lambda x: nn.BatchNorm1d(4)(x), "x.mT"),
         (lambda x: nn.BatchNorm1d(4)(x[0, :1]), "one example"),
         (lambda x: nn.RMSNorm(1)(x), "was given"),
-        (lambda x: nn.Flatten(2, 1)(x), "does not fit"),
+        (lambda x: nn.Flatten(2, 1)(x), "is after its end"),
         (lambda x: nn.Sequential([nn.ReLU()]), r"\*layers"),
         (lambda x: init.zeros_(x[0]), "made from another"),
         (lambda x: init.xavier_uniform_(Tensor([1.0])), "for matrices"),

@@ -50,7 +50,7 @@ def test_the_error_gives_our_spelling(code):
 
 
 def functions(owner):
-    named = {name: x for name, x in vars(owner).items() if name[0] != "_"}
+    named = {name: getattr(owner, name) for name in dir(owner) if name[0] != "_"}
     return {name: x for name, x in named.items() if inspect.isfunction(x)}
 
 

@@ -12,9 +12,9 @@ from support import functions_of
 from support.twins import output_loss
 from tinyattn import Tensor, fused, nn, noise, optim
 from tinyattn.autograd import reverse_topological_order
-from tinyattn.extras import norms
 from tinyattn.nest import leaves
 from tinyattn.nn import attention, cells, gated, layers, local, recurrent, scores
+from tinyattn.nn.extras import norms
 
 DTYPES = ["float32", "float64", "float16", "int64"]
 SEEDS = 120
@@ -227,7 +227,7 @@ def adam(d):
     def update(*tensors):
         w, g, m, v = (np.array(Tensor(x).data) for x in tensors)
         v = np.array(v * v)
-        new = optim.adam(w, g, m, v, 3, 0.1, 0.9, 0.98, 0.1)
+        new = optim.optimizers.adam(w, g, m, v, 3, 0.1, 0.9, 0.98, 0.1)
         return [Tensor(x) for x in (new, m, v)]
 
     return update, lambda: [d.tensor(*shape) for _ in range(4)]

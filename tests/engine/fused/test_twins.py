@@ -9,9 +9,9 @@ import tinyattn as ta
 from support.twins import attend_near, output_loss, scan
 from tinyattn import Tensor, fused, nn, noise, optim
 from tinyattn.autograd import reverse_topological_order
-from tinyattn.extras import norms
 from tinyattn.nest import leaves
 from tinyattn.nn import attention, cells, gated, layers, loss, scores
+from tinyattn.nn.extras import norms
 from tinyattn.train.systems.catalog import MODELS
 from tinyattn.train.trainer import checks
 
@@ -149,7 +149,7 @@ def test_the_adam_twin_equals_plain_adam(shape):
         for step in (1, 2, 3):
             g = np.random.default_rng(step).normal(size=shape)
             with fused.enabled(twins):
-                w = optim.adam(w, g, m, v, step, 0.1, 0.9, 0.98, 1e-3)
+                w = optim.optimizers.adam(w, g, m, v, step, 0.1, 0.9, 0.98, 1e-3)
         return w, m, v
 
     np.testing.assert_allclose(stepped(True), stepped(False), 1e-12, 1e-14)

@@ -220,9 +220,9 @@ def test_dropout_drops_its_share_and_keeps_the_mean():
         (lambda x: nn.MultiHeadAttention(2, 1)(x, x, x, MASK), "batch, queries, keys"),
         (lambda x: nn.MultiHeadAttention(2, 1)(x[0], x[0], x[0]), "batch, length"),
         (lambda x: nn.scaled_dot_product_attention(x[:, :2], x, x, MASK), "every axis"),
-        (lambda x: nn.AdditiveAttention(2, 2, 2)(x, x), "one query per sentence"),
+        (lambda x: nn.AdditiveAttention(2, 2, 2)(x, x), "Expected a query"),
         (lambda x: nn.LuongAttention(2, "cosine"), "dot, general"),
-        (lambda x: nn.cross_entropy(x, [0, 1]), "last axis"),
+        (lambda x: nn.cross_entropy(x, [0, 1]), "classes come last"),
         (lambda x: nn.Dropout(1), "below 1"),
     ],
 )

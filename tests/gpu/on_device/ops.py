@@ -7,9 +7,9 @@ import tinyattn as ta
 from support import functions_of
 from support.twins import attend_near, output_loss, scan
 from tinyattn import Tensor, backend, fused, nn, noise, ops, optim
-from tinyattn.extras import norms
 from tinyattn.nest import leaves
 from tinyattn.nn import cells, gated, layers, scores
+from tinyattn.nn.extras import norms
 from tinyattn.train.trainer import machine
 
 MASK = np.array([[1, 1, 0, 1], [0, 0, 0, 0], [1, 0, 1, 1]], bool)
@@ -20,6 +20,7 @@ M, ROW, BATCH = (3, 4), (4,), (2, 3, 4)
 OPS = {
     "add": (lambda a, b: a + b - 2, BATCH, ROW),
     "multiply": (lambda a, b: a * b * 0.5, M, (3, 1)),
+    "subtract": (lambda a, b: a - b, BATCH, ROW),
     "divide": (lambda a, b: a / (2 + b * b), M, ROW),
     "power": (lambda a, b: [(1 + a * a) ** b, a**2, a**3], M, M),
     "matmul": (lambda a, b: [a @ b, b.T @ a.T], M, (4, 2)),
@@ -121,6 +122,7 @@ def assert_agree(on_device, on_host):
 
 def test_the_cases_name_every_op_and_twin():
     helpers = {"as_mask", "floats", "operands", "enabled", "twin", "random_like"}
+    helpers |= {"in_float32"}
     assert (functions_of(ops) | functions_of(fused)) - helpers - {"adam"} <= {
         *OPS,
         *TWINS,

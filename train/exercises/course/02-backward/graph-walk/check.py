@@ -109,7 +109,7 @@ def trains(work, random):
                 dxs = op.backward([autograd.gradient_of(y, d) for y in ys], ys)
                 for x, dx in zip(op.inputs, dxs, strict=True):
                     if dx is not None:
-                        dx = autograd.unbroadcast(dx, x, op.op)
+                        dx = autograd.unbroadcast(dx, x)
                         d[x] = d[x] + dx if x in d else dx
             for p in model.parameters():
                 p.grad = autograd.gradient_of(p, d)

@@ -1,11 +1,9 @@
 """Modules that hold a list of other modules, under PyTorch's names "0", "1", ..."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, TypeVar
+from typing import Any, Self
 
-from ..nn.module import Module
-
-L = TypeVar("L", bound="ModuleList")
+from ..module import Module
 
 
 class ModuleList(Module):
@@ -55,14 +53,14 @@ class ModuleList(Module):
         modules.insert(index, module)
         self._renumber(modules)
 
-    def append(self: L, module: Module) -> L:
+    def append(self, module: Module) -> Self:
         number = len(self)
         while str(number) in vars(self):  # a slice of a Sequential keeps its old names
             number += 1
         self._put(str(number), module)
         return self
 
-    def extend(self: L, modules: Iterable[Module]) -> L:
+    def extend(self, modules: Iterable[Module]) -> Self:
         for module in list(modules):
             self.append(module)
         return self

@@ -4,18 +4,18 @@ import math
 
 import numpy as np
 
-from .. import ops
-from ..autograd import record
-from ..nn.layers import checked_ids
-from ..nn.module import Buffer, Module
-from ..ops.convert import in_float32
-from ..tensor import Operand, Tensor
-from .elementwise import log1p, logaddexp
+from ... import ops
+from ...autograd import record
+from ...extras.elementwise import log1p, logaddexp
+from ...extras.float16 import in_float32
+from ...tensor import Operand, Tensor
+from ..module import Module
+from ..parameter import Buffer
+from .checks import checked_ids, expect, one_of
 
 
 def reduced(losses: Tensor, reduction: str) -> Tensor:
-    if reduction not in ("mean", "sum", "none"):
-        raise ValueError(f"reduction is {reduction!r}; choose mean, sum or none.")
+    one_of("reduction", reduction, ("mean", "sum", "none"))
     if reduction == "none":
         return losses
     return losses.mean() if reduction == "mean" else losses.sum()
@@ -172,12 +172,8 @@ class NLLLoss(Loss):
         return self.weight.astype(log_p.dtype)
 
     def of_ids(self, log_p: Tensor, targets: np.ndarray) -> Tensor:
-        if targets.shape != log_p.shape[:-1]:
-            raise ValueError(
-                f"Expected targets of shape {log_p.shape[:-1]}, not {targets.shape}: "
-                "the classes are the input's second axis. For logits (B, T, V), pass "
-                "logits.mT, or use nn.cross_entropy."
-            )
+        advice = " The classes are the second axis: for (B, T, V), pass logits.mT."
+        expect("targets", targets, *log_p.shape[:-1], advice=advice)
         real = targets != self.ignore_index
         ids = checked_ids(np.where(real, targets, 0), log_p.shape[-1])
         w = self.class_weights(log_p)

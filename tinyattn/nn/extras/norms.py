@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .. import fused, ops
-from ..autograd import no_grad
-from ..mode import mode
-from ..nn.module import Buffer, Module, Parameter
-from ..ops.convert import constant, in_float32
-from ..tensor import Tensor
+from ... import fused, ops
+from ...autograd import no_grad
+from ...extras.float16 import in_float32
+from ...mode import mode
+from ...tensor import Tensor
+from ..module import Module
+from ..parameter import Buffer, Parameter
 
 
 @in_float32
@@ -41,7 +42,7 @@ class RMSNorm(Module):
         shape, [x] = self.normalized_shape, ops.floats(x)
         if x.shape[-len(shape) :] != shape:
             raise ValueError(f"RMSNorm({shape}) was given {x.shape}.")
-        weight = constant(np.ones(shape), x) if self.weight is None else self.weight
+        weight = ops.constant(np.ones(shape), x) if self.weight is None else self.weight
         if (eps := self.eps) is None:
             eps = float(np.finfo(np.result_type(x.dtype, np.float32)).eps)
         return rms_norm(x, weight, eps)

@@ -5,27 +5,15 @@ is how many outputs each input reaches.
 """
 
 import math
+import re
 from typing import TypeVar
 
 import numpy as np
 
-from .. import backend, noise
-from ..backend import Array
-from ..tensor import Tensor
-
-__all__ = [
-    "calculate_gain",
-    "constant_",
-    "kaiming_normal_",
-    "kaiming_uniform_",
-    "normal_",
-    "ones_",
-    "orthogonal_",
-    "uniform_",
-    "xavier_normal_",
-    "xavier_uniform_",
-    "zeros_",
-]
+from ... import backend, noise
+from ...backend import Array
+from ...tensor import Tensor
+from .checks import one_of
 
 T = TypeVar("T", Tensor, np.ndarray)
 
@@ -104,15 +92,13 @@ def calculate_gain(nonlinearity: str, param: float | None = None) -> float:
     slope = 0.01 if param is None else float(param)
     gains = {"linear": 1, "sigmoid": 1, "tanh": 5 / 3, "selu": 3 / 4, "relu": 2**0.5}
     gains["leaky_relu"] = math.sqrt(2 / (1 + slope**2))
-    if nonlinearity not in gains:
-        raise ValueError(f"{nonlinearity!r} has no gain; choose {', '.join(gains)}.")
+    one_of("nonlinearity", nonlinearity, gains)
     return gains[nonlinearity]
 
 
 def kaiming_std(tensor: T, a: float, mode: str, nonlinearity: str) -> float:
     """The variance stays the same in one pass, through a relu (He et al. 2015)."""
-    if mode not in fans(tensor):
-        raise ValueError(f"mode is {mode!r}; choose fan_in or fan_out.")
+    one_of("mode", mode, fans(tensor))
     return calculate_gain(nonlinearity, a) / math.sqrt(fans(tensor)[mode])
 
 
@@ -139,3 +125,6 @@ def orthogonal_(tensor: T, gain: float = 1) -> T:
     q = q * np.sign(np.diag(r))  # otherwise QR favours some directions
     q = q if rows >= columns else q.T
     return fill(tensor, float(gain) * np.ascontiguousarray(q).reshape(tensor.shape))
+
+
+__all__ = [name for name in dir() if re.fullmatch(r"[a-z].*_|calculate_gain", name)]

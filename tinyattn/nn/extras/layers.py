@@ -3,13 +3,12 @@
 `inplace` is accepted because PyTorch programs pass it. The input is never changed.
 """
 
-import math
 from typing import Any
 
-from .. import ops
-from ..nn.module import Module
-from ..tensor import Tensor
-from .elementwise import gelu
+from ... import ops
+from ...extras.elementwise import gelu
+from ...tensor import Tensor
+from ..module import Module
 
 
 class Identity(Module):
@@ -29,12 +28,7 @@ class Flatten(Module):
         self.start_dim, self.end_dim = int(start_dim), int(end_dim)
 
     def forward(self, x: Tensor) -> Tensor:
-        shape = x.shape or (1,)
-        first, last = (a + len(shape) * (a < 0) for a in (self.start_dim, self.end_dim))
-        if not 0 <= first <= last < len(shape):
-            raise ValueError(f"{self} does not fit the axes of shape {x.shape}.")
-        joined = math.prod(shape[first : last + 1])
-        return x.reshape((*shape[:first], joined, *shape[last + 1 :]))
+        return x.flatten(self.start_dim, self.end_dim)
 
 
 class ReLU(Module):
