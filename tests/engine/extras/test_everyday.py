@@ -1,8 +1,7 @@
 """Every everyday name agrees with NumPy, or with PyTorch where NumPy lacks it."""
 
-import operator
-
 import inspect
+import operator
 
 import numpy as np
 import pytest
