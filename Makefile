@@ -20,8 +20,8 @@ unexport PYTHONDONTWRITEBYTECODE
 test: $(VENV)/has-test
 	$(BIN)/python -m pytest -n 2
 
-# The book's code and its site, the emulated GPU, and a few longer trainings.
-test-slow: book $(VENV)/has-test
+# The book's code and its site, the sandbox, the emulated GPU, and a few longer trainings.
+test-slow: book $(VENV)/has-class $(VENV)/has-test
 	$(BIN)/python -m pytest -n 2 -m slow
 
 # With every dependency at its lower bound. Their wheels exist for PYTHON=python3.11.
@@ -45,6 +45,6 @@ $(VENV)/has-package: setup.cfg
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
-$(addprefix $(VENV)/has-,book lint notebook test): $(VENV)/has-%: $(VENV)/has-package
+$(addprefix $(VENV)/has-,book class lint notebook test): $(VENV)/has-%: $(VENV)/has-package
 	$(BIN)/python -m pip install --quiet --editable ".[$*]"
 	touch $@

@@ -4,10 +4,12 @@
     python benchmarks/grading.py moodle --build    # all twelve stages each
 
 They hand in files, notebooks, zips and second versions. A third of their answers are
-mutants of the solutions, and one student has an endless loop.
+mutants of the solutions, and one student has an endless loop. The sandbox is prepared
+before the clock starts.
 """
 
 import argparse
+import os
 import random
 import sys
 import tempfile
@@ -22,6 +24,7 @@ from support import classes
 from support.answers import STAGES, solution
 from support.mutants import mutants
 from tinyattn.train import cli
+from tinyattn.train.exercises.sandbox import Sandbox
 
 WEEK = ["lstm-cell", "graph-walk", "bleu"]
 
@@ -51,7 +54,10 @@ def main():
     parser.add_argument("system", choices=["canvas", "moodle"])
     parser.add_argument("--build", action="store_true")
     parser.add_argument("--students", type=int, default=100)
+    parser.add_argument("--trust", action="store_true", help="without the sandbox")
     args = parser.parse_args()
+    if not args.trust:
+        Sandbox()
     wrong = {name: mutants(name) for name in (STAGES if args.build else WEEK)}
     students = {
         f"student{n}": work_of(n, wrong, args.build) for n in range(args.students)
@@ -61,15 +67,17 @@ def main():
             f"{folder}/e.zip", getattr(classes, args.system)(students)
         )
         command, start = "build" if args.build else "exercise", time.perf_counter()
+        flags = ["--trust"] * args.trust
         with redirect_stdout(StringIO()):
-            cli.main([command, "check", export, "--out", f"{folder}/book.csv"])
+            cli.main([command, "check", export, "--out", f"{folder}/book.csv", *flags])
         rows = classes.sheet(f"{folder}/book-students.csv")
-    seconds, totals = (
-        time.perf_counter() - start,
-        [int(r["total"]) for r in rows.values()],
-    )
+        answers = classes.gradebook(f"{folder}/book.csv").values()
+    seconds, cpu = time.perf_counter() - start, sum(os.times()[2:4])
+    totals = [int(row["total"]) for row in rows.values()]
+    endless = sum("Still running" in answer["feedback"] for answer in answers)
     print(f"{len(rows)} of {len(students)} students in the sheet, in {seconds:.0f} s")
-    print(f"Totals from {min(totals)} to {max(totals)}, of {10 * len(wrong)}")
+    print(f"Processor time: {cpu:.0f} s. Files that ran out of time: {endless}")
+    print(f"Marks: {sum(totals)} in all, from {min(totals)} to {max(totals)} each")
 
 
 if __name__ == "__main__":

@@ -19,13 +19,12 @@ from support.mutants import harmless, is_caught, mutants
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("names", nargs="*")
-    parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     explained, unexplained = harmless(), 0
     for title, names in [("Exercises", EXERCISES), ("Stages", STAGES)]:
         chosen = [name for name in names if name in (args.names or names)]
         found = [mutant for name in chosen for mutant in mutants(name)]
-        survivors = [m for m in found if not is_caught(m, args.seed, seconds=10)]
+        survivors = [m for m in found if not is_caught(m, seconds=10)]
         for name, change, _ in survivors:
             if (name, change) not in explained:
                 print(f"{name}\t{change}")

@@ -1,13 +1,13 @@
 import os
-from contextlib import nullcontext
 
 import pytest
 from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
 from tinyattn import backend
-from tinyattn.train.cli import build, grading
+from tinyattn.train.cli import grading
 from tinyattn.train.exercises.grader import grade
+from tinyattn.train.exercises.process import Worker
 
 # No test may download a model, or depend on one that was downloaded before.
 os.environ.update(HF_HUB_OFFLINE="1", HF_HUB_CACHE=os.path.join(os.devnull, "none"))
@@ -34,9 +34,9 @@ def one_blas_thread():
 def in_this_process(monkeypatch):
     """Grade here, on one thread. A new process takes longer than the grading does."""
 
-    def here(seed, limit):
-        return nullcontext(lambda checks, code: list(grade(checks, code, seed)))
+    def here(worker, checks, code):
+        return list(grade(checks, code, worker.conditions.seed))
 
-    for command in (build, grading):
-        monkeypatch.setattr(command, "apart", here)
+    monkeypatch.setattr(Worker, "attempt", here)
+    monkeypatch.setattr(grading, "Sandbox", lambda: None)
     monkeypatch.setattr(grading, "cores", lambda: 1)

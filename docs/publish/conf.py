@@ -9,7 +9,7 @@ highlight_language = "text"
 smartquotes = False
 
 html_theme = "furo"
-html_static_path = ["static"]
+html_static_path = ["static", "../../train/exercises/freeing.py"]
 exclude_patterns = ["__pycache__", "**/__pycache__", "**.pyc"]
 html_favicon = "static/icon.svg"
 html_show_copyright = False

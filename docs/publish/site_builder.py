@@ -19,13 +19,12 @@ from sphinx.cmd.build import build_main
 from chapters import CHAPTERS, ROOT
 from notebooks import write_notebook
 from pages import Pages
+from tinyattn.train.exercises.sandbox import DOWNLOAD_NUMPY, NUMPY, PYODIDE
 
 HERE = Path(__file__).parent
 CACHE = ROOT / "build/book"
 
-PYODIDE, KATEX = "pyodide@314.0.8", "katex@0.19.2"
-NUMPY = "numpy==2.6.0rc1"  # the wheel must be for this Pyodide's Python and platform
-WASM = "--python-version 3.14 --platform pyemscripten_2026_0_wasm32"
+KATEX = "katex@0.19.2"
 RUNTIME = (
     "pyodide.mjs pyodide.asm.mjs pyodide.asm.wasm pyodide-lock.json python_stdlib.zip"
 )
@@ -37,13 +36,12 @@ def fetched(package):
     if not any(folder.glob("*")):
         folder.mkdir(parents=True, exist_ok=True)
         if package == NUMPY:
-            command = [sys.executable, "-m", "pip", "download", "-q", *WASM.split()]
-            command += ["--no-deps", "--only-binary", ":all:"]
+            command = DOWNLOAD_NUMPY
         elif npm := shutil.which("npm"):
-            command = [npm, "pack", "--silent"]
+            command = [npm, "pack", "--silent", package]
         else:
             sys.exit("The book needs npm, to fetch Pyodide and KaTeX. Install Node.js.")
-        subprocess.run([*command, package], cwd=folder, check=True)
+        subprocess.run(command, cwd=folder, check=True)
     return next(folder.glob("*"))
 
 

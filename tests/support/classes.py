@@ -15,11 +15,13 @@ def write(path, content, encoding="utf-8"):
     return path
 
 
-def zipped(files):
+def zipped(files, days=None):
+    """`days` says on which day of January some of the files were saved."""
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as opened:
         for name, content in files.items():
-            opened.writestr(name, content)
+            saved = 2025, 1, (days or {}).get(name, 5), 12, 0, 0
+            opened.writestr(zipfile.ZipInfo(name, saved), content, zipfile.ZIP_DEFLATED)
     return archive.getvalue()
 
 

@@ -148,10 +148,10 @@ def swapped(tree, old, new):
         old.__class__, old.__dict__ = kind, fields
 
 
-def is_caught(mutant, seed=0, seconds=5):
+def is_caught(mutant, seconds=5):
     """An endless loop is interrupted, which loses marks too. Training is not needed."""
     checks = (EXERCISES | STAGES)[mutant.name].checks
-    marks = marks_for(mutant.name, mutant.text, seed)
+    marks = marks_for(mutant.name, mutant.text)
     alarm = threading.Timer(seconds, _thread.interrupt_main)
     # A job in the background starts with this signal ignored.
     before = signal.signal(signal.SIGINT, signal.default_int_handler)

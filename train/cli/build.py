@@ -5,18 +5,18 @@ import json
 import shutil
 import sys
 import textwrap
-from collections import defaultdict
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from ..console import printable, program, quoted
 from ..errors import InputError
 from ..exercises.code import NEVER_OWN
-from ..exercises.grader import Grading
-from ..exercises.handins import Handin, Student, handins
-from ..exercises.process import apart
+from ..exercises.handins import Handin, by_student, read
+from ..exercises.process import Worker
 from ..exercises.report import Grade, listed
 from ..track import stages
-from ..track.marking import Project, Verdict, own_marks, verdicts
+from ..track.marking import Project, Verdict, own_marks, stage_and_origin, verdict
 from . import grading
 
 ABOUT = "Build your own engine and translators, stage by stage."
@@ -31,7 +31,8 @@ def flags(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     actions = {"start": start, "check": check, "skip": skip, "autograder": autograder}
-    return actions[args.action](args) or 0
+    with grading.always_a_result(args):
+        return actions[args.action](args) or 0
 
 
 def start(args: argparse.Namespace) -> None:
@@ -76,73 +77,74 @@ def check(args: argparse.Namespace) -> int:
         raise InputError("`build check` takes your folder, as in: build check my")
     names = [stages.find_stage(name).name for name in args.only or stages.NAMES]
     paths = [Path(name).expanduser() for name in args.names]
-    found = handins(paths)
     if len(paths) == 1 and paths[0].suffix == ".py":
         raise InputError(
             f"`build check` takes the whole folder. Write: build check "
             f"{quoted(paths[0].parent)} --only {paths[0].stem}"
         )
-    by_student = defaultdict(list)
-    # A folder with stage files at its top level is one student's. So is a submission
-    # on Gradescope.
-    alone = args.gradescope or (len(paths) == 1 and any(map(is_top_stage, found)))
-    for handin in found:
-        student = Student(paths[0].resolve().name) if alone else handin.student
-        by_student[student].append(handin)
-    if not (args.gradescope or any(h.module in stages.STAGES for h in found)):
+    files = read(paths[0], args.trust)
+    is_alone = len(paths) == 1 and is_package(files)
+    is_own = is_alone and paths[0].is_dir()
+    if args.gradescope:  # all the files are one student's
+        students = [[h for path in paths for h in read(path, args.trust)]]
+    elif is_alone:  # Python would not import a stage from any other subfolder
+        files = read(paths[0], is_trusted=True) if is_own else files
+        students = [[h for h in files if not (stage_of(h) and h.is_in_folder)]]
+    else:
+        students = by_student(paths, stage_of, args.students, args.trust)
+        students = [own for own in students if is_hand_in(own)]
+    found = [handin for own in students for handin in own]
+    if not any(h.module in stages.STAGES for h in found):
         raise InputError(
             f"{paths[0]} has no stage in it. `build start` makes a folder."
         )
-    is_class = len(by_student) > 1 or any(student.id for student in by_student)
-    if is_class or args.out or args.gradescope:
-        jobs = [(student, own, names) for student, own in sorted(by_student.items())]
-        worth = dict.fromkeys(names, stages.MARKS)
-        return grading.grade_all(args, jobs, grade_one, worth, is_class=True)
+    if len(students) > 1 or found[0].student.id or args.out or args.gradescope:
+        worth, grade = dict.fromkeys(names, stages.MARKS), partial(grade_student, names)
+        return grading.grade_all(args, students, grade, worth, True, is_own)
 
-    seed, limit = grading.seed_and_limit(args)
-    results = []
-    with apart(seed, limit) as grade:
-        for verdict in verdicts(Project.of(found), names, grade):
-            results.append(verdict)
+    project, results = Project.of(found), []
+    with closing(Worker(grading.conditions(args, is_own))) as worker:
+        for name in names:
+            results.append(verdict(project, stages.STAGES[name], worker.grade))
             if not args.json:
-                number = stages.NAMES.index(verdict.stage.name) + 1
-                print(
-                    f"{number:2}  {verdict.stage.name:12} {verdict.status()}",
-                    flush=True,
-                )
+                number = stages.NAMES.index(name) + 1
+                print(f"{number:2}  {name:12} {results[-1].status()}", flush=True)
     if args.json:
-        print(json.dumps([verdict.as_json() for verdict in results]))
+        print(json.dumps([result.as_json() for result in results]))
     else:
-        print(printable("\n" + "\n".join(advice(results, paths[0], seed))))
-    return 0 if all(verdict.passed for verdict in results) else 1
+        lines = advice(results, paths[0], worker.conditions.seed)
+        print(printable("\n" + "\n".join(lines)))
+    return 0 if all(result.passed for result in results) else 1
 
 
-def is_top_stage(handin: Handin) -> bool:
-    return handin.is_top_level and handin.module in stages.STAGES
+def is_package(files: list[Handin]) -> bool:
+    """A class's folder may have a stage in it too, beside the students' folders."""
+    top = {h.module for h in files if len(h.own_path.parts) == 1}
+    below = [h for h in files if len(h.own_path.parts) > 1 and stage_of(h)]
+    return bool(top & stages.STAGES.keys()) and ("__init__" in top or not below)
 
 
-def grade_one(
-    job: tuple[Student, list[Handin], list[str]], grade: Grading, seed: int
-) -> list[Grade]:
-    student, own, names = job
-    late = any(handin.late for handin in own)
-    grades = [
-        Grade(h.label, seed, error=h.file.problem, student=student, late=late)
-        for h in own
-        if h.file.problem
-    ]
+def stage_of(handin: Handin) -> list[str]:
+    name, is_ours = stage_and_origin(handin)
+    return [name] if name in stages.STAGES and not is_ours else []
+
+
+def is_hand_in(own: list[Handin]) -> bool:
+    """A loose file, such as a roster, is a student only if it may hold stages."""
+    return any(not h.is_loose or h.file.problem or stage_of(h) for h in own)
+
+
+def grade_student(names: list[str], own: list[Handin], worker: Worker) -> list[Grade]:
+    student, late = own[0].student, any(handin.late for handin in own)
+    grade = partial(Grade, seed=worker.conditions.seed, student=student, late=late)
+    grades = [grade(h.label, error=h.file.problem) for h in own if h.file.problem]
     project = Project.of(own)
-    # Of several files for one stage, the one that was graded gives the label.
-    ordered = sorted(own, key=lambda h: (h.file.text in project.own.values(), h.order))
-    labels = {handin.module: handin.label for handin in ordered}
     for name in names:
-        marks = own_marks(project, stages.STAGES[name], grade)
-        note = "skipped: not your own work" if name in project.skipped else ""
-        note = note if name in labels else "not handed in"
-        label = labels.get(name, f"{student.name}: {name}.py")
-        grades.append(
-            Grade(label, seed, name, marks, student=student, late=late, note=note)
-        )
+        marks = own_marks(project, stages.STAGES[name], worker.grade)
+        note = "" if name in project.own else "not handed in"
+        note = "skipped: not your own work" if name in project.skipped else note
+        label = project.labels.get(name, f"{student.name}: {name}.py")
+        grades.append(grade(label, exercise=name, properties=marks, note=note))
     return grades
 
 
@@ -156,7 +158,7 @@ def advice(results: list[Verdict], folder: Path, seed: int) -> list[str]:
     ]
     first = next((v for v in results if not v.passed), None)
     done = results[: results.index(first)] if first else results
-    if done:
+    if done and folder.is_dir():
         python = "python" if shutil.which("tinyattn") else quoted(sys.executable)
         above = folder.resolve().parent
         where = "" if above == Path.cwd() else f", in the folder {above}"
@@ -180,9 +182,7 @@ def advice(results: list[Verdict], folder: Path, seed: int) -> list[str]:
     else:
         lines.append(f"The fault is in {file}:")
     lines.append(textwrap.indent(listed(first.evidence or first.marks), "  "))
-    lines.append(
-        f"\nNext: fix {file}. To grade on these inputs again, add --seed {seed}."
-    )
+    lines.append(f"\nNext: fix {file}. To see these examples again, add --seed {seed}.")
     lines.append(
         f"If you are stuck: {program()} build skip {first.fault_in} {quoted(folder)}"
     )

@@ -4,14 +4,15 @@ import argparse
 import difflib
 import json
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from ..console import program, quoted, say
 from ..errors import InputError
-from ..exercises.answers import Answer, answers, neighbours
+from ..exercises.answers import Answer, answered, answers
 from ..exercises.catalog import Exercise, exercises
-from ..exercises.grader import Grading
-from ..exercises.handins import Student, handins
+from ..exercises.handins import by_student, holds_files, read
+from ..exercises.process import Worker
 from ..exercises.report import Grade
 from . import grading
 
@@ -33,7 +34,8 @@ def flags(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     actions = {"list": show, "start": start, "check": check, "autograder": autograder}
-    return actions[args.action](args, exercises(args.exercises)) or 0
+    with grading.always_a_result(args):
+        return actions[args.action](args, exercises(args.exercises)) or 0
 
 
 def find(name: str, known: dict[str, Exercise]) -> Exercise:
@@ -104,38 +106,46 @@ def check(args: argparse.Namespace, known: dict[str, Exercise]) -> int:
         raise InputError("`exercise check` needs a file, or a folder or zip of them.")
     grading.seed_and_limit(args)  # refuse a bad flag before any file is read
     paths = [Path(name).expanduser() for name in args.names]
-    files = [path for path in paths if path.is_file() and path.suffix.lower() != ".zip"]
-    beside = [module for file in files for module in neighbours(file)]
-    given = handins(paths)
-    if args.gradescope:  # all the files are one student's, so the latest version counts
-        given = [
-            replace(handin, student=Student("submission", "1")) for handin in given
-        ]
-    found = answers(given, beside, known)
-    is_class = len(files) < len(paths)
-    if not (found or args.gradescope):
+    is_class = any(map(holds_files, paths))
+    is_own = len(paths) == 1 and not is_class
+    is_trusted = is_own or args.trust
+    if args.gradescope:  # all the files are one student's
+        students = [[h for path in paths for h in read(path, is_trusted)]]
+    else:
+        exercises_of = partial(answered, known=known)
+        students = by_student(paths, exercises_of, args.students, is_trusted)
+    folders = {path.parent for path in paths if is_trusted and not holds_files(path)}
+    modules = [x for f in folders for x in f.glob("*.py") if x.stem.isidentifier()]
+    beside = [h for path in modules if path.is_file() for h in read(path, is_trusted)]
+    found = answers([own for own in students if own], beside, known)
+    every = [answer for own in found for answer in own]
+    if not (every or args.gradescope):
         raise InputError(f"There is no .py file or notebook in {paths[0]}.")
-    if len(found) == 1 and found[0].error and not (is_class or args.out):
-        raise InputError(found[0].error)
+    if len(every) == 1 and every[0].error and not (is_class or args.out):
+        raise InputError(every[0].error)
 
     wanted = [find(name, known) for name in args.only or []]
-    if wanted:
-        found = [a if a.exercise in (None, *wanted) else not_assigned(a) for a in found]
-    answered = [e for e in known.values() if any(a.exercise is e for a in found)]
+    wanted = wanted or [
+        e for e in known.values() if any(a.exercise is e for a in every)
+    ]
     # This also loads the checks, so a broken one is reported before grading starts.
-    worth = {
-        e.name: sum(p.marks for p in e.checks.properties) for e in wanted or answered
-    }
-    return grading.grade_all(args, found, grade_one, worth, is_class)
+    worth = {e.name: sum(p.marks for p in e.checks.properties) for e in wanted}
+
+    def grade_student(own: list[Answer], worker: Worker) -> list[Grade]:
+        return [grade_answer(answer, wanted, worker) for answer in own]
+
+    return grading.grade_all(args, found, grade_student, worth, is_class, is_own)
 
 
-def not_assigned(answer: Answer) -> Answer:
-    return Answer(answer.handin, error="It answers an exercise that was not set.")
-
-
-def grade_one(answer: Answer, grade: Grading, seed: int) -> list[Grade]:
+def grade_answer(answer: Answer, wanted: list[Exercise], worker: Worker) -> Grade:
     handin, exercise = answer.handin, answer.exercise
-    marks = grade(exercise.checks, answer.code) if exercise and answer.code else []
-    name = exercise.name if exercise else ""
-    student, late, note = handin.student, handin.late, answer.note
-    return [Grade(handin.label, seed, name, marks, answer.error, student, late, note)]
+    grade = Grade(
+        handin.label, worker.conditions.seed, student=handin.student, late=handin.late
+    )
+    if not (exercise in wanted and exercise and answer.code):
+        error = answer.error or "It answers an exercise that was not set."
+        return replace(grade, error=error)
+    marks = worker.grade(exercise.checks, answer.code)
+    caveat = "" if all(mark.marks for mark in marks) else worker.caveat(answer.code)
+    note = "; ".join(filter(None, [answer.note, caveat]))
+    return replace(grade, exercise=exercise.name, properties=marks, note=note)

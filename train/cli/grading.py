@@ -3,18 +3,21 @@
 import argparse
 import json
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TypeVar
 
 from ..console import printable
 from ..errors import InputError
 from ..exercises.autograder import write_autograder
-from ..exercises.classroom import Books, check_writable, write_gradescope
-from ..exercises.grader import Grading
-from ..exercises.process import apart
+from ..exercises.catalog import found_in
+from ..exercises.classroom import Output, books_at, write_books, write_gradescope
+from ..exercises.grader import BROKEN
+from ..exercises.process import Conditions, Worker
 from ..exercises.report import Grade
+from ..exercises.sandbox import Sandbox
 from ..trainer.machine import cores
 
 TIME_LIMIT = 30.0
@@ -29,9 +32,17 @@ def flags(parser: argparse.ArgumentParser, out: str = "") -> None:
         "--out", metavar="FILE", help=f"{out}check: a gradebook; autograder: its folder"
     )
     add("--only", nargs="+", metavar="NAME", help="check: grade these and no others")
-    add("--seed", type=int, metavar="N", help="check: grade on the same inputs again")
+    add("--seed", type=int, metavar="N", help="check: show the same examples again")
     add("--time-limit", type=float, metavar="SECONDS", help="check: for each file")
     add("--gradescope", metavar="FILE", help="check: write one student's results.json")
+    add("--trust", action="store_true", help="check: run the code without the sandbox")
+    add(
+        "--students",
+        nargs="+",
+        default=[],
+        metavar="PATTERN",
+        help='check: where the students are, such as "*/*" for a folder of sections',
+    )
 
 
 def seed_and_limit(args: argparse.Namespace) -> tuple[int, float]:
@@ -44,13 +55,32 @@ def seed_and_limit(args: argparse.Namespace) -> tuple[int, float]:
     return seed, limit
 
 
+def conditions(args: argparse.Namespace, is_own: bool) -> Conditions:
+    """`is_own` for one file or one package, which runs as `python` would run it."""
+    seed, limit = seed_and_limit(args)
+    sandbox = None if is_own or args.trust else Sandbox()
+    return Conditions(
+        seed, limit, sandbox, as_nobody=bool(args.gradescope and not sandbox)
+    )
+
+
+@contextmanager
+def always_a_result(args: argparse.Namespace) -> Iterator[None]:
+    """If grading fails, Gradescope must still get a file that says why."""
+    try:
+        yield
+    except Exception as error:
+        if args.gradescope:
+            failure = Grade("The submission", 0, error=f"Tell your teacher: {error}")
+            write_gradescope(Output(Path(args.gradescope)), [failure], {})
+        raise
+
+
 def autograder(
     args: argparse.Namespace, command: str, names: list[str], own: str | None = None
 ) -> None:
-    folder, (_, limit) = (
-        Path(args.out or "autograder").expanduser(),
-        seed_and_limit(args),
-    )
+    folder = Path(args.out or "autograder").expanduser()
+    _, limit = seed_and_limit(args)
     words = [command, "check", "submission", "--only", *names]
     words += ["--seed", str(args.seed or 0), "--time-limit", str(limit)]
     archive = write_autograder(folder, words, own)
@@ -62,44 +92,65 @@ def autograder(
 
 def grade_all(
     args: argparse.Namespace,
-    jobs: Sequence[Job],
-    grade_one: Callable[[Job, Grading, int], list[Grade]],
+    students: Sequence[Job],
+    grade_student: Callable[[Job, Worker], list[Grade]],
     worth: dict[str, int],
     is_class: bool,
+    is_own: bool,
 ) -> int:
-    """Grade the jobs in parallel, each in its own process, and return the exit code.
+    """Grade the students in parallel, each in their own process. Returns the exit code.
 
     `worth` has the full marks of each exercise or stage.
     """
-    seed, limit = seed_and_limit(args)
+    shared = conditions(args, is_own)
     wants_books = args.out or (is_class and not args.gradescope)
-    books = Books.at(args.out) if wants_books else None
-    if args.gradescope:
-        check_writable(Path(args.gradescope))
+    books = books_at(args.out) if wants_books else None
 
-    def work(job: Job) -> list[Grade]:
-        with apart(seed, limit) as grade:
-            return grade_one(job, grade, seed)
+    def work(student: Job) -> list[Grade]:
+        with closing(Worker(shared)) as worker:
+            return grade_student(student, worker)
+
+    def show(grade: Grade) -> None:
+        if not args.json:
+            text = (
+                grade.summary()
+                if books
+                else "\n" * (grade is not grades[0]) + str(grade)
+            )
+            print(printable(text), flush=True)
 
     grades: list[Grade] = []
     pool = ThreadPoolExecutor(min(cores(), 8))
     try:
-        for found in pool.map(work, jobs):
-            for grade in [] if args.json else found:
-                gap = "\n" if grades or grade is not found[0] else ""
-                print(
-                    printable(grade.summary() if books else f"{gap}{grade}"), flush=True
-                )
-            grades += found
+        for grade in (g for found in pool.map(work, students) for g in found):
+            grades.append(grade)
+            if not grade.blames_check:
+                show(grade)
     finally:
+        shared.cancelled.set()
         pool.shutdown(cancel_futures=True)
+    if getattr(args, "exercises", None):
+        refuse_broken_checks(grades, Path(args.exercises).expanduser())
+    for grade in grades:
+        if grade.blames_check:
+            show(grade)
 
     passed = all(grade.passed for grade in grades)
     if args.json:
-        book, rows = books and str(books.gradebook), [g.as_json() for g in grades]
+        book, rows = books and str(books.main), [g.as_json() for g in grades]
         print(json.dumps({"passed": passed, "gradebook": book, "files": rows}))
     if books:
-        books.write(grades, worth)
+        write_books(books, grades, worth)
     if args.gradescope:
-        write_gradescope(Path(args.gradescope), grades, worth)
+        write_gradescope(Output(Path(args.gradescope)), grades, worth)
     return 0 if passed else 1
+
+
+def refuse_broken_checks(grades: list[Grade], folder: Path) -> None:
+    """A teacher's mistake must cost no marks. A property that anyone passes works."""
+    own = found_in(folder)
+    marks = [(g, mark) for g in grades if g.exercise in own for mark in g.properties]
+    working = {(g.exercise, mark.property) for g, mark in marks if mark.marks}
+    for g, mark in marks:
+        if mark.hint == BROKEN and (g.exercise, mark.property) not in working:
+            raise InputError(f"{mark.message} (It failed on {g.file}.)")

@@ -13,6 +13,10 @@ HEADERS = {"User-Agent": "tinyattn (a teaching project on attention and translat
 def data_folder() -> Path:
     if folder := os.environ.get("TINYATTN_DATA"):
         return Path(folder).expanduser()
+    return cache_folder()
+
+
+def cache_folder() -> Path:
     cache = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA")
     return Path(cache or Path.home() / ".cache") / "tinyattn"
 

@@ -2,7 +2,7 @@
 
 An exercise is a folder with a task.py for the learner and a check.py of properties;
 ours are in course/. To follow a grading, read properties.py, submission.py, grader.py.
-For a class, read unpacking.py, handins.py, answers.py, classroom.py.
+For a class, read unpacking.py, handins.py, answers.py, process.py, classroom.py.
 """
 
 from .properties import expect, expect_gradients, marks

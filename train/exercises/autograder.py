@@ -4,24 +4,27 @@ import shlex
 import shutil
 from pathlib import Path
 
-import tinyattn
-from tinyattn import models
-
 from ..errors import InputError
+from .sandbox import sources, write_files
 
 SETUP = """#!/usr/bin/env bash
 set -e
 apt-get update
 apt-get install -y python3-venv
 python3 -m venv /autograder/venv
-/autograder/venv/bin/python -m pip install "numpy>=2" tqdm
+/autograder/venv/bin/python -m pip install "numpy>=2" ipython matplotlib tqdm
 """
 RUN = """#!/usr/bin/env bash
-# Gradescope runs this for each submission. The exit code 1 only means lost marks.
+# Gradescope runs this for each submission, in a container that holds no other student's
+# work. So no sandbox is needed: the answer runs as the user `nobody`.
 cd "${{AUTOGRADER:-/autograder}}"
+chmod -R a+rX source
+mkdir -p results && chmod go-w results && rm -f results/results.json
 PYTHONPATH="$PWD/source" "${{PYTHON:-venv/bin/python}}" -m tinyattn {} \\
-    --gradescope results/results.json
-test $? -le 1
+    --trust --gradescope results/results.json
+test -s results/results.json || echo \\
+    '{{"score": 0, "output": "The autograder did not run. Tell your teacher."}}' \\
+    > results/results.json
 """
 
 
@@ -34,26 +37,17 @@ def write_autograder(folder: Path, words: list[str], own: str | None = None) -> 
     for path in (folder, archive):
         if path.exists():
             raise InputError(f"{path} exists, and is left as it is. Change --out.")
-    copied = {
-        Path(tinyattn.__file__).parent: "tinyattn",
-        Path(models.__file__).parent: "tinyattn/models",
-        Path(__file__).parents[1]: "tinyattn/train",
-    }
+    files = sources("tinyattn", "tinyattn.models", "tinyattn.train")
     if own:
-        copied[Path(own).expanduser()] = "exercises"
+        root = Path(own).expanduser().resolve()
+        for file in root.rglob("*"):
+            name = f"exercises/{root.name}/{file.relative_to(root).as_posix()}"
+            if file.is_file() and "/." not in name and "/__pycache__/" not in name:
+                files[name] = file.read_bytes()
         words = [*words, "--exercises", "source/exercises"]
-    hidden = shutil.ignore_patterns("__pycache__", ".*")
-
-    def ignore(parent: str, entries: list[str]) -> set[str]:
-        """The new folder may be inside a copied one, and must not copy itself."""
-        itself = {x for x in entries if Path(parent, x).resolve() == folder.resolve()}
-        return hidden(parent, entries) | itself
-
-    for source, name in copied.items():
-        shutil.copytree(source, folder / name, ignore=ignore, dirs_exist_ok=True)
     scripts = {"setup.sh": SETUP, "run_autograder": RUN.format(shlex.join(words))}
-    for name, text in scripts.items():
-        (folder / name).write_bytes(text.encode())  # with Linux's line ends
+    write_files(folder, files | {name: text.encode() for name, text in scripts.items()})
+    for name in scripts:
         (folder / name).chmod(0o755)
     shutil.make_archive(str(folder), "zip", folder)
     return archive

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from .code import as_code
+from .code import as_code, named_exercises
 from .properties import Property
 
 COURSE = Path(__file__).parent / "course"
@@ -23,6 +23,10 @@ class Checks:
     """A file of properties: an exercise's check.py, or a stage's of the build track."""
 
     file: Path
+
+    @cached_property
+    def text(self) -> str:
+        return as_code(self.file.read_bytes())
 
     @cached_property
     def defined(self) -> dict[str, Any]:
@@ -116,16 +120,12 @@ def found_in(root: Path) -> dict[str, Exercise]:
 
 
 def answered_by(name: str, text: str, known: dict[str, Exercise]) -> list[Exercise]:
-    """The exercises that the file names in lines such as `# exercise: adam`.
-
-    If it has no such line, the exercise is taken from the file's name.
-    """
+    """The exercises that the text names, or else the one in the file's name."""
 
     def words(text: str) -> str:
         return re.sub(r"[\W_]+", " ", f" {text.casefold()} ")
 
-    said = re.findall(r"^#\s*exercise:\s*(\S.*?)\s*$", text, re.M)
-    said = list(dict.fromkeys(said))
+    said = named_exercises(text)
     if unknown := [title for title in said if title not in known]:
         raise InputError(
             f"{name} answers {unknown[0]!r}, which is not in `exercise list`. If it is "

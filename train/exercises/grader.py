@@ -11,13 +11,12 @@ import numpy as np
 
 from tinyattn import noise
 
-from ..errors import InputError
 from .catalog import Checks
 from .code import MINE, Code, Package
 from .properties import Borrowed, Failure, Property, Random, labelled
-from .submission import Call, Printed, Work, forbidding, quietly
+from .submission import Call, Printed, Undefined, Work, forbidding, quietly
 
-TRIES = 10  # for a property that has sizes; one without them runs once
+BROKEN = "This looks like a mistake in the check. Show it to your teacher."
 HINTS = {  # for an exception whose text has these words in it
     "NotImplementedError": "This is still blank: your code goes here.",
     "RecursionError": "Recursion gives up at a depth of about 1,000; a loop does not.",
@@ -43,6 +42,10 @@ class Mark:
 Grading = Callable[[Checks, Code], list[Mark]]  # `grade`, here or in another process
 
 
+def total(marks: list[Mark]) -> int:
+    return sum(mark.marks for mark in marks)
+
+
 def grade(checks: Checks, code: Code, seed: int) -> Iterator[Mark]:
     """A mark for each property, as soon as it is known."""
     package = Package(code)
@@ -60,14 +63,17 @@ def grade(checks: Checks, code: Code, seed: int) -> Iterator[Mark]:
         if p.last and not all_hold:
             yield Mark(p.title, p.marks, 0, "This runs once the others hold.")
             continue
-        mark = Trials(checks, p, package, code, 0 if p.last else seed).verdict()
+        mark = Trials(checks, p, package, code, seed).verdict()
         all_hold &= mark.marks > 0
         yield mark
 
 
 @dataclass
 class Trials:
-    """One property, on inputs that depend on the seed and on nothing else."""
+    """One property. Its inputs are always the same, so that a mark is never luck.
+
+    The seed only chooses the example with which a failure is explained.
+    """
 
     checks: Checks
     property: Property
@@ -76,37 +82,28 @@ class Trials:
     seed: int
 
     def verdict(self) -> Mark:
-        """Try the largest sizes, then the smallest, then random ones.
-
-        The largest come first, because different mistakes give different results there.
-        """
-        largest = list(self.property.largest.values())
-        random = np.random.default_rng(self.seed)
-        tries = [largest] * 3 + [[1] * len(largest)]
-        while len(tries) < TRIES:
-            tries.append([int(random.integers(1, n + 1)) for n in largest])
-        for attempt, sizes in enumerate(tries if largest else [[]]):
-            mark = self.run(sizes, attempt, watched=attempt == 0)
+        for attempt, sizes in enumerate(sizes_to_try(self.property)):
+            mark = self.run(sizes, [0, attempt], watched=attempt == 0)
             if not mark.marks:
-                return self.shrink(mark, sizes) if mark.input else mark
+                return self.shrink(mark, sizes) if mark.input and sizes else mark
         return mark
 
     def shrink(self, failed: Mark, sizes: list[int]) -> Mark:
         """Find the smallest sizes that show the same mistake."""
         ranges = [range(1, min(n, 8) + 1) for n in self.property.largest.values()]
         for smaller in sorted(itertools.product(*ranges), key=math.prod):
-            if math.prod(smaller) >= math.prod(sizes):
+            if math.prod(smaller) > math.prod(sizes):
                 break
             for attempt in range(6):
-                mark = self.run(list(smaller), attempt)
+                mark = self.run(list(smaller), [self.seed, attempt])
                 if not mark.marks and failed.hint in ("", mark.hint):
                     return mark
         return failed
 
-    def run(self, sizes: list[int], attempt: int, watched: bool = False) -> Mark:
+    def run(self, sizes: list[int], key: list[int], watched: bool = False) -> Mark:
         """If `watched`, calls to FORBIDDEN functions are detected, which is slow."""
         p, check = self.property, self.checks.defined
-        key = [self.seed, attempt, *sizes]
+        key = [*key, *sizes]
         forbidden = check.get("FORBIDDEN", []) if watched and not p.last else []
         work, printed = Work(self.package, self.code.main), Printed()
         try:
@@ -118,10 +115,15 @@ class Trials:
                 random = Random(np.random.PCG64(key))
                 note = p.test(work, random, **dict(zip(p.largest, sizes, strict=True)))
         except BaseException as error:
-            blame_the_check(error, self.checks, work._used)
+            if fault := fault_of_check(error, self.checks, work._used):
+                return Mark(p.title, p.marks, 0, fault, BROKEN)
             calls = work._calls
             failure = explain(error, self.code, self.checks, calls)
             mark = Mark(p.title, p.marks, 0, failure.problem, failure.hint)
+            if isinstance(error, Undefined):
+                causes = self.package._ignored[-3:]
+                said = [explain(x, self.code, self.checks, []).problem for x in causes]
+                return replace(mark, message="\n".join([mark.message, *said]))
             if isinstance(error, Borrowed | NotImplementedError):
                 return mark
             text = printed.getvalue().decode("utf-8", "replace").rstrip()
@@ -129,20 +131,36 @@ class Trials:
         return Mark(p.title, p.marks, p.marks, str(note or ""))
 
 
-def blame_the_check(error: BaseException, checks: Checks, has_called: bool) -> None:
-    """Raise if no answer could have caused this error, so that it costs no marks."""
+def sizes_to_try(p: Property) -> list[list[int]]:
+    """The largest come first, because different mistakes give different results there.
+
+    Then come the smallest, some mixtures, all sizes equal, and each one small in turn.
+    """
+    largest, random = list(p.largest.values()), np.random.default_rng(0)
+    tries = [largest] * 3 + [[1] * len(largest)]
+    tries += [[int(random.integers(1, n + 1)) for n in largest] for _ in range(6)]
+    for small in (1, 2, 3):
+        equal = [min(small, n) for n in largest]
+        in_turn = [[*largest[:i], x, *largest[i + 1 :]] for i, x in enumerate(equal)]
+        for sizes in [equal, *in_turn]:
+            tries += [sizes] * (sizes not in tries)
+    return tries if largest else [[]]
+
+
+def fault_of_check(error: BaseException, checks: Checks, has_called: bool) -> str:
+    """What to fix in the check, if no ordinary answer could have caused this error."""
     frames = traceback.extract_tb(error.__traceback__)
     lines = [frame.lineno for frame in frames if frame.filename == str(checks.file)]
     is_learners = any(frame.filename.startswith(MINE) for frame in frames)
     if is_learners or not lines or isinstance(error, Failure | KeyboardInterrupt):
-        return
+        return ""
     owner = getattr(error, "obj", None)  # of an attribute that does not exist
     in_library = isinstance(owner, ModuleType) and owner.__name__ != "submission"
     is_misspelt = in_library or isinstance(error, NameError)
     is_misspelt |= isinstance(error, ImportError) and error.name is not None
-    if is_misspelt or not has_called:
-        what = f"{type(error).__name__}: {error}"
-        raise InputError(f"Fix {checks.file}, line {lines[-1]}: {what}") from None
+    where = f"{checks.file.parent.name}/{checks.file.name}, line {lines[-1]}"
+    what = f"{type(error).__name__}: {error}"
+    return f"Fix {where}: {what}" if is_misspelt or not has_called else ""
 
 
 def explain(

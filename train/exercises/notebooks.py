@@ -1,11 +1,16 @@
-"""The code in a Jupyter notebook."""
+"""The code in a Jupyter notebook, as if its cells were run from top to bottom."""
 
 import ast
 import json
 import re
+from pathlib import PurePosixPath
 
 from ..errors import InputError
 from .code import NOTEBOOK
+
+# IPython turns each magic into a call. All but a few of these calls have no effect on
+# an answer, so `get_ipython` does nothing when the code runs.
+MAGIC = re.compile(r"get_ipython\(\)\.run_(?:line|cell)_magic(\(.*\))$", re.M)
 
 
 def code_in(notebook: bytes) -> tuple[str, dict[str, str]]:
@@ -15,24 +20,37 @@ def code_in(notebook: bytes) -> tuple[str, dict[str, str]]:
         texts = ["".join(c["source"]) for c in cells if c["cell_type"] == "code"]
     except (ValueError, TypeError, KeyError, RecursionError):
         raise InputError("This notebook is damaged. Save it again.") from None
-    kept, files = [], {}
-    for text in texts:
-        text = text.replace("\r\n", "\n")
-        if written := re.match(r"\s*%%(?:write)?file +(.+)\n", text):
-            files[written[1].strip(" \"'")] = text[written.end() :]
-        elif is_python(text):
-            kept.append(text)
-        else:  # it has %magic or !commands, or else a mistake
-            text = re.sub(r"(?m)^( *)[%!]", r"\1pass  # ", text)
-            # A cell with a function is kept, so that its syntax error is reported.
-            if is_python(text) or "def " in text:
-                kept.append(text)
-    return NOTEBOOK + "\n".join(kept), files
+    if sum(map(len, texts)) > 1_000_000:
+        raise InputError("Its code is over 1 MB. Hand in only the answers.")
+    files: dict[str, str] = {}
+    texts = [as_python(text.replace("\r\n", "\n"), files) for text in texts]
+    return NOTEBOOK + "\n".join(texts), files
 
 
-def is_python(text: str) -> bool:
+def as_python(cell: str, files: dict[str, str]) -> str:
+    """A cell with a syntax error becomes comments, and a line that raises the error."""
+    from IPython.core.inputtransformer2 import TransformerManager
+
+    def expand(call: re.Match[str]) -> str:
+        name, line, *body = ast.literal_eval(call[1])
+        words = re.findall(r"""(?<=").+(?=")|(?<=').+(?=')|[^\s"']+""", line)
+        paths = [word for word in words if not word.startswith("-")]
+        if name in ("writefile", "file") and body and paths:
+            before = files.get(paths[0], "") if {"-a", "--append"} & set(words) else ""
+            files[paths[0]] = before + body[0]
+        elif name in ("time", "capture", "prun") and body:
+            return as_python(body[0], files)
+        elif name == "time" and line:
+            return str(line)
+        elif name == "run" and paths and PurePosixPath(paths[0]).stem.isidentifier():
+            return f"from {PurePosixPath(paths[0]).stem} import *"
+        return call[0]
+
     try:
-        ast.parse(text)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return False
-    return True
+        text = MAGIC.sub(expand, TransformerManager().transform_cell(cell))
+        compile(text, "", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+    except Exception as error:
+        comments = re.sub(r"(?m)^(?!#)", "# ", cell.replace("\0", ""))
+        problem = f"{getattr(error, 'msg', error)}: {getattr(error, 'text', '') or ''}"
+        return f"{comments}\nraise SyntaxError({problem.strip()!r})\n"
+    return text

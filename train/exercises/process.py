@@ -1,147 +1,210 @@
 """Grading in another process, so that a hang or a crash costs only that answer.
 
-This guards against accidents. It is not a sandbox: the code can do all that you can.
+The process is a plain Python with the user's rights, or the one in sandbox.py. Nothing
+that it says is trusted: it can only pass or fail the properties that it was asked for.
 """
 
-import faulthandler
 import json
 import os
+import queue
 import re
+import signal
 import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import asdict
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import tinyattn
 
 from ..errors import InputError
+from . import child
 from .catalog import Checks
-from .code import MINE, Code
-from .grader import Grading, Mark, grade
+from .code import MINE, Code, has_cells, imported
+from .grader import Mark, total
+from .sandbox import SLOWER, Sandbox
 
-STACK, ERRORS = "stack.txt", "errors.txt"  # what the child leaves in its folder
-START_SECONDS = 60  # Python's own start is not counted against the learner
-MEMORY = 4 * 2**30
+START_SECONDS = 120  # Python's own start is not counted against the learner
+ENDLESS = "Is there an endless loop? If it is only slow, raise --time-limit."
+ENVIRONMENT = {
+    "PYTHONOPTIMIZE": "",  # or the checks' asserts would be skipped
+    "PYTHONHASHSEED": "0",
+    "PYTHONBREAKPOINT": "0",
+    "MPLBACKEND": "agg",
+    "OPENBLAS_NUM_THREADS": "1",
+}
 
 
-@contextmanager
-def apart(seed: int, limit: float) -> Iterator[Grading]:
-    """A function that grades. Its process is replaced only after a hang or a crash."""
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        worker = Worker(Path(scratch), seed, limit)
-        try:
-            yield worker.grade
-        finally:
-            worker.stop()
+@dataclass(frozen=True)
+class Conditions:
+    """What is the same for every answer of one command."""
+
+    seed: int
+    limit: float  # in seconds
+    sandbox: Sandbox | None = None
+    as_nobody: bool = False  # whether to give up the rights of root
+    cancelled: threading.Event = field(default_factory=threading.Event)
 
 
 class Worker:
-    def __init__(self, folder: Path, seed: int, limit: float) -> None:
-        self.folder, self.seed, self.limit = folder, seed, limit
+    """Grades one student's answers. Its process is started when it is needed."""
+
+    def __init__(self, conditions: Conditions) -> None:
+        self.conditions = conditions
         self.process: Any = None
 
-    def start(self) -> None:
-        home = str(Path(tinyattn.__file__).resolve().parent.parent)
-        environment = os.environ | {
-            "PYTHONPATH": os.pathsep.join([home, os.environ.get("PYTHONPATH", home)]),
-            "PYTHONOPTIMIZE": "",  # or the checks' asserts would be skipped
-            "PYTHONHASHSEED": "0",
-            "PYTHONBREAKPOINT": "0",
-            "MPLBACKEND": "agg",
-            "OPENBLAS_NUM_THREADS": "1",
-        }
-        with (self.folder / ERRORS).open("wb") as errors:
-            self.process = subprocess.Popen(
-                [sys.executable, "-m", __name__, str(self.seed), str(self.limit)],
-                cwd=self.folder,
-                env=environment,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=errors,
-            )
-
-    def stop(self) -> None:
-        if self.process:
-            with suppress(OSError), self.process:
-                self.process.kill()
-            self.process = None
-
     def grade(self, checks: Checks, code: Code) -> list[Mark]:
-        """The marks earned before an endless loop or a crash are kept."""
-        if not self.process:
-            self.start()
-        properties = checks.properties
-        marks: list[Mark] = []
-        guard = threading.Timer(self.limit + START_SECONDS, self.process.kill)
-        guard.start()
-        try:
-            job = json.dumps({"file": str(checks.file), "code": vars(code)})
-            with suppress(OSError):  # if it did not start, that is reported below
-                self.process.stdin.write(job.encode() + b"\n")
-                self.process.stdin.flush()
-            for _ in properties:
-                if not (line := self.process.stdout.readline()).endswith(b"\n"):
-                    break
-                if isinstance(said := json.loads(line), str):
-                    raise InputError(said)
-                marks.append(Mark(**said))
-        finally:
-            guard.cancel()
-        if len(marks) < len(properties):
-            self.stop()
-            why = self.why_it_stopped(code)
-            for p in properties[len(marks) :]:
-                marks.append(Mark(p.title, p.marks, 0, *why))
-                why = "This was not reached.", ""
+        is_used = self.process is not None
+        marks = self.attempt(checks, code)
+        failed = [mark for mark in marks if not mark.marks]
+        if failed and is_used and not code.main and failed[0].hint != ENDLESS:
+            self.close()  # the student's previous exercise may have changed the library
+            marks = self.attempt(checks, code)
+        if not (self.process or total(marks)) and has_cells(code.files[code.main]):
+            # The cell that never ended may have nothing to do with this answer.
+            again = self.attempt(checks, replace(code, only_definitions=True))
+            marks = max(marks, again, key=total)
         return marks
 
-    def why_it_stopped(self, code: Code) -> tuple[str, str]:
-        """A message and a hint. The stack lists its innermost frame first."""
-        if not (self.folder / STACK).exists():  # the learner's code has not run yet
-            said = (self.folder / ERRORS).read_text("utf-8", "replace")
-            raise RuntimeError(f"The grading process did not start:\n{said}")
-        stack = (self.folder / STACK).read_text("utf-8", "replace")
-        frame = re.search(rf'File "({MINE}\w*)", line (\d+)', stack)
-        line = code.quote(frame[1], int(frame[2])) if frame else ""
-        if stack.startswith("Timeout"):
-            hint = "Is there an endless loop? If it is only slow, raise --time-limit."
-            return f"{line}Still running after {self.limit:g} seconds.", hint
-        return f"{line}Python itself stopped.", "It crashed, or something ended it."
+    def caveat(self, code: Code) -> str:
+        """What to tell the teacher about an answer that has lost marks."""
+        sandbox = self.conditions.sandbox
+        names = {name for text in code.files.values() for name in imported(text)}
+        lacking = names & sandbox.lacks - {"matplotlib", *code.files} if sandbox else ()
+        return f"it imports {min(lacking)}, which the sandbox lacks" if lacking else ""
+
+    def start(self) -> None:
+        self.scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        home = str(Path(tinyattn.__file__).resolve().parent.parent)
+        path = os.pathsep.join([home, os.environ.get("PYTHONPATH", home)])
+        command, folder = [sys.executable, "-m", child.__name__], self.scratch.name
+        if sandbox := self.conditions.sandbox:
+            command, folder = sandbox.command(), str(sandbox.folder)
+        self.process = subprocess.Popen(
+            command,
+            cwd=folder,
+            env=os.environ | ENVIRONMENT | {"PYTHONPATH": path},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,  # so that `close` also ends the processes it starts
+        )
+        self.lines: queue.Queue[str] = queue.Queue()
+        in_background(read_lines, self.process.stdout, self.lines)
+
+    def close(self) -> None:
+        if self.process:
+            with suppress(OSError):
+                if sys.platform != "win32":
+                    os.killpg(self.process.pid, signal.SIGKILL)
+            self.process.kill()
+            self.process.wait()
+            with suppress(OSError):
+                self.process.stdin.close()
+            self.scratch.cleanup()
+            self.process = None
+
+    def attempt(self, checks: Checks, code: Code) -> list[Mark]:
+        """The marks earned before an endless loop or a crash are kept."""
+        sandbox = self.conditions.sandbox
+        limit = self.conditions.limit * (SLOWER if sandbox else 1)
+        self.begin(checks, code, limit)
+        deadline = time.monotonic() + limit + 2  # by then it should have stopped itself
+        marks: list[Mark] = []
+        said = ""
+        for p in checks.properties:
+            while not (
+                mark := as_mark(line := self.listen(deadline), p.title, p.marks)
+            ):
+                said += line
+                if not line.endswith("\n"):
+                    self.close()
+                    why = why_it_stopped(said, code, limit)
+                    for p in checks.properties[len(marks) :]:
+                        marks.append(Mark(p.title, p.marks, 0, *why))
+                        why = "This was not reached.", ""
+                    return marks
+            marks.append(mark)
+        return marks
+
+    def begin(self, checks: Checks, code: Code, limit: float) -> None:
+        """Send the job, and wait until the learner's code is about to run."""
+        is_used, sandbox = self.process is not None, self.conditions.sandbox
+        if not is_used:
+            self.start()
+        file = checks.file
+        job = {
+            "file": f"/checks/{file.parent.name}/{file.name}" if sandbox else str(file),
+            "checks": checks.text,
+            "code": vars(code) | {"optional": sandbox.installed if sandbox else []},
+            "seed": self.conditions.seed,
+            "limit": limit,
+            "as_nobody": self.conditions.as_nobody,
+        }
+        in_background(write_line, self.process.stdin, json.dumps(job))
+        deadline, said = time.monotonic() + START_SECONDS, ""
+        while (line := self.listen(deadline)) != child.READY and line.endswith("\n"):
+            said = line.strip() or said
+        if line != child.READY:
+            self.close()
+            if is_used:  # the previous answer has broken the process
+                return self.begin(checks, code, limit)
+            where = " in the sandbox, which has only NumPy" if sandbox else ""
+            raise InputError(f"Could not start {file}{where}: {said or line}")
+        return None
+
+    def listen(self, deadline: float) -> str:
+        """The next line. If there will be none, a text that has no line end."""
+        sandbox = self.conditions.sandbox
+        while time.monotonic() < deadline:
+            if self.conditions.cancelled.is_set():
+                raise KeyboardInterrupt
+            if sandbox and sandbox.memory_of(self.process.pid) > child.MEMORY:
+                return "Memory"
+            with suppress(queue.Empty):
+                return self.lines.get(timeout=0.1)
+        return "Timeout"
 
 
-def child(seed: str, limit: str) -> None:
-    """Read a job from each line, and answer with a line for each mark."""
-    if sys.platform == "linux":  # a list that keeps growing must not use all memory
-        import resource
-
-        if resource.getrlimit(resource.RLIMIT_DATA)[0] == resource.RLIM_INFINITY:
-            resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))
-    with (
-        open(os.dup(0)) as jobs,
-        open(os.dup(1), "w") as results,
-        open(STACK, "wb") as stack,
-    ):
-        for stream in (0, 1, 2):  # the learner's code gets none of the three
-            os.dup2(os.open(os.devnull, os.O_RDWR), stream)
-        os.chdir(tempfile.mkdtemp(dir="."))  # for any files that the learner writes
-        faulthandler.enable(stack)
-        for job in map(json.loads, jobs):
-            # Unlike a thread or a signal, this works everywhere, even in a call into C.
-            faulthandler.dump_traceback_later(float(limit), file=stack, exit=True)
-            checks, code = Checks(Path(job["file"])), Code(**job["code"])
-            try:
-                for mark in grade(checks, code, int(seed)):
-                    print(json.dumps(asdict(mark)), file=results, flush=True)
-            except InputError as error:  # the check is at fault
-                print(json.dumps(str(error)), file=results, flush=True)
-            faulthandler.cancel_dump_traceback_later()
-    os._exit(0)  # without waiting for any thread that the learner started
+def in_background(f: Any, *arguments: Any) -> None:
+    """A pipe can block for ever, so only threads that nobody waits for use it."""
+    threading.Thread(target=f, args=arguments, daemon=True).start()
 
 
-if __name__ == "__main__":
-    child(*sys.argv[1:])
+def write_line(pipe: IO[bytes], line: str) -> None:
+    with suppress(OSError, ValueError):  # the process has ended
+        pipe.write(line.encode() + b"\n")
+        pipe.flush()
+
+
+def read_lines(pipe: IO[bytes], lines: "queue.Queue[str]") -> None:
+    """Up to 20 MB in all, and then an empty text."""
+    room = 20_000_000
+    with pipe:
+        while line := pipe.readline(room):
+            room -= len(line)
+            lines.put(line.decode("utf-8", "replace").replace("\r\n", "\n"))
+    lines.put("")
+
+
+def as_mark(line: str, title: str, out_of: int) -> Mark | None:
+    with suppress(ValueError, TypeError, RecursionError):
+        name, passed, *texts = json.loads(line)
+        if name == title:
+            return Mark(title, out_of, out_of if passed else 0, *map(str, texts))
+    return None
+
+
+def why_it_stopped(said: str, code: Code, limit: float) -> tuple[str, str]:
+    """A message and a hint. `said` may hold a stack, with its innermost frame first."""
+    frame = re.search(rf'File "({MINE}\w*)", line (\d{{1,9}})', said)
+    line = code.quote(frame[1], int(frame[2])) if frame else ""
+    if re.search("^Timeout", said, re.M):
+        return f"{line}Still running after {limit:g} seconds.", ENDLESS
+    if said.endswith("Memory"):
+        return "It ran out of memory.", "Does something grow for ever?"
+    return f"{line}Python itself stopped.", "It crashed, or something ended it."

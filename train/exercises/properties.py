@@ -37,7 +37,7 @@ def marks(n: int, last: bool = False) -> Callable[[Callable[..., Any]], Property
 
     Its docstring says what must hold. It is tried at sizes from 1 up to the defaults,
     and fails by `expect`, `expect_gradients` or `assert condition, hint`. A `last` one
-    runs only if all the others hold, and on the same random numbers for every seed.
+    runs only if all the others hold.
     """
     if not (isinstance(n, int) and n > 0):
         raise ValueError("marks takes a whole number above 0, as in @marks(2).")

@@ -4,7 +4,7 @@ import textwrap
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from .grader import Mark
+from .grader import BROKEN, Mark, total
 from .handins import Student
 
 JSON_KEYS = "file", "seed", "exercise", "properties", "error"
@@ -23,7 +23,7 @@ class Grade:
 
     @property
     def marks(self) -> int:
-        return sum(mark.marks for mark in self.properties)
+        return total(self.properties)
 
     @property
     def out_of(self) -> int:
@@ -32,6 +32,10 @@ class Grade:
     @property
     def passed(self) -> bool:
         return not self.error and self.marks == self.out_of
+
+    @property
+    def blames_check(self) -> bool:
+        return any(mark.hint == BROKEN for mark in self.properties)
 
     def as_json(self) -> dict[str, Any]:
         totals = {"marks": self.marks, "out_of": self.out_of, "passed": self.passed}

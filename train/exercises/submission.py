@@ -19,6 +19,10 @@ from .code import MINE, Code, Package
 from .properties import Borrowed, Failure, labelled
 
 
+class Undefined(Failure):
+    """A name is missing. In a notebook, the cause may be an error in its cell."""
+
+
 @dataclass
 class Call:
     name: str
@@ -41,7 +45,9 @@ class Work:
     def __getattr__(self, name: str) -> Any:
         self._used = True
         if not hasattr(self._module, name):
-            raise Failure(f"The file does not define `{name}`. Keep the task's names.")
+            raise Undefined(
+                f"The file does not define `{name}`. Keep the task's names."
+            )
         f = getattr(self._module, name)
         if inspect.isclass(f) or not callable(f):
             return f
@@ -142,6 +148,11 @@ class Printed(io.BytesIO):
 @contextmanager
 def quietly(printed: Printed) -> Iterator[None]:
     stream = io.TextIOWrapper(printed, "utf-8", "replace", "\n", write_through=True)
-    with redirect_stdout(stream), redirect_stderr(stream), warnings.catch_warnings():
+    with (
+        redirect_stdout(stream),
+        redirect_stderr(stream),
+        warnings.catch_warnings(),
+        np.errstate(all="ignore"),  # which also undoes the learner's `np.seterr`
+    ):
         warnings.simplefilter("ignore")  # an overflow shows in the result
         yield

@@ -6,6 +6,7 @@ A zip is read into memory and never extracted, so it cannot write anywhere.
 import io
 import re
 import zipfile
+from calendar import timegm
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -23,6 +24,7 @@ MOST_IN_EXPORT = 2000 * MB  # read from the whole class
 MOST_FILES = 500  # in one student's zip
 MOST_DEPTH = 3  # of zips inside zips
 IGNORED = re.compile(r"\.[^.].*|__MACOSX|__pycache__|site-packages")
+EMPTY = "(empty folder)"
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class File:
     """A zip or a notebook is a folder in the `path` of what it holds."""
 
     path: PurePosixPath
-    time: tuple[float, ...]  # when it was saved; only its order matters
+    time: tuple[float, ...]  # when each zip around it was saved, and then the file
     text: str | None = None  # None if it is not code
     problem: str = ""  # why it could not be read
 
@@ -53,31 +55,32 @@ class LimitExceeded(Exception):
     """Its argument is the allowance that has run out."""
 
 
-def files_in(path: Path) -> list[File]:
+def files_in(path: Path, follow_links: bool) -> list[File]:
     """The files of a folder or a zip, with paths relative to it; or a single file."""
     allowance = Allowance(MOST_IN_EXPORT, 100 * MOST_FILES)
+
+    def walk(name: PurePosixPath, on_disk: Path) -> Iterator[File]:
+        if on_disk.is_symlink() and on_disk != path and not follow_links:
+            yield File(name, (0,), problem="It is a link. Hand in the file itself.")
+        elif on_disk.is_dir() and (on_disk == path or not on_disk.is_symlink()):
+            entries = [x for x in sorted(on_disk.iterdir()) if not is_ignored(x)]
+            for entry in entries:
+                yield from walk(name / entry.name, entry)
+            if name.parts and not entries:
+                yield File(name / EMPTY, (0,))
+        elif on_disk.is_file():
+            time, opener = (on_disk.stat().st_mtime,), partial(io.FileIO, on_disk)
+            yield from contents(name, time, opener, allowance, 0)
+
     try:
         if path.is_dir():
-            names = (PurePosixPath(*f.relative_to(path).parts) for f in path.rglob("*"))
-            found = [(name, path / name) for name in sorted(names) if is_wanted(name)]
-        elif path.suffix.lower() == ".zip":
+            return list(walk(PurePosixPath(), path))
+        if path.suffix.lower() == ".zip":
             return list(members(PurePosixPath(), path, (), allowance, 0))
-        elif kind_of(path.name):
-            found = [(PurePosixPath(path.name), path)]
-        else:  # a file that is named is graded, whatever its name ends in
-            return [File(PurePosixPath(path.name), (), as_code(path.read_bytes()))]
-        return [
-            file
-            for name, on_disk in found
-            if on_disk.is_file()
-            for file in contents(
-                name,
-                (on_disk.stat().st_mtime,),
-                partial(io.FileIO, on_disk),
-                allowance,
-                0,
-            )
-        ]
+        if kind_of(path.name):
+            return list(walk(PurePosixPath(path.name), path))
+        # A file that is named is graded, whatever its name ends in.
+        return [File(PurePosixPath(path.name), (0,), as_code(path.read_bytes()))]
     except LimitExceeded:
         raise InputError(
             f"{path} holds over {MOST_IN_EXPORT // MB:,} MB of code and zips, "
@@ -93,8 +96,11 @@ def kind_of(name: str) -> str:
     return suffix if suffix in LARGEST else ""
 
 
-def is_wanted(path: PurePosixPath) -> bool:
-    return not any(map(IGNORED.fullmatch, path.parts))
+def is_ignored(path: Path) -> bool:
+    """The feedback of an earlier grading, in the class's folder, is no student."""
+    gradebook, is_feedback, _ = path.name.rpartition("-feedback")
+    is_ours = is_feedback and path.with_name(f"{gradebook}-students.csv").exists()
+    return bool(is_ours or IGNORED.fullmatch(path.name))
 
 
 def contents(
@@ -145,12 +151,19 @@ def members(
     depth: int,
 ) -> Iterator[File]:
     with zipfile.ZipFile(source) as archive:
-        for member in sorted(archive.infolist(), key=lambda m: m.filename):
-            name = safe(name_of(member))
-            if name.parts and not member.is_dir() and is_wanted(name):
+        names = {member: safe(name_of(member)) for member in archive.infolist()}
+        names = {
+            m: x for m, x in names.items() if not any(map(IGNORED.fullmatch, x.parts))
+        }
+        filled = {folder for name in names.values() for folder in name.parents}
+        for member, name in sorted(names.items(), key=lambda pair: pair[1]):
+            year, month, *rest = member.date_time  # which is all zeros in some zips
+            when = *time, timegm((year, min(max(month, 1), 12), *rest))
+            if name.parts and not member.is_dir():
                 opener = partial(opened, archive, member)
-                when = *time, *member.date_time
                 yield from contents(path / name, when, opener, allowance, depth)
+            elif name.parts and name not in filled:
+                yield File(path / name / EMPTY, when)
 
 
 def opened(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:

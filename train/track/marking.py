@@ -1,12 +1,12 @@
 """Grading a learner's stages, and finding out which of them is at fault."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from ..exercises.code import Code
-from ..exercises.grader import Grading, Mark
-from ..exercises.handins import Handin, modules_for
+from ..exercises.grader import Grading, Mark, total
+from ..exercises.handins import Handin, grouped, latest, modules_for
 from .stages import IMPORTS, MARKS, NAMES, NOT_OWN, SKIPPED, STAGES, Stage
 
 
@@ -16,20 +16,23 @@ class Project:
 
     own: Mapping[str, str]
     skipped: Mapping[str, str] = field(default_factory=dict)
+    labels: Mapping[str, str] = field(default_factory=dict)  # of the own stages' files
 
     @staticmethod
     def of(handins: list[Handin]) -> "Project":
-        own: dict[str, str] = {}
+        stages = [h for h in handins if h.module in STAGES and h.file.text is not None]
+        own: dict[str, Handin] = {}
         skipped: dict[str, str] = {}
-        for handin in sorted(handins, key=lambda h: h.order):
-            if handin.module in STAGES and (text := handin.file.text) is not None:
-                is_ours = NOT_OWN in text or handin.own_path.parent.name == SKIPPED
-                (skipped if is_ours else own)[handin.module] = text
+        for (name, is_ours), same in grouped(stages, stage_and_origin).items():
+            started = [h for h in same if h.file.text != STAGES[name].handout()]
+            if is_ours:
+                skipped[name] = latest(same).file.text or ""
+            else:
+                own[name] = latest(started or same)
+        texts = {name: handin.file.text or "" for name, handin in own.items()}
         others = [handin for handin in handins if handin.module not in STAGES]
-        helpers = modules_for([*own.values(), *skipped.values()], others)
-        return Project(
-            own | {k: h.file.text or "" for k, h in helpers.items()}, skipped
-        )
+        helpers = modules_for([*texts.values(), *skipped.values()], others)
+        return Project(texts | helpers, skipped, {k: h.label for k, h in own.items()})
 
     def code(self, stage: Stage, text: str, theirs: list[str]) -> Code:
         """Use the learner's files for `theirs`, and ours for other earlier stages."""
@@ -37,6 +40,12 @@ class Project:
         files = {**self.own, **self.skipped, stage.name: text}
         files |= {other: STAGES[other].reference for other in lent}
         return Code(files, stage.name, lent, IMPORTS)
+
+
+def stage_and_origin(handin: Handin) -> tuple[str, bool]:
+    """The name of its stage, and whether it is our version of that stage."""
+    is_copied = NOT_OWN in (handin.file.text or "")
+    return handin.module, is_copied or handin.own_path.parent.name == SKIPPED
 
 
 @dataclass(frozen=True)
@@ -62,7 +71,7 @@ class Verdict:
             "passed": self.passed,
             "skipped": self.skipped,
             "fault_in": self.fault_in,
-            "marks": sum(mark.marks for mark in self.marks),
+            "marks": total(self.marks),
             "out_of": sum(mark.out_of for mark in self.marks),
             "properties": [vars(mark) for mark in self.marks],
         }
@@ -75,8 +84,9 @@ class Verdict:
             return "skipped: not your own work" + ", and it fails" * (not self.passed)
         if self.passed:
             return "passed"
-        marks = sum(mark.marks for mark in self.marks)
-        return f"{marks} of {MARKS} marks" if self.started else "not started"
+        return (
+            f"{total(self.marks)} of {MARKS} marks" if self.started else "not started"
+        )
 
 
 def holds(marks: list[Mark]) -> bool:
@@ -92,11 +102,6 @@ def own_marks(project: Project, stage: Stage, grade: Grading) -> list[Mark]:
         whole = grade(stage.checks, project.code(stage, text, stage.earlier))
         return whole if holds(whole) else marks
     return marks
-
-
-def verdicts(project: Project, names: list[str], grade: Grading) -> Iterator[Verdict]:
-    for name in names:
-        yield verdict(project, STAGES[name], grade)
 
 
 def verdict(project: Project, stage: Stage, grade: Grading) -> Verdict:

@@ -36,7 +36,8 @@ BUGS = {
 @pytest.fixture
 def hurried(monkeypatch):
     """Fewer tries, and no search for a smaller input: enough to see a failure."""
-    monkeypatch.setattr(grader, "TRIES", 4)
+    every = grader.sizes_to_try
+    monkeypatch.setattr(grader, "sizes_to_try", lambda p: every(p)[:4])
     monkeypatch.setattr(grader.Trials, "shrink", lambda self, failed, sizes: failed)
 
 
@@ -65,21 +66,15 @@ def test_the_untouched_file_fails(name, hurried):
 
 
 @each_exercise
-def test_the_solution_passes_on_several_seeds(name):
-    exercise = EXERCISES[name]
-    seeded = sum(
-        not p.last for p in exercise.checks.properties
-    )  # the last ignore the seed
-    for seed, count in [(0, None), (1, seeded), (2, seeded)]:
-        for mark in itertools.islice(marks_for(name, solution(name), seed), count):
-            assert mark.marks == mark.out_of, (seed, mark)
+def test_the_solution_passes(name):
+    assert not told(marks_for(name, solution(name)))
 
 
 @pytest.mark.parametrize("file", OTHER_STYLES, ids=lambda file: file.stem)
 def test_a_right_answer_in_another_style_passes(file):
     name = file.stem.partition(".")[0]
-    seeded = sum(not p.last for p in EXERCISES[name].checks.properties)
-    for mark in itertools.islice(marks_for(name, file.read_text("utf-8"), 3), seeded):
+    quick = sum(not p.last for p in EXERCISES[name].checks.properties)
+    for mark in itertools.islice(marks_for(name, file.read_text("utf-8"), 3), quick):
         assert mark.marks, mark
 
 
@@ -142,9 +137,9 @@ def test_each_investigations_figure_supports_its_answer():
 def test_typical_wrong_answers_fail_with_the_right_hint(name, hurried):
     wrong = answers(name)["WRONG"]
     assert len({hint for hint, _, _ in wrong}) >= 2
-    for seed, (hint, old, new) in enumerate(wrong):
+    for hint, old, new in wrong:
         assert old in solution(name)
-        marks = marks_for(name, solution(name).replace(old, new), seed)
+        marks = marks_for(name, solution(name).replace(old, new))
         seen = []
         for mark in marks:
             seen.append(mark)

@@ -1,13 +1,17 @@
 """What a learner is told when a file goes wrong, on the example of docs/teaching.md."""
 
 import json
+import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 from support import ROOT
-from support.classes import gradebook, write
+from support.answers import solution
+from support.classes import gradebook, notebook, sheet, write, zipped
 from support.runs import command, refusal
 from tinyattn.train.exercises import catalog, grader
 from tinyattn.train.exercises.code import Code
@@ -164,11 +168,15 @@ def test_one_students_accident_costs_nobody_else(capsys):
         "dies": starting_with("import os; os._exit(0)"),
         "right": starting_with("open('litter', 'w').close(); breakpoint()"),
     }
+    files["breaks"] = f"{RIGHT}import numpy; del numpy.isfinite"  # the check uses it
     for student, code in files.items():
         write(f"hw/{student}/softplus.py", code)
     write("hw/right/numpy.py", "raise SystemExit")
-    command(capsys, "exercise", "check", "hw", *OWN, "--out", "a/b.csv", status=1)
-    asks, dies, stray, right = gradebook("a/b.csv").values()
+    command(
+        capsys, "exercise", "check", "hw", *OWN, "--out", "a/b.csv", "--trust", status=1
+    )
+    asks, breaks, dies, stray, right = gradebook("a/b.csv").values()
+    assert breaks["passed"] == "no"
     assert asks["marks"] == "0" and "line 3: input()" in asks["feedback"]
     assert dies["marks"] == "0" and "Python itself stopped" in dies["feedback"]
     assert stray["passed"] == "no" and "which exercise" in stray["feedback"]
@@ -184,6 +192,56 @@ def test_an_endless_loop_is_stopped_at_its_line_and_earlier_marks_are_kept(capsy
     kept, stopped, unreached = file["properties"]
     assert (kept["marks"], file["marks"], unreached["marks"]) == (3, 3, 0)
     assert stopped["message"] == f"line 3: {loop}\nStill running after 2 seconds."
+
+
+def test_a_students_other_answers_keep_their_marks(capsys):
+    spoils = "import tinyattn; tinyattn.Tensor.numpy = None"
+    files = {
+        "bob/a.py": f"# exercise: bleu\n{spoils}",
+        "bob/b.py": MARKED,
+        "cy/a.ipynb": notebook(MARKED, "# exercise: adam\nwhile True: pass"),
+        "di/a.py": f"# exercise: adam\nimport os\nos._exit(1)\n{MARKED}",
+    }
+    words = "exercise", "check", write("c.zip", zipped(files)), *OWN, "--trust"
+    command(capsys, *words, "--only", "softplus", "bleu", "--time-limit", 2, status=1)
+    assert [row["softplus"] for row in sheet().values()] == ["5"] * 3
+
+
+def test_numpys_error_settings_do_not_reach_the_checks(capsys, in_this_process):
+    write("late-mask.py", solution("late-mask") + "import numpy; numpy.seterr('raise')")
+    command(capsys, "exercise", "check", "late-mask.py")
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="Windows has no fork")
+def test_processes_that_an_answer_starts_end_with_it(capsys, tmp_path):
+    child = f"open({str(tmp_path / 'pid')!r}, 'w').write(str(os.getpid())); sleep(99)"
+    waits = f"import os\nfrom time import sleep\nif os.fork(): os.wait()\n{child}\n"
+    write("hw/forks/softplus.py", waits)
+    write("hw/right/softplus.py", RIGHT)
+    words = "exercise", "check", "hw", *OWN, "--trust", "--time-limit", 1
+    command(capsys, *words, status=1)
+    forks, right = gradebook().values()
+    assert "Still running" in forks["feedback"] and right["passed"] == "yes"
+    with suppress(psutil.NoSuchProcess):
+        assert psutil.Process(int(Path("pid").read_text())).status() == "zombie"
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("unbroadcast", "enumerate(shape)", "enumerate(shape[:2])"),
+        ("unbroadcast", "if n == 1", "if n == 1 and axis != 3"),
+        ("softmax-backward", "axis=-1", "axis=min(y.ndim - 1, 2)"),
+        ("matmul-backward", "    return ", "    assert len(a) != 2\n    return "),
+    ],
+)
+def test_an_answer_that_fails_on_some_shapes_gets_one_mark_for_every_seed(
+    name, old, new, capsys, in_this_process
+):
+    write(f"{name}.py", solution(name).replace(old, new))
+    words = "exercise", "check", f"{name}.py", "--json", "--seed"
+    runs = [command(capsys, *words, seed, status=1)[0] for seed in (1, 2)]
+    assert len({json.loads(run)["files"][0]["marks"] for run in runs}) == 1
 
 
 @pytest.mark.parametrize(
@@ -225,7 +283,9 @@ def test_a_mistaken_command_names_the_fix_and_loses_nothing(words, told, capsys)
         ("[ta.log_softmax]", "['ta.log_softmax']", "functions and modules"),
     ],
 )
-def test_a_teachers_mistake_is_not_charged_to_the_class(old, new, told, capsys):
+def test_a_teachers_mistake_is_not_charged_to_the_class(
+    old, new, told, capsys, in_this_process
+):
     check = Path("private/softplus/check.py")
     write(check, check.read_text("utf-8").replace(old, new))
     write("hw/a.py", MARKED)

@@ -9,7 +9,7 @@ import pytest
 
 from support import ROOT
 from support.answers import marks_for
-from support.classes import canvas, moodle, notebook, sheet, write, zipped
+from support.classes import canvas, notebook, sheet, write, zipped
 from support.runs import command, environment, refusal
 from tinyattn.train.exercises import grader
 from tinyattn.train.track.stages import NAMES, NOT_OWN, STAGES
@@ -50,10 +50,8 @@ def edit(name, old, new):
 
 def test_the_reference_passes_every_stage(capsys):
     started(capsys, *NAMES)
-    stages = checked(capsys, status=0)
-    assert [(x["passed"], x["marks"], x["skipped"]) for x in stages.values()] == [
-        (True, 10, False)
-    ] * 12
+    stages = checked(capsys, status=0).values()
+    assert [(x["marks"], x["skipped"]) for x in stages] == [(10, False)] * 12
 
 
 def test_every_untouched_stage_fails_and_gives_no_answer_away(capsys, in_this_process):
@@ -138,8 +136,19 @@ def test_an_endless_loop_costs_only_its_stage(capsys):
     assert "layers       passed" in out and "gradcheck.py, line 25: while h" in out
 
 
-@pytest.mark.parametrize("system", [canvas, moodle])
-def test_a_class_gets_a_mark_for_each_stage(system, capsys, in_this_process):
+def test_a_package_is_told_from_a_class_with_a_stage_beside_it(capsys, in_this_process):
+    started(capsys, "scalar")
+    write("my/old/scalar.py", "# newer, but Python would not import it")
+    assert checked(capsys, "scalar", status=0)["scalar"]["passed"]
+    write("c/scalar.py", "")
+    write("c/ann/my/scalar.py", STAGES["scalar"].reference)
+    write("c/bob/report.pdf", "")
+    command(capsys, "build", "check", "c", "--only", "scalar", status=1)
+    totals = {name: row["total"] for name, row in sheet().items()}
+    assert totals == {"ann": "10", "bob": "0", "scalar.py": "0"}
+
+
+def test_a_class_gets_a_mark_for_each_stage(capsys, in_this_process):
     scalar, tensor = (STAGES[name].reference for name in NAMES[:2])
     both = {"my/scalar.py": scalar, "my/tensor.py": tensor}
     students = {
@@ -158,7 +167,7 @@ def test_a_class_gets_a_mark_for_each_stage(system, capsys, in_this_process):
             "tensor.py": tensor.replace("backward_order", "order"),
         },
     }
-    export = write("export.zip", system(students))
+    export = write("export.zip", canvas(students))
     command(capsys, "build", "check", export, "--only", "scalar", "tensor", status=1)
     totals = {name: int(row["total"]) for name, row in sheet().items()}
     assert totals == dict(zip(students, [20, 10, 10, 0, 10, 0, 20], strict=True))

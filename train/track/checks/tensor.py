@@ -55,6 +55,8 @@ def unbroadcast(work, random, B=2, N=3, M=3):
     """unbroadcast undoes added axes and stretched axes."""
     for shape in [(M,), (N, 1), (B, N, M), (1, M), (B, 1, 1), (1, N, M), ()]:
         agrees(work, "unbroadcast", dx=random.array(B, N, M), shape=shape)
+    for shape in [(M,), (N, 1), (B, 1, M), (2, B, N, 1), (1, 2, 1, N, 1)]:
+        agrees(work, "unbroadcast", dx=random.array(3, 2, B, N, M), shape=shape)
 
 
 def through_a_graph(package, loss, x, b):
@@ -92,6 +94,7 @@ def matmul(work, random, B=2, N=2, K=3, M=4):
         ((N, K), (K, M)),
         ((K, K, K), (K, K, K)),
         ((B, N, K), (K, M)),
+        ((2, B, N, K), (2, B, K, M)),
     ]:
         agrees(work, "Tensor.__matmul__", a=random.tensor(*a), b=random.tensor(*b))
 

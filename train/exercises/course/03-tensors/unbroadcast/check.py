@@ -1,4 +1,5 @@
 from functools import partial
+from itertools import product
 
 import numpy as np
 
@@ -58,7 +59,9 @@ def stretched_axes(work, random, N=3, M=4):
     """It undoes axes that were stretched from length 1."""
     for shape in [(N, 1), (1, M), (1, 1)]:
         compare(work, random.array(N, M), shape)
-    compare(work, random.array(N, 2, M), (N, 1, M))
+    for copied in [(N, 2, M), (2, N, 2, M)]:
+        for shape in product(*[(n, 1) for n in copied]):  # any axes may be stretched
+            compare(work, random.array(*copied), shape)
 
 
 @marks(1)
@@ -73,6 +76,8 @@ def both_at_once(work, random, B=2, N=3, M=4):
     for shape in [(1,), (1, M), (N, 1)]:
         compare(work, random.array(B, N, M), shape)
     expect_gradients(lambda b: spread(work, b, (B, N, M)), random.tensor(*shape))
+    for shape in [(B, 1, M), (1, N, 1), (2, B, 1, 1), (1, 2, B, N, 1)]:
+        compare(work, random.array(2, 3, 2, B, N, M), shape)
 
 
 @marks(2, last=True)

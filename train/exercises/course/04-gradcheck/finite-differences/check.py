@@ -79,7 +79,7 @@ def one_at_a_time(work, random, N=2, M=3):
         """the sum of the squares of x"""
         return float((x * x).sum())
 
-    for x in (random.array(M, 2, N).T, random.array()):
+    for x in (random.array(M, 2, N).T, random.array(), random.array(2, 1, N, 2)):
         expect(work.numerical_gradient(squares, x), 2 * x, "the gradient")
 
 

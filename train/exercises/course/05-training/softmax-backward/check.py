@@ -74,6 +74,8 @@ def rows_apart(work, random, S=3):
 def finite_differences(work, random, B=2, T=3, S=4):
     """With any number of axes, it agrees with finite differences."""
     expect_gradients(lambda x: softmax(work, x), random.tensor(B, T, S))
+    y, dy = rows(random, 2, B, T, S)
+    expect(work.softmax_backward(y, dy), autograd(y, dy), "dx")
 
 
 @marks(2, last=True)

@@ -25,6 +25,9 @@ def compare(work, scores, memory, mask, hint=""):
         ),
         "The mask is upside down: True is a real word.": ta.softmax(scores, mask=~mask),
     }
+    mistakes["The mask is upside down: it hides every word of a full row."] = ta.where(
+        mask.all(axis=1, keepdims=True), np.nan, ta.softmax(scores, mask=~mask)
+    )
     got = work.attend(scores, memory, mask)
     if hint:  # with such scores, all the mistakes look alike
         is_lost = not (abs(got[1]).sum(axis=1) > 1e-9).all()

@@ -58,7 +58,8 @@ def rows_apart(work, random, B=3, S=4):
     """Each row of a batch has its own threshold."""
     z, p = batch(random, B, S)
     expect(work.sparsemax(z), p, "p")
-    expect(work.sparsemax(z[None]), p[None], "p")
+    for shape in [(1, B, S), (B, 1, S), (1, B, 1, S)]:
+        expect(work.sparsemax(z.reshape(shape)), p.reshape(shape), "p")
     expect(work.sparsemax(z + 1000 * random.array(B, 1)), p, "p")
 
 
@@ -91,6 +92,8 @@ def finite_differences(work, random, B=3, S=4):
     expect(work.sparsemax_backward(tiny, np.array([3.0, 1, 5])), [1, -1, 0], "dz")
     for scores in (z, z[None]):
         expect_gradients(lambda z: sparsemax(work, z), Tensor(scores))
+    p, dp, dz = (np.stack([x, x])[:, None] for x in (p, dp, dz))
+    expect(work.sparsemax_backward(p, dp), dz, "dz")
 
 
 @marks(2, last=True)

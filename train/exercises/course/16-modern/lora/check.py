@@ -28,7 +28,8 @@ def library(x, W, A, B, alpha):
 def output(work, random, N=2, inputs=3, outputs=4, r=2):
     """lora adds the scaled change to the layer's output."""
     given, alpha = matrices(random, inputs, outputs, r), float(random.integers(3, 9))
-    for x in (random.tensor(N, inputs), random.tensor(2, N, inputs)):
+    for batch in [(N,), (2, N), (), (2, 3, N)]:
+        x = random.tensor(*batch, inputs)
         mistakes = {
             "α is not divided by r.": library(x, *given, alpha * r),
             "The change is not scaled by α / r.": library(x, *given, r),

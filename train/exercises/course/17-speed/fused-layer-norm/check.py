@@ -68,9 +68,10 @@ def parameters(work, random, B=2, T=3, D=3):
     if np.shape(got[1]) == (T, D + 1):
         mistakes["Every axis but the last has rows that used them."] = tuple(got)
     expect(tuple(got), (dgain, dbias), "(dgain, dbias)", mistakes)
-    given, dy = inputs(random, D + 1), random.array(D + 1)
-    got = work.backward(work.forward(*given, 0.5)[1], dy)
-    expect(got, tuple(autograd(given, 0.5, dy)), "(dx, dgain, dbias)")
+    for shape in [(D + 1,), (T, D + 1), (2, B, T, D + 1)]:
+        given, dy = inputs(random, *shape), random.array(*shape)
+        got = work.backward(work.forward(*given, 0.5)[1], dy)
+        expect(got, tuple(autograd(given, 0.5, dy)), "(dx, dgain, dbias)")
 
 
 @marks(3)

@@ -1,19 +1,21 @@
-"""Lets Python in a browser free a deep graph. Import it before anything else.
+"""Lets Python in WebAssembly free a deep graph. Import it before anything else.
 
 Python frees a node's inputs by recursion. It normally stops before its stack is full,
-but the browser's stack is full much earlier, at about 500 nodes, and that ends Python.
-So in the page, a node that is no longer needed waits in a list, which a loop empties.
-The reader defines such classes too, so we change each class as it is made.
+but WebAssembly's stack is full much earlier, at about 500 nodes, and that ends Python.
+So there, a node that is no longer needed waits in a list, which a loop empties.
+Learners define such classes too, so we change each class as it is made.
 """
 
 import builtins
+from typing import Any
 
 NODE_CLASSES = ("Value", "Tensor", "Node")
 make_class = builtins.__build_class__
-waiting, is_freeing = [], False
+waiting: list[object] = []
+is_freeing = False
 
 
-def postpone(node):
+def postpone(node: object) -> None:
     """Python calls this only once for each node. The second time, it frees the node."""
     global is_freeing
     if not is_freeing:
@@ -24,11 +26,11 @@ def postpone(node):
     waiting.append(node)
 
 
-def make_class_that_waits(body, name, /, *bases, **options):
+def make_class_that_waits(body: Any, name: str, /, *bases: Any, **options: Any) -> Any:
     made = make_class(body, name, *bases, **options)
     if name in NODE_CLASSES:
         made.__del__ = postpone
     return made
 
 
-builtins.__build_class__ = make_class_that_waits
+vars(builtins)["__build_class__"] = make_class_that_waits
