@@ -23,7 +23,7 @@ from docstrings import MODULES
 from support import ROOT, optional
 from support.docs import comparable
 from tinyattn.models.symbols import OURS
-from tinyattn.train import cli, experiments
+from tinyattn.train import cli
 from tinyattn.train.data import toy
 from tinyattn.train.systems.catalog import MODELS
 from tinyattn.train.track import stages
@@ -171,7 +171,7 @@ def names_in_library():
 @each(CHAPTERS)
 def test_a_chapter_names_only_what_exists(page):
     own = names_in("".join(code for code, _ in BLOCK.findall(text_of(page))))
-    known = {*own, *names_in_library(), *MODELS, *experiments.NAMES, *exercises()}
+    known = {*own, *names_in_library(), *MODELS, *cli.experiment.SCRIPTS, *exercises()}
     known |= set(stages.NAMES)
     named = {s for s in spans(prose(page)) if re.fullmatch(r"[A-Za-z_][\w-]*", s)}
     assert named - known <= {"None", "if", "for", "dx"}
@@ -183,7 +183,9 @@ def test_the_book_sets_every_exercise_stage_and_experiment():
     for part in (text, term):
         assert sorted(re.findall(r"([\w-]+)/task\.py", part)) == sorted(exercises())
         assert re.findall(r'build\.md "(\w+)"', part) == stages.NAMES
-    assert set(re.findall(r"tinyattn experiment (\S+)", text)) == set(experiments.NAMES)
+    assert set(re.findall(r"tinyattn experiment (\S+)", text)) == set(
+        cli.experiment.SCRIPTS
+    )
 
 
 def commands(page):
@@ -202,7 +204,7 @@ def test_commands_use_real_flags_models_settings_experiments_and_exercises(page)
     for words in commands(page):
         line, asked = " ".join(words), words[:1]
         if name := re.match(r"experiment ([a-z][\w-]*)", line):
-            assert name[1] in experiments.NAMES, line
+            assert name[1] in cli.experiment.SCRIPTS, line
             asked.append(name[1])
         if name := re.match(r"exercise start ([a-z][\w-]*)", line):
             assert name[1] in exercises() or "--exercises" in words, line

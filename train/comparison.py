@@ -1,76 +1,62 @@
 """Runs side by side: what each cost, what it scores, and where that is unfair."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
+from statistics import fmean
 from typing import Any, TypeAlias
 
+from tinyattn.models.pretrained.published import Published
+
 from .console import say
-from .data import Langs, Pair, scores
+from .data import Pair, scores
 from .data.significance import sentences_p_value
 from .errors import InputError
 from .loading import load, model_file
-from .published.hub import is_published
 from .store import storage
 from .store.plan import Plan
 from .systems.catalog import code_of, is_recorded, name_of
-from .systems.pretrained import PretrainedRun
 from .systems.run import Run
 from .trainer.settings import Build
 
-COSTS = ("parameters", "steps", "target_tokens", "train_seconds")
+COSTS = {
+    "parameters": "Parameters",
+    "steps": "Steps",
+    "target_tokens": "Tokens seen",
+    "train_seconds": "Seconds",
+}
+SCORES = {"bleu": "BLEU", "chrf": "chrF", "exact_match": "Exact"}
 NEARLY_EQUAL = 1.05
 
 
-@dataclass
 class Entry:
-    """A run and what it cost. `translate` and `score` fill in the rest."""
+    """A run and what it cost. `test` fills in its translations and scores."""
 
-    name: str
-    run: Run
-    plan: Plan
-    log: list[dict[str, Any]]
-    figures: dict[str, Any]  # the costs are None for a model without its folder
-    outputs: list[str] = field(default_factory=list)
+    def __init__(self, name: str, run: Run, log: Any = (), summary: Any = ()) -> None:
+        self.name, self.run, self.log = name, run, log
+        self.plan = plan = run.plan
+        self.outputs: list[str] = []
+        self.figures: dict[str, Any] = dict.fromkeys(COSTS) | dict(summary)
+        self.figures["parameters"] = run.count_parameters()
+        if log:  # a model without its folder has none, so its costs are unknown
+            self.figures.update(steps=log[-1]["step"], train_seconds=log[-1]["seconds"])
+            self.figures["target_tokens"] = log[-1]["target_tokens"]
+        self.has_budget = bool(plan.budget.amount)
+        self.has_data = bool(plan.hashes)  # a published model has none
+        # Nothing tells one lambda from another, or one schedule= from another.
+        self.unknown_code = plan.model == "own:lambda" or "schedule" in plan.functions
 
     @staticmethod
-    def read(
-        path: storage.Location,
-        device: str = "cpu",
-        own_models: Sequence[Build] = (),
-        langs: Langs = None,
-    ) -> "Entry":
-        if is_published(path):
-            return Entry.of_published(load(path, device, langs=langs))
+    def read(path: str | Path, device: str = "cpu", own: Any = ()) -> "Entry":
+        """Open a stored run. `own` has the user's models, of which it may need one."""
         file = model_file(Path(path))
         record = storage.read(file)[1]
         plan = Plan.from_record(record)
-        run = load(file, device if plan.recipe else "cpu", own_model(plan, own_models))
-        log = run.history if (run.path / storage.PLAN).exists() else []
-        if log:
-            plan = run.plan = Plan.read(run.path)  # which knows of later changes
-        figures = dict.fromkeys(COSTS) | record.get("summary", {})
-        figures["parameters"] = run.count_parameters()
-        if log:
-            figures["steps"] = log[-1]["step"]
-            figures["target_tokens"] = log[-1]["target_tokens"]
-            figures["train_seconds"] = log[-1]["seconds"]
-        return Entry(str(path), run, plan, log, figures)
-
-    @staticmethod
-    def of_published(run: Any) -> "Entry":
-        figures = dict.fromkeys(COSTS) | {"parameters": run.count_parameters()}
-        return Entry(run.name, run, run.plan, [], figures)
-
-    @property
-    def has_budget(self) -> bool:
-        return bool(self.plan.budget.amount)
-
-    @property
-    def has_data(self) -> bool:
-        """A published model has none."""
-        return bool(self.plan.hashes)
+        run = load(file, device if plan.recipe else "cpu", own_model(plan, own))
+        if (run.path / storage.PLAN).exists() and run.history:
+            run.plan = Plan.read(run.path)  # which knows of later changes
+            return Entry(str(path), run, run.history)
+        return Entry(str(path), run, summary=record.get("summary", {}))
 
     @cached_property
     def finished(self) -> bool:
@@ -80,21 +66,19 @@ class Entry:
         last = self.log[-1]
         seconds = last["seconds"] + 0.01  # the log rounds them
         spent = self.plan.budget.spent(last["step"], seconds, steps_per_epoch=1)
-        resume = self.run.path / storage.RESUME
-        if (
-            self.plan.budget.unit == "epochs" and resume.exists()
-        ):  # the log has no epochs
+        resume = self.run.path / storage.RESUME  # it knows the epochs; the log does not
+        if self.plan.budget.unit == "epochs" and resume.exists():
             spent = storage.read(resume)[1]["progress"]["validated_share"]
         return spent >= 1 and "loss" not in last
 
-    def translate(self, pairs: list[Pair], beam: int | None = None) -> None:
-        say(f"Translating {len(pairs):,} sentences with {self.name}...")
-        self.outputs = self.run.outputs(pairs, beam if self.run.takes_beam else None)
-
-    def score(self, pairs: list[Pair]) -> None:
-        references = [target for _, target in pairs]
-        tokenized = self.run.scores_words(pairs)
-        self.figures = self.figures | scores.score(self.outputs, references, tokenized)
+    def test(self, pairs: list[Pair], beam: Any = None, like: Any = None) -> None:
+        """Translate, unless that is done, and score in the same way as entry `like`."""
+        if not self.outputs:
+            say(f"Translating {len(pairs):,} sentences with {self.name}...")
+            beam = beam if self.run.takes_beam else None
+            self.outputs = self.run.outputs(pairs, beam)
+        tokenized = (like or self).run.scores_words(pairs)
+        self.figures |= scores.score(self.outputs, [t for _, t in pairs], tokenized)
 
 
 Row: TypeAlias = list[Entry]  # runs that differ only in their seed
@@ -120,46 +104,42 @@ def shared_pairs(entries: Sequence[Entry], split: str) -> list[Pair]:
     entries = [entry for entry in entries if entry.has_data]
     if not entries:
         raise InputError("Published models have no test set of their own. Give --data.")
-    first, plan = entries[0], entries[0].plan
+    first = entries[0]
     for entry in entries:
-        if entry.plan.hashes[split] != plan.hashes[split]:
+        if entry.plan.hashes[split] != first.plan.hashes[split]:
             raise InputError(
                 f"{first.name} and {entry.name} have different {split} sets, so their "
                 "scores do not compare. Train both with the same --data and --langs, "
                 "or score each on one file with `tinyattn evaluate RUN --data FILE`."
             )
-    corpus = first.run.corpus
-    if corpus.hashes()[split] != plan.hashes[split]:
+    return held_out(first.run, split)
+
+
+def held_out(run: Run, split: str) -> list[Pair]:
+    if run.corpus.hashes()[split] != run.plan.hashes.get(split):
         raise InputError(
-            f"The {split} set of {corpus.name} has changed since {first.name} was "
+            f"The {split} set of {run.corpus.name} has changed since {run.path} was "
             "trained, and may now hold its training pairs. Put the old data back."
         )
-    return corpus.val if split == "val" else corpus.test
-
-
-def conditions(plan: Plan) -> dict[str, Any]:
-    """All that decides what a run learns. Paths, workers and `best_by` do not."""
-    basics = {"model": plan.model, "data": plan.hashes, "budget": plan.budget}
-    return basics | plan.fixed() | {"code": plan.code.get("hash"), "best_by": None}
+    return run.corpus.val if split == "val" else run.corpus.test
 
 
 def in_rows(entries: Sequence[Entry]) -> list[Row]:
     """A repeated seed or an unfinished run gets its own row, or it would distort ±."""
 
-    def belongs(entry: Entry, other: Entry) -> bool:
-        mine, theirs = conditions(entry.plan), conditions(other.plan)
-        another_seed = mine.pop("seed") != theirs.pop("seed")
-        return another_seed and mine == theirs and entry.finished and other.finished
+    def conditions(plan: Plan) -> list[Any]:
+        """All else that decides what a run learns. Paths and workers do not."""
+        fixed = plan.fixed() | {"seed": None, "best_by": None}
+        return [plan.model, plan.hashes, plan.budget, fixed, plan.code.get("hash")]
 
-    rows: list[Row] = []
-    for entry in entries:
-        for row in rows:
-            if all(belongs(entry, other) for other in row):
-                row.append(entry)
-                break
-        else:
-            rows.append([entry])
-    return rows
+    def belongs(a: Entry, b: Entry) -> bool:
+        alike = conditions(a.plan) == conditions(b.plan) and not a.unknown_code
+        return alike and a.plan.seed != b.plan.seed and a.finished and b.finished
+
+    rows: list[Row] = [[] for _ in entries]
+    for entry in entries:  # it joins the first row that it fits, which may be empty
+        next(row for row in rows if all(belongs(entry, x) for x in row)).append(entry)
+    return [row for row in rows if row]
 
 
 def p_value(baseline: Entry, other: Entry, pairs: list[Pair]) -> float:
@@ -168,65 +148,51 @@ def p_value(baseline: Entry, other: Entry, pairs: list[Pair]) -> float:
     return sentences_p_value(baseline.outputs, other.outputs, references, tokenized)
 
 
-def cautions(entries: Sequence[Entry]) -> list[str]:
+def cautions(everyone: Sequence[Entry]) -> Iterator[str]:
     """A warning for every way in which the comparison is unfair."""
+    entries = [entry for entry in everyone if entry.has_data]
     neural = [entry for entry in entries if entry.has_budget]
     timed = [entry for entry in neural if entry.log]
-
-    def budget(entry: Entry) -> str:
-        return f"{entry.plan.budget} at {entry.plan.batch_tokens:,} tokens a batch"
-
-    found = [
-        f"{entry.name} was pretrained on other data, far more of it, and that data "
-        "may include these test sentences."
-        for entry in entries
-        if isinstance(entry.run, PretrainedRun)
-    ]
-    entries = [entry for entry in entries if entry.has_data]
     tokens = [entry.figures["target_tokens"] for entry in timed if entry.finished]
+
+    for entry in everyone:
+        if isinstance(entry.run.model, Published):
+            data = "other data, far more of it, which may include these test sentences"
+            yield f"{entry.name} was pretrained on {data}."
+    budget = "{0.budget} at {0.batch_tokens:,} tokens a batch".format
     if listed := differences(neural, budget):
-        found.append(f"Unequal budgets: {listed}.")
+        yield f"Unequal budgets: {listed}."
     elif tokens and max(tokens) > NEARLY_EQUAL * min(tokens):
-        found.append(
-            f"The same budget bought unequal training: from {min(tokens):,} to "
-            f"{max(tokens):,} target tokens."
-        )
-    if listed := differences(entries, lambda entry: entry.plan.hashes["train"][:6]):
-        found.append(f"Different training pairs, by their fingerprints: {listed}.")
-    if listed := differences(timed, lambda entry: str(entry.plan.workers)):
-        found.append(f"The times do not compare, because the workers differ: {listed}.")
+        bought = f"from {min(tokens):,} to {max(tokens):,} target tokens"
+        yield f"The same budget bought unequal training: {bought}."
+    if listed := differences(entries, lambda plan: plan.hashes["train"][:6]):
+        yield f"Different training pairs, by their fingerprints: {listed}."
+    if listed := differences(timed, lambda plan: str(plan.workers)):
+        yield f"The times do not compare, because the workers differ: {listed}."
     for entry in neural:
         if not entry.log:
-            found.append(f"{entry.name} has no log, so its cost and curve are unknown.")
+            yield f"{entry.name} has no log, so its cost and curve are unknown."
         elif not entry.finished:
-            found.append(
-                f"Unequal budgets: {entry.name} is unfinished, at step "
-                f"{entry.figures['steps']:,} of {entry.plan.budget}."
-            )
+            where = f"step {entry.figures['steps']:,} of {entry.plan.budget}"
+            yield f"Unequal budgets: {entry.name} is unfinished, at {where}."
         if entry.plan.init:
-            found.append(
-                f"{entry.name} began from another run, whose training is not counted."
-            )
-    if any(e.plan.functions or e.plan.model == "own:lambda" for e in entries):
-        found.append(
-            "Some runs were made with your own functions, whose code is not recorded. "
-            "Check that the runs in each row had the same ones."
-        )
+            yield f"{entry.name} began from another run, whose training is not counted."
+        if entry.unknown_code:
+            yield f"{entry.name} shares no row: the code that made it is not known."
     if any(e.plan.recipe.get("lora") or e.plan.recipe.get("freeze") for e in entries):
-        found.append("With lora or freeze, only the trainable parameters are counted.")
+        yield "With lora or freeze, only the trainable parameters are counted."
     if neural and len(neural) < len(entries):
-        found.append(
+        yield (
             "Rules and statistical systems have no budget. Their parameters are the "
             "numbers in their tables, and their tokens the words that they counted."
         )
-    return found
 
 
-def differences(entries: Sequence[Entry], value: Callable[[Entry], str]) -> str:
+def differences(entries: Sequence[Entry], value: Callable[[Plan], str]) -> str:
     """Who has which value, or "" if all have the same."""
     names: dict[str, list[str]] = {}
     for entry in entries:
-        names.setdefault(value(entry), []).append(entry.name)
+        names.setdefault(value(entry.plan), []).append(entry.name)
     parts = [f"{text} for {', '.join(who)}" for text, who in names.items()]
     return "; ".join(parts) if len(parts) > 1 else ""
 
@@ -236,16 +202,23 @@ def values(row: Row, key: str) -> list[float]:
     return [float(entry.figures[key]) for entry in row]
 
 
-def typical(row: Row, key: str) -> int | None:
-    """A count's mean over the seeds."""
-    known = row[0].figures[key] is not None
-    return round(sum(values(row, key)) / len(row)) if known else None
+def columns(rows: list[Row], without: Sequence[str] = ()) -> dict[str, list[Any]]:
+    """For a table: each cost's mean over the seeds, and each score of each seed."""
+
+    def cell(row: Row, key: str) -> Any:
+        if row[0].figures[key] is None:
+            return None
+        return round(fmean(values(row, key))) if key in COSTS else values(row, key)
+
+    wanted = {key: x for key, x in (COSTS | SCORES).items() if x not in without}
+    return {name: [cell(row, key) for row in rows] for key, name in wanted.items()}
 
 
-def draw_curves(axes: Any, row: Row, key: str, **style: Any) -> None:
+def draw_curves(axes: Any, row: Row, key: str, label: str = "", **style: Any) -> None:
     """A line for each seed: `key` of the log against the tokens seen, in millions."""
     for entry in row:
         points = [(x["target_tokens"] / 1e6, x[key]) for x in entry.log if key in x]
         if points:
-            axes.plot(*zip(*points, strict=True), **style)
+            axes.plot(*zip(*points, strict=True), label=label, **style)
+            label = ""  # a legend lists the row once
     axes.set_xlabel("target tokens seen (millions)")

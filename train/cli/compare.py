@@ -1,21 +1,20 @@
 """`tinyattn compare`: a table of runs, and their learning curves."""
 
 import argparse
-import copy
 import json
-import statistics
 from pathlib import Path
+from statistics import fmean, stdev
 from typing import Any
 
-from .. import comparison
+from .. import comparison, load
 from ..command import SHARED, add_shared
-from ..comparison import COSTS, Entry, Row, draw_curves, typical, values
+from ..comparison import COSTS, SCORES, Entry, Row, draw_curves, values
 from ..data.scores import NAMES, SHORT, main_measure
 from ..data.significance import SHUFFLES, seeds_p_value
 from ..errors import InputError
+from ..experiments.kit import charts
 from ..pictures import plots
-from ..pictures.plots import Figure
-from ..pictures.table import Cell, Table, wrapped
+from ..pictures.table import Table, wrapped
 from ..published.hub import is_published
 from ..systems.catalog import find_model
 
@@ -35,30 +34,16 @@ def main(args: argparse.Namespace) -> None:
     plots.check_name(path)  # before the work, not after it
     if path.resolve() in [Path(name).resolve() for name in args.data or ()]:
         raise InputError(f"{path} is the data. Give --out another name.")
-    own = [find_model(spec)[1] for spec in args.model or ()]
-    ours = {
-        r: Entry.read(r, args.device, own) for r in args.runs if not is_published(r)
-    }
-    # A published model is to translate what the runs were trained to.
-    langs = args.langs or next((entry.plan.languages for entry in ours.values()), None)
-    entries = [
-        copy.copy(ours[run])
-        if run in ours
-        else Entry.read(run, args.device, langs=langs)
-        for run in args.runs
-    ]
+    entries = open_runs(args)
+    first = entries[0]
     if args.data:
-        pairs = entries[0].run.read_pairs(
-            args.data, args.split, args.langs, args.encoding
-        )
+        pairs = first.run.read_pairs(args.data, args.split, args.langs, args.encoding)
         for entry in entries:
             entry.run.warn_of(pairs)
     else:
         pairs = comparison.shared_pairs(entries, args.split)
-    first = entries[0]
     for entry in entries:
-        entry.translate(pairs, args.beam)
-        entry.score(pairs)
+        entry.test(pairs, args.beam, like=first)
         p = None if entry is first else comparison.p_value(first, entry, pairs)
         entry.figures["p_value"] = p
     rows = comparison.in_rows(entries)
@@ -69,23 +54,34 @@ def main(args: argparse.Namespace) -> None:
         "signature": first.figures["signature"],
         "measure": measure,
         "rows": [as_json(row, rows[0], measure) for row in rows],
-        "warnings": comparison.cautions(entries),
+        "warnings": list(comparison.cautions(entries)),
         "figure": str(path),
     }
     if not args.json:  # first, so that a picture that cannot be written loses nothing
-        data = args.data or next(iter(ours.values())).plan.data
+        data = args.data or next(e.plan.data for e in entries if e.has_data)
         print(describe(rows, result, data), end="\n\n")
     plots.save(draw(rows, args.split, measure), path)
     print(json.dumps(result) if args.json else f"Figure: {path}")
 
 
+def open_runs(args: argparse.Namespace) -> list[Entry]:
+    """A published model is to translate what the runs were trained to."""
+    own = [find_model(spec)[1] for spec in args.model or ()]
+    found = [Entry.read(r, args.device, own) for r in args.runs if not is_published(r)]
+    langs = args.langs or (found[0].plan.languages if found else None)
+    for i, name in enumerate(args.runs):
+        if is_published(name):
+            found.insert(i, Entry(name, load(name, args.device, langs=langs)))
+    return found
+
+
 def as_json(row: Row, first: Row, measure: str) -> dict[str, Any]:
-    bleu, keys = values(row, "bleu"), [*COSTS, "bleu", "chrf", "exact_match", "p_value"]
+    bleu, keys = values(row, "bleu"), [*COSTS, *SCORES, "p_value"]
     p = seeds_p_value(values(row, measure), values(first, measure))
     return {
         "model": row[0].plan.model,
-        "bleu": statistics.fmean(bleu),
-        "bleu_std": statistics.stdev(bleu) if len(row) > 1 else None,
+        "bleu": fmean(bleu),
+        "bleu_std": stdev(bleu) if len(row) > 1 else None,
         "seeds_p_value": None if row is first else p,
         "runs": [
             {"run": entry.name, "seed": entry.plan.seed if entry.has_budget else None}
@@ -98,17 +94,14 @@ def as_json(row: Row, first: Row, measure: str) -> dict[str, Any]:
 def describe(rows: list[Row], result: dict[str, Any], data: list[str]) -> str:
     synthetic = " (synthetic)" if data == ["toy"] else ""
     title = f"On {result['sentences']:,} {result['split']} sentences{synthetic}"
-    columns = ["Run", "Model", "Seeds", "Parameters", "Steps", "Tokens seen"]
-    columns += ["Seconds", "BLEU", "chrF", "Exact", "p"]
-    cells: list[list[Cell]] = [
-        [
-            *(row[0].name, row[0].plan.model, len(row) if row[0].has_budget else None),
-            *(typical(row, key) for key in COSTS),
-            *(values(row, key) for key in NAMES),
-            p_range(row),
-        ]
-        for row in rows
-    ]
+    columns = {
+        "Run": [row[0].name for row in rows],
+        "Model": [row[0].plan.model for row in rows],
+        "Seeds": [len(row) if row[0].has_budget else None for row in rows],
+        **comparison.columns(rows),
+        "p": list(map(p_range, rows)),
+    }
+    table = Table(title, list(columns), list(zip(*columns.values(), strict=True)))
     measure = result["measure"]
     notes = [f"BLEU is {result['signature']}.", *[SHORT] * (measure != "bleu")]
     if len(rows) > 1:
@@ -117,25 +110,19 @@ def describe(rows: list[Row], result: dict[str, Any], data: list[str]) -> str:
             f"by approximate randomisation ({SHUFFLES:,} shuffles). It allows for the "
             "choice of sentences, and not for the luck of a seed."
         )
-    notes += [
-        f"{', '.join(entry.name for entry in row)} differ only in seed, and share a "
-        "row: mean ± standard deviation."
-        for row in rows
-        if len(row) > 1
-    ]
     for row, found in zip(rows, result["rows"], strict=True):
+        if len(row) > 1:
+            seeds = f"{', '.join(entry.name for entry in row)} differ only in seed"
+            notes.append(f"{seeds}, and share a row: mean ± standard deviation.")
         if (p := found["seeds_p_value"]) is not None:
-            mine, theirs = (
-                statistics.fmean(values(r, measure)) for r in (row, rows[0])
-            )
+            gap = fmean(values(row, measure)) - fmean(values(rows[0], measure))
             notes.append(
                 f"{row[0].name} against {rows[0][0].name}: the difference in "
-                f"{NAMES[measure]}, {mine - theirs:+.1f}, is "
+                f"{NAMES[measure]}, {gap:+.1f}, is "
                 f"{'beyond' if p < 0.05 else 'within'} the spread of their seeds "
                 f"(Welch's t-test, p = {p:.3f})."
             )
-    paragraphs = map(wrapped, notes + result["warnings"])
-    return "\n\n".join([str(Table(title, columns, cells)), *paragraphs])
+    return "\n\n".join([str(table), *map(wrapped, notes + result["warnings"])])
 
 
 def p_range(row: Row) -> str:
@@ -145,19 +132,17 @@ def p_range(row: Row) -> str:
     return " to ".join(dict.fromkeys(f"{max(p, 0.001):.3f}" for p in ends))
 
 
-def draw(rows: list[Row], split: str, measure: str) -> Figure:
+def draw(rows: list[Row], split: str, measure: str) -> plots.Figure:
     """A colour for each row. A system that has no curve is a level line."""
     from matplotlib.lines import Line2D
 
     figure = plots.new_figure(9, 3.7 + 0.22 * len(rows) / 2)
-    loss, score = figure.subplots(1, 2, sharex=True)
+    loss, score = charts.panels(figure, 2, sharex=True)
     keys, labels = [], []
     for i, row in enumerate(rows):
         first, colour = row[0], f"C{i % 10}"
         draw_curves(loss, row, "loss", color=colour, linewidth=1.2)
-        draw_curves(
-            score, row, f"val_{measure}", color=colour, marker="o", markersize=4
-        )
+        draw_curves(score, row, f"val_{measure}", color=colour, marker="o", ms=4)
         label = first.name + f" ({len(row)} seeds)" * (len(row) > 1)
         if not first.log:
             score.axhline(first.figures[measure], color=colour, linestyle="--")
@@ -166,11 +151,7 @@ def draw(rows: list[Row], split: str, measure: str) -> Figure:
         labels.append(label)
     loss.set(ylabel="training loss per token", xlim=(0, None), ylim=(0, None))
     score.set(ylabel=f"validation {NAMES[measure]} (greedy)", ylim=(0, None))
-    for panel in (loss, score):
-        panel.spines[["top", "right"]].set_visible(False)
-    legend = figure.legend(
-        keys, ["run"] * len(keys), loc="outside lower center", ncols=2, frameon=False
-    )
+    legend = charts.legend_below(figure, keys, ["run"] * len(keys))
     style = plots.as_typed("".join(labels))
     for text, label in zip(legend.get_texts(), labels, strict=True):
         text.set(text=label, **style)  # a legend would drop a name that begins with _

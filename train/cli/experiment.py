@@ -1,18 +1,36 @@
 """`tinyattn experiment`: run one of the scripts in experiments/, or list them."""
 
 import argparse
-import importlib
 import json
 import textwrap
-from typing import TYPE_CHECKING
 
 from ..command import add_shared
 from ..errors import InputError
-from ..experiments import NAMES
+from ..experiments import (
+    alignment,
+    bottleneck,
+    cost,
+    heads,
+    history,
+    induction,
+    length,
+    luong,
+    order,
+    path_length,
+    pronoun,
+    reversal,
+    scaling,
+    silence,
+    sonnets,
+    speedrun,
+)
+from ..experiments.kit import harness
 
-if TYPE_CHECKING:
-    from ..experiments.kit.harness import Experiment
-
+MODULES = (
+    *(bottleneck, reversal, alignment, luong, path_length, scaling, order, length),
+    *(heads, silence, cost, pronoun, induction, sonnets, history, speedrun),
+)
+SCRIPTS = {harness.name_of(script): script for script in MODULES}
 SWITCHES = ("--quick", "--json", "--help")  # every other flag is followed by a value
 
 ABOUT = "Measure a claim of the history."
@@ -24,29 +42,22 @@ def flags(parser: argparse.ArgumentParser) -> None:
     add("name", nargs="?", metavar="NAME", help="with none, they are listed")
 
 
-def load(name: str) -> "Experiment":
-    module = f"..experiments.{name.replace('-', '_')}"
-    experiment: Experiment = importlib.import_module(module, __package__).EXPERIMENT
-    return experiment
-
-
 def parse(argv: list[str]) -> argparse.Namespace | None:
     """If an experiment is named, it reads the flags, because it may have its own."""
     for i, (before, word) in enumerate(zip(["", *argv], argv, strict=False)):
         is_value = before[:2] == "--" and "=" not in before and before not in SWITCHES
-        if word in NAMES and not is_value:
+        if word in SCRIPTS and not is_value:
             rest = argv[:i] + argv[i + 1 :]
-            return load(word).parse(rest, prog=f"tinyattn experiment {word}")
+            return harness.parse(SCRIPTS[word], rest, f"tinyattn experiment {word}")
     return None
 
 
 def main(args: argparse.Namespace) -> None:
     """Only reached when `parse` has found no experiment."""
     if args.name is not None:
-        raise InputError(
-            f"There is no experiment {args.name!r}. Choose from {', '.join(NAMES)}."
-        )
-    questions = {name: load(name).question for name in NAMES}
+        names = ", ".join(SCRIPTS)
+        raise InputError(f"There is no experiment {args.name!r}. Choose from {names}.")
+    questions = {name: harness.question_of(script) for name, script in SCRIPTS.items()}
     if args.json:
         print(json.dumps([{"name": n, "question": q} for n, q in questions.items()]))
         return

@@ -1,16 +1,18 @@
-"""What a layer costs as the sentence grows (Vaswani et al. 2017, table 1, measured).
+"""How do time, memory and sequential steps grow with length for recurrent, additive,
+dot-product and local layers? Where does n² bite?
 
+This measures table 1 of Vaswani et al. (2017).
 Each layer turns n tokens into n outputs. A recurrent one takes n steps, each waiting
 for the last. Attention takes all n at once, but scores n² pairs, unless it is local.
 """
 
-import argparse
-import math
 import os
 import time
 import tracemalloc
 from collections.abc import Callable
-from typing import TypeAlias
+from itertools import product
+from timeit import timeit
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -18,8 +20,7 @@ import tinyattn as ta
 from tinyattn import Tensor, fused, nn, noise
 from tinyattn.autograd import Node, reverse_topological_order
 from tinyattn.nn.scores import Additive
-from tinyattn.train.experiments.kit.harness import Cell, Experiment, Result, Table
-from tinyattn.train.pictures.plots import Figure, new_figure
+from tinyattn.train.experiments.kit import Args, Report, charts, main
 from tinyattn.train.trainer.machine import working
 
 Curves: TypeAlias = dict[str, dict[int, float]]  # for each layer, a figure by length
@@ -27,12 +28,7 @@ Curves: TypeAlias = dict[str, dict[int, float]]  # for each layer, a figure by l
 BATCH, WIDTH, HEADS, WINDOW, REPEATS = 4, 128, 4, 3, 5
 LENGTHS = (8, 16, 32, 64, 128, 256, 512, 1024)
 LONGEST_ADDITIVE = 256  # its hidden layer has B × n × n × D numbers: 134 MB by then
-COLOURS = {
-    "recurrent": "#d55e00",
-    "additive": "#cc79a7",
-    "dot-product": "#0072b2",
-    "local": "#009e73",
-}
+COLOURS = ["#d55e00", "#cc79a7", "#0072b2", "#009e73"]
 # Other programs do not add to CPU time, but Windows counts it too coarsely.
 clock: Callable[[], float] = time.perf_counter if os.name == "nt" else time.process_time
 
@@ -40,9 +36,7 @@ clock: Callable[[], float] = time.perf_counter if os.name == "nt" else time.proc
 class Local(nn.MultiHeadAttention):
     """Luong's local-m for all queries at once: each gathers the keys around it."""
 
-    def forward(
-        self, query: Tensor, key: Tensor, value: Tensor, mask: object = None
-    ) -> tuple[Tensor, Tensor]:
+    def forward(self, query: Any, key: Any, value: Any, mask: Any = None) -> Any:
         n = query.shape[1]
         near = np.arange(n)[:, None] + np.arange(-WINDOW, WINDOW + 1)  # (S, W)
         inside = (near >= 0) & (near < n)
@@ -78,9 +72,7 @@ def forward_and_back(layer: nn.Module, x: Tensor) -> Tensor:
 
 
 def milliseconds(layer: nn.Module, x: Tensor) -> float:
-    started = clock()
-    forward_and_back(layer, x)
-    return (clock() - started) * 1000
+    return 1000 * timeit(lambda: forward_and_back(layer, x), timer=clock, number=1)
 
 
 def megabytes(layer: nn.Module, x: Tensor) -> float:
@@ -102,31 +94,30 @@ def longest_chain(y: Tensor) -> int:
     return max(depth.values())
 
 
-def measure(args: argparse.Namespace) -> Result:
+def measure(args: Args, report: Report) -> None:
     lengths, repeats = (LENGTHS[:3], 1) if args.quick else (LENGTHS, REPEATS)
     layers, random = make_layers(), np.random.default_rng(0)
-    times: Curves = {name: {} for name in layers}
-    memory: Curves = {name: {} for name in layers}
-    chains: Curves = {name: {} for name in layers}
-    cases = []
-    for n in lengths:
-        tokens = random.normal(size=(BATCH, n, WIDTH)).astype(np.float32)
-        names = [x for x in layers if x != "additive" or n <= LONGEST_ADDITIVE]
-        cases += [(name, n, Tensor(tokens, requires_grad=True)) for name in names]
-    with working(1), fused.enabled(True):
-        for name, n, x in cases:
-            chains[name][n] = longest_chain(forward_and_back(layers[name], x))
-            memory[name][n] = megabytes(layers[name], x)
-        for name, n, x in cases * repeats:  # interleaved, so a delay spoils one repeat
-            least = times[name].get(n, math.inf)
-            times[name][n] = min(least, milliseconds(layers[name], x))
+    tokens = {n: random.normal(size=(BATCH, n, WIDTH)).astype("f") for n in lengths}
 
-    found = {
-        "Time (ms)": times,
-        "Peak memory (MB)": memory,
-        "Sequential steps (ops in the longest chain)": chains,
-    }
-    notes = [
+    def curves(f: Callable[[nn.Module, Tensor], float]) -> Curves:
+        found: Curves = {name: {} for name in layers}
+        for n, name in product(lengths, layers):
+            if name != "additive" or n <= LONGEST_ADDITIVE:
+                found[name][n] = f(layers[name], Tensor(tokens[n], requires_grad=True))
+        return found
+
+    with working(1), fused.enabled(True):
+        chains = curves(lambda layer, x: longest_chain(forward_and_back(layer, x)))
+        memory = curves(megabytes)
+        tries = [curves(milliseconds) for _ in range(repeats)]  # one may be delayed
+    times = {k: {n: min(t[k][n] for t in tries) for n in memory[k]} for k in layers}
+
+    panels = report.panels(3, (10, 3.6))
+    show(report, panels[0], "Time (ms)", times)
+    show(report, panels[1], "Peak memory (MB)", memory)
+    show(report, panels[2], "Sequential steps (ops in the longest chain)", chains)
+    charts.legend_below(report.figure, panels[0].lines, layers, ncols=4)
+    report.note(
         f"Forwards and backwards on {BATCH} sentences of n tokens, at width {WIDTH}, "
         f"with the fused twins, on one core; the least of {repeats} times. Growth is "
         "the k of n^k over the last doubling of n; for time, it also feels the "
@@ -136,63 +127,35 @@ def measure(args: argparse.Namespace) -> Result:
         f"and additive is left out beyond {LONGEST_ADDITIVE} for its memory. In "
         "Bahdanau's and Luong's decoders, attention is inside the recurrent loop, and "
         "takes n steps too.",
-        *(overtaking(name, times, memory) for name in ("additive", "dot-product")),
-    ]
-    return Result([table(*both) for both in found.items()], draw(found), notes)
+    )
+    for name in ("additive", "dot-product"):
+        both = overtaking(name, "time", times), overtaking(name, "memory", memory)
+        report.note(f"Beside recurrent, {name} takes {', and '.join(both)}.")
 
 
-def overtaking(name: str, times: Curves, memory: Curves) -> str:
+def overtaking(name: str, what: str, curves: Curves) -> str:
     """From which length on that layer costs more than the recurrent one."""
-    parts = []
-    for what, curves in [("time", times), ("memory", memory)]:
-        mine, longest = curves[name], max(curves[name])
-        cheaper = max((n for n in mine if mine[n] <= curves["recurrent"][n]), default=0)
-        if cheaper == longest:
-            parts.append(f"no more {what} at n = {longest:,}")
-        else:
-            parts.append(
-                f"more {what} from n = {min(n for n in mine if n > cheaper):,}"
-            )
-    return f"Beside recurrent, {name} takes {', and '.join(parts)}."
+    mine = curves[name]
+    cheaper = max((n for n in mine if mine[n] <= curves["recurrent"][n]), default=0)
+    if cheaper == max(mine):
+        return f"no more {what} at n = {cheaper:,}"
+    return f"more {what} from n = {min(n for n in mine if n > cheaper):,}"
 
 
-def growth(curve: dict[int, float]) -> float:
-    longest = max(curve)
-    return math.log2(curve[longest] / curve[longest // 2])
+def show(report: Report, axes: Any, title: str, curves: Curves) -> None:
+    """One kind of cost, as a table and as a panel."""
+    lengths = list(curves["recurrent"])
+    columns: dict[str, Any] = {"n": [*lengths, "growth"]}
+    for name, colour, marker in zip(curves, COLOURS, "os.x", strict=True):
+        x, y = zip(*curves[name].items(), strict=True)
+        columns[name] = [*map(curves[name].get, lengths), np.log2(y[-1] / y[-2])]
+        axes.loglog(x, y, color=colour, marker=marker, fillstyle="none", label=name)
+    report.table(title, columns)
+    charts.log_x(axes, lengths, "length, n")
+    axes.yaxis.set_major_formatter("{x:,g}")
+    axes.set_title(title.partition(" (ops")[0])
+    axes.grid(axis="y", color="0.92")
 
-
-def table(title: str, curves: Curves) -> Table:
-    rows: list[list[Cell]] = [
-        [n, *(curve.get(n) for curve in curves.values())] for n in curves["recurrent"]
-    ]
-    rows.append(["growth", *map(growth, curves.values())])
-    return Table(title, ["n", *curves], rows)
-
-
-def draw(found: dict[str, Curves]) -> Figure:
-    figure = new_figure(10, 3.6)
-    panels = figure.subplots(1, 3)
-    for axes, (title, curves) in zip(panels, found.items(), strict=True):
-        for (name, curve), marker in zip(curves.items(), "os.x", strict=True):
-            style = {"color": COLOURS[name], "marker": marker, "fillstyle": "none"}
-            axes.loglog(list(curve), list(curve.values()), label=name, **style)
-        lengths = list(curves["recurrent"])
-        axes.set_xticks(lengths, map(str, lengths))
-        axes.yaxis.set_major_formatter("{x:,g}")
-        axes.minorticks_off()
-        axes.set(xlabel="length, n", title=title.partition(" (ops")[0])
-        axes.grid(axis="y", color="0.92")
-        axes.spines[["top", "right"]].set_visible(False)
-    keys = panels[0].get_legend_handles_labels()
-    figure.legend(*keys, loc="outside lower center", ncols=4, frameon=False)
-    return figure
-
-
-QUESTION = (
-    "How do time, memory and sequential steps grow with length for recurrent, "
-    "additive, dot-product and local layers? Where does n² bite?"
-)
-EXPERIMENT = Experiment("cost", QUESTION, measure)
 
 if __name__ == "__main__":
-    raise SystemExit(EXPERIMENT.main())
+    main()

@@ -1,40 +1,32 @@
-"""Every system, from rules to the Transformer, on one corpus with one budget.
+"""How well does each system translate, given one corpus and one budget?
 
-The runs are ordinary ones, kept in OUT/history/DATA-SRC-TGT/. A run whose plan is the
-one asked for is reused, or resumed if it is unfinished; no other is touched.
+The runs are ordinary ones, kept in OUT/history/DATA-SRC-TGT/. The name of each ends in
+a fingerprint of its data, settings, budget and code. So a later call reuses or resumes
+a run only if all of those are the same, and it touches no other run.
 
     tinyattn experiment history --data multi30k-tok --steps 2000
 """
 
-import argparse
-import hashlib
+import inspect
 import json
 import re
-import statistics
+from argparse import ArgumentParser
 from contextlib import suppress
-from dataclasses import replace
-from itertools import count, islice
+from hashlib import sha256
+from itertools import islice, pairwise
 from pathlib import Path
-from typing import Any, TypeAlias
+from statistics import fmean, stdev
+from typing import Any
 
+from tinyattn import nn, ops, optim
 from tinyattn.train import InputError, comparison, fit
-from tinyattn.train.command import add_shared
-from tinyattn.train.comparison import Entry, Row, conditions, typical, values
+from tinyattn.train.comparison import Entry, Row, values
 from tinyattn.train.console import say
 from tinyattn.train.data import Corpus, Pair, load_corpus, toy
-from tinyattn.train.experiments.kit import published
-from tinyattn.train.experiments.kit.harness import Cell, Experiment, Result, Table
-from tinyattn.train.fitting import with_settings, within
-from tinyattn.train.pictures import plots
-from tinyattn.train.pictures.plots import Figure
-from tinyattn.train.store import folders, storage
-from tinyattn.train.store.plan import Budget, Plan, choose_budget
+from tinyattn.train.experiments.kit import Args, Report, harness, main, published
 from tinyattn.train.systems.catalog import MODELS, kind_of
 from tinyattn.train.systems.rules import require_english_to_french
-from tinyattn.train.trainer.settings import settings_of
-from tinyattn.train.trainer.training import usual_batch_tokens
-
-Settings: TypeAlias = dict[str, Any]
+from tinyattn.train.trainer.settings import defaults, parse, settings_of
 
 SYSTEMS = {  # the idea, its date and its colour
     "rules": ("Written rules", "1970s", "#c4c4c4"),
@@ -47,242 +39,169 @@ SYSTEMS = {  # the idea, its date and its colour
     "transformer": ("Attention alone", "2017", "#009e73"),
     "t5": ("Pretrained on other data", "2020", "#cc79a7"),
 }
-STEPS = 2000
+SEEDS, STEPS = 1, 2000
 # The toy must take five minutes in all, so everything about it is made smaller.
 TOY_STEPS, TOY_BATCH, TOY_PAIRS = 500, 512, 5000
-TOY: Settings = {"width": 64, "hidden": 96, "ffn": 128, "dropout": 0, "lr": 0.01}
+TOY: dict[str, Any] = {"width": 64, "hidden": 96, "ffn": 128, "dropout": 0, "lr": 0.01}
 TOY |= {"warmup": 100, "validations": 5, "tokenizer": "word", "tune_on": 0, "beam": 5}
-QUICK: Settings = {"width": 8, "hidden": 8, "ffn": 8, "heads": 1, "layers": 1}
+QUICK: dict[str, Any] = {"width": 8, "hidden": 8, "ffn": 8, "heads": 1, "layers": 1}
 QUICK |= {"tokenizer": "word", "tune_on": 0}
 
 
-def flags(parser: argparse.ArgumentParser) -> None:
-    add = add_shared(parser, "--data --langs --encoding")
-    about = f"for each neural model (default: {STEPS}, or {TOY_STEPS} on the toy),"
-    add("--steps", type=int, metavar="N", help=about)
-    add("--minutes", type=float, metavar="N", help="or so much time for each")
-    add("--batch-tokens", type=int, metavar="N", help="target tokens in a batch")
+def flags(parser: ArgumentParser) -> None:
+    harness.add_budget(parser, f"{STEPS} steps, or {TOY_STEPS} on the toy")
+    parser.add_argument("--batch-tokens", type=int, metavar="N", help="target tokens")
     published.add_flag(parser)
 
 
-def measure(args: argparse.Namespace) -> Result:
-    data = Plan("", data=args.data or ["toy"], langs=args.langs, encoding=args.encoding)
-    if args.quick and not (args.data or args.langs):  # the whole toy takes seconds
-        pairs = [(x.english, x.french) for x in islice(toy.generate(seed=0), 500)]
-        corpus = Corpus("toy", ("en", "fr"), pairs, [], [])
-    else:
-        corpus = load_corpus(data.data, data.langs, data.encoding)
-    title = f"{corpus.title}, {' to '.join(corpus.langs)}"
-    name = re.sub(r"[^\w-]+", "-", "-".join([corpus.name, *corpus.langs]))
+def measure(args: Args, report: Report) -> None:
+    is_toy = args.data in (None, ["toy"])
+    whole, corpus, settings = setting_up(args, is_toy)
+    name = re.sub(r"[^\w-]+", "-", "-".join([whole.name, *whole.langs]))
     home = args.out / f"history{'-quick' * args.quick}" / name
-    shared, settings = shared_plan(args, data, corpus)
-    if args.quick:
-        short = sorted(corpus.train[:500], key=lambda pair: len(pair[0]))[:100]
-        part = short[2::3], short[::12], short[1::12]
-        shared, corpus = on_a_part(shared, corpus, *part)
-    elif data.data == ["toy"]:
-        part = corpus.train[:TOY_PAIRS], corpus.val[:200], corpus.test
-        shared, corpus = on_a_part(shared, corpus, *part)
-    shared = shared.with_fingerprint(corpus)
-
-    systems = [name for name in SYSTEMS if name != "t5"]
-    notes: list[str] = []
-    real = published.translator(args, corpus.langs, notes, usual=data.data != ["toy"])
+    systems = settings_by_system(settings)
     try:
         require_english_to_french(*corpus.langs)
+        if is_toy:
+            report.note("rules has the very dictionary that the toy is generated from.")
     except InputError:
-        systems.remove("rules")
-        notes.append("rules is left out: it is written for English to French only.")
-    if data.data == ["toy"] and "rules" in systems:
-        notes.append("rules has the very dictionary that the toy is generated from.")
-    plans = make_plans(systems, shared, settings, args.seeds)
-    places = [folder_for(plan, home) for plan in plans]  # said before any work begins
-    entries = [
-        tested(trained(plan, folder, corpus), corpus.test)
-        for plan, folder in zip(plans, places, strict=True)
-    ]
-    if real:
-        entries.append(Entry.of_published(real))
-        entries[-1].translate(corpus.test)
-        entries[-1].score(corpus.test)
-    rows = comparison.in_rows(entries)
+        del systems["rules"]
+        report.note("rules is left out: it is written for English to French only.")
+    wanted = args.published or not is_toy
+    t5 = published.translator(args, report, corpus.langs) if wanted else None
 
-    budget = f"{shared.budget} at {shared.batch_tokens:,} target tokens a batch"
-    if settings:
-        listed = " ".join(f"{key}={value}" for key, value in settings.items())
-        notes.append(
+    rows: list[Row] = []
+    for system, own in reversed(systems.items()):  # so a bad budget is refused at once
+        seeds = range(args.seeds) if issubclass(MODELS[system], nn.Module) else [None]
+        folders = [trained(args, home, corpus, system, own, seed) for seed in seeds]
+        rows.insert(0, [tested(folder, corpus.test) for folder in folders])
+    title, plan = f"{whole.title}, {' to '.join(whole.langs)}", rows[-1][0].plan
+    budget = f"{plan.budget} at {plan.batch_tokens:,} target tokens a batch"
+    if t5:
+        rows.append([Entry(t5.name, t5)])
+        rows[-1][0].test(corpus.test)
+
+    sizes = f"{len(corpus.train):,} pairs to train on, {len(corpus.test):,} to test"
+    heading = f"{title}: {sizes}. Each neural model has {budget}."
+    show(report, heading, rows, corpus.test)
+    if listed := " ".join(f"{key}={value}" for key, value in settings.items()):
+        report.note(
             f"Settings, for each system that has them: {listed}. What suits one system "
             "may hold another back, above all on a small budget."
         )
-    notes += [
-        f"BLEU is {entries[0].figures['signature']}. p compares it with the row above, "
-        "between the first seeds, by approximate randomisation. It allows for the "
-        "choice of test sentences, and not for the luck of a seed.",
-        *comparison.cautions(entries),
-        *side_by_side(rows, corpus.test),
-        f"Runs: {home}",
-    ]
-    heading = (
-        f"{title}: {len(corpus.train):,} pairs to train on, {len(corpus.test):,} to "
-        f"test. Each neural model has {budget}."
-    )
-    return Result([table(heading, rows, corpus.test)], draw(rows, title, budget), notes)
+    report.note(f"Runs: {home}")
+    draw(report, rows, title, budget)
 
 
-def shared_plan(
-    args: argparse.Namespace, data: Plan, corpus: Corpus
-) -> tuple[Plan, Settings]:
-    """The budget that every neural model gets, and the settings that differ."""
-    steps, settings = STEPS, {}
-    batch = usual_batch_tokens(len(corpus.train))
+def setting_up(args: Args, is_toy: bool) -> tuple[Corpus, Corpus, dict[str, Any]]:
+    """The corpus, the part of it to use, and the settings. It completes `args` too."""
+    if args.quick and not (args.data or args.langs):  # the whole toy takes seconds
+        pairs = [(x.english, x.french) for x in islice(toy.generate(seed=0), 500)]
+        whole = Corpus("toy", ("en", "fr"), pairs, [], [])
+    else:
+        whole = load_corpus(args.data or ["toy"], args.langs, args.encoding)
+    if args.steps is None and args.minutes is None:
+        args.steps = 2 if args.quick else TOY_STEPS if is_toy else STEPS
+    if not (args.quick or is_toy):
+        return whole, whole, args.set
+    train, val, test = whole.train[:TOY_PAIRS], whole.val[:200], whole.test
     if args.quick:
-        steps, batch, settings = 2, TOY_BATCH, QUICK
-    elif data.data == ["toy"]:
-        steps, batch, settings = TOY_STEPS, TOY_BATCH, TOY
-    budget = choose_budget(steps=args.steps, minutes=args.minutes)
-    batch = within("--batch-tokens", args.batch_tokens, 1, 1_000_000) or batch
-    budget = budget or Budget("steps", steps)
-    return replace(data, budget=budget, batch_tokens=batch), settings | args.set
+        short = sorted(train[:500], key=lambda pair: len(pair[0]))[:100]
+        train, val, test = short[2::3], short[::12], short[1::12]
+    part = load_corpus({"train": train, "val": val, "test": test}, whole.langs)
+    args.data, args.langs, args.encoding = part, whole.langs, None
+    args.batch_tokens = TOY_BATCH if args.batch_tokens is None else args.batch_tokens
+    return whole, part, (QUICK if args.quick else TOY) | args.set
 
 
-def on_a_part(plan: Plan, corpus: Corpus, *splits: list[Pair]) -> tuple[Plan, Corpus]:
-    """These pairs as a corpus of their own, of which each run keeps a copy."""
-    part = dict(zip(("train", "val", "test"), splits, strict=True))
-    plan = replace(plan, data=[], langs=list(corpus.langs), encoding=None)
-    return plan, load_corpus(part, corpus.langs)
+def settings_by_system(given: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """Every setting of each system. One that is given goes to all that have it."""
+    found = {}
+    for name in filter(lambda name: name != "t5", SYSTEMS):
+        known = settings_of(MODELS[name]) | kind_of(MODELS[name], {}).recipe
+        own = {key: value for key, value in given.items() if key in known}
+        found[name] = defaults(known) | parse(own, known)
+    if unused := set(given).difference(*found.values()):
+        fix = "`tinyattn train --model NAME --help` lists those of each."
+        raise InputError(f"No system has the setting {min(unused)!r}. {fix}")
+    return found
 
 
-def make_plans(
-    systems: list[str], shared: Plan, settings: Settings, seeds: int
-) -> list[Plan]:
-    """A plan for each run. A setting goes to every system that has it."""
-    plans, unused = [], set(settings)
-    for name in systems:
-        cls = MODELS[name]
-        known = settings_of(cls) | kind_of(cls, {}).recipe
-        unused -= known.keys()
-        own = {key: value for key, value in settings.items() if key in known}
-        plan, _ = with_settings(replace(shared, model=name), cls, own)
-        if plan.recipe:
-            plans += [replace(plan, seed=seed) for seed in range(seeds)]
-        else:
-            plans.append(replace(plan, budget=Budget("steps", 0), batch_tokens=0))
-    if unused:
-        raise InputError(
-            f"No system has the setting {min(unused)!r}. "
-            "`tinyattn train --model NAME --help` lists those of each."
-        )
-    return plans
+def trained(
+    args: Args, home: Path, corpus: Corpus, system: str, settings: Any, seed: int | None
+) -> Path:
+    """The folder of a finished run. Only a neural system has a seed and a budget."""
+    name, how = system, {"settings": settings}
+    if seed is not None:
+        name = f"{system}-seed{seed}"
+        how |= {"seed": seed, "batch_tokens": args.batch_tokens}
+        how |= {"steps": args.steps, "minutes": args.minutes}
+    made_of = json.dumps([corpus.hashes(), how, source_code(system)], sort_keys=True)
+    out = home / f"{name}-{sha256(made_of.encode()).hexdigest()[:8]}"
+    if not ((out / "model.safetensors").exists() and Entry.read(out).finished):
+        say(f"\n{out.name}:")
+        how |= {"langs": args.langs, "encoding": args.encoding, "resume": out.exists()}
+        fit(system, args.data, out=out, evaluate=False, **how)
+    return out
 
 
-def folder_for(plan: Plan, home: Path) -> Path:
-    """The folder that holds this very plan, or else the first that is free."""
-    name = f"{plan.model}-seed{plan.seed}" if plan.recipe else plan.model
-    wanted = conditions(plan)
-    for file in sorted(home.glob(f"{name}*/{storage.PLAN}")):
-        found = conditions(Plan.read(file.parent))
-        if found == wanted:
-            say(f"{file.parent} has this plan, so it is used.")
-            return file.parent
-        keys = [key for key in wanted | found if wanted.get(key) != found.get(key)]
-        if "seed" not in keys:
-            say(
-                f"{file.parent} is left alone, because it differs in {', '.join(keys)}."
-            )
-    for number in count(1):
-        folder = home / (name if number == 1 else f"{name}-{number}")
-        if not (folders.has_work(folder) or (folder / storage.PLAN).exists()):
-            break
-    say(f"{folder} will be trained.")
-    return folder
+def source_code(system: str) -> list[str]:
+    """The system's own file, and those that the systems share."""
+    own = inspect.getfile(MODELS[system])
+    others = {inspect.getfile(cls) for cls in MODELS.values()} - {own}
+    folders = [Path(x).parent for x in (own, nn.__file__, ops.__file__, optim.__file__)]
+    files = [file for folder in folders for file in sorted(folder.glob("*.py"))]
+    return [file.read_text("utf-8") for file in files if str(file) not in others]
 
 
-def trained(plan: Plan, folder: Path, corpus: Corpus) -> Entry:
-    if not ((folder / storage.MODEL).exists() and Entry.read(folder).finished):
-        say(f"\n{folder.name}:")
-        resume = (folder / storage.PLAN).exists()
-        stepping: dict[str, Any] = {}
-        if plan.recipe:
-            stepping = {"seed": plan.seed, "batch_tokens": plan.batch_tokens}
-            stepping[plan.budget.unit] = plan.budget.amount
-        fit(
-            plan.model,
-            plan.data or corpus,
-            langs=plan.langs,
-            encoding=plan.encoding,
-            out=folder,
-            settings={} if resume else plan.settings | plan.recipe,
-            resume=resume,
-            evaluate=False,
-            **stepping,
-        )
-    return replace(Entry.read(folder), name=folder.name)
-
-
-def tested(entry: Entry, test: list[Pair]) -> Entry:
-    """With its translations, which are kept beside the run until the model changes."""
-    folder = entry.run.path
-    cache = folder.with_name(f"{folder.name}.test.json")
-    model = hashlib.sha256(entry.run.file.read_bytes()).hexdigest()
+def tested(folder: Path, test: list[Pair]) -> Entry:
+    """Its translations are kept beside the run, in a file that is never replaced."""
+    entry, file = Entry.read(folder), folder.with_suffix(".test.json")
+    entry.name = folder.name
+    model = sha256((folder / "model.safetensors").read_bytes()).hexdigest()
     with suppress(OSError, ValueError, KeyError, TypeError):  # then they are made again
-        kept = json.loads(cache.read_bytes())
+        kept = json.loads(file.read_bytes())
         if kept["model"] == model and len(kept["outputs"]) == len(test):
             entry.outputs = kept["outputs"]
-    if not entry.outputs:
-        entry.translate(test)
-        kept = {"model": model, "outputs": entry.outputs}
-        storage.write(cache, json.dumps(kept).encode())
-    entry.score(test)
+    entry.test(test)
+    with suppress(FileExistsError), file.open("x", encoding="utf-8") as new:
+        json.dump({"model": model, "outputs": entry.outputs}, new)
     say(f"{entry.name}: test BLEU {entry.figures['bleu']:.1f}")
     return entry
 
 
-def table(heading: str, rows: list[Row], test: list[Pair]) -> Table:
-    cells: list[list[Cell]] = []
-    for above, row in zip([None, *rows], rows, strict=False):
-        name = row[0].plan.model
-        idea, date, _ = SYSTEMS[name]
-        keys = "parameters", "target_tokens", "train_seconds"
-        costs = [typical(row, key) for key in keys]
-        scores = values(row, "bleu"), values(row, "chrf")
-        p = comparison.p_value(above[0], row[0], test) if above else None
-        name = name if row[0].has_data else row[0].name.rpartition("/")[2]
-        cells.append([name, f"{idea} ({date})", *costs, *scores, p])
-    columns = ["System", "Idea", "Parameters", "Tokens seen", "Seconds"]
-    return Table(heading, [*columns, "BLEU", "chrF", "p"], cells, [".1f"] * 7 + [".3f"])
-
-
-def side_by_side(rows: list[Row], test: list[Pair]) -> list[str]:
-    """Three sentences, chosen by their length alone, whatever their translations."""
+def show(report: Report, title: str, rows: list[Row], test: list[Pair]) -> None:
+    firsts = [row[0] for row in rows]
+    names = [e.plan.model if e.has_data else e.name.rpartition("/")[2] for e in firsts]
+    ideas = ["{} ({})".format(*SYSTEMS[entry.plan.model]) for entry in firsts]
+    found = comparison.columns(rows, without=("Steps", "Exact"))
+    p = [None, *(comparison.p_value(a, b, test) for a, b in pairwise(firsts))]
+    columns = {"System": names, "Idea": ideas, **found, "p": p}
+    report.table(title, columns, [".1f"] * 7 + [".3f"])
+    report.rank("BLEU", dict(zip(names, found["BLEU"], strict=True)))
+    report.note(
+        f"BLEU is {firsts[0].figures['signature']}. p compares it with the row above, "
+        "between the first seeds, by approximate randomisation. It allows for the "
+        "choice of test sentences, and not for the luck of a seed.",
+        *comparison.cautions([entry for row in rows for entry in row]),
+    )
     by_length = sorted(range(len(test)), key=lambda i: len(test[i][0]))
-    samples = []
-    for percentile in (10, 50, 90):
+    for percentile in (10, 50, 90):  # by length alone, whatever the translations
         i = by_length[len(test) * percentile // 100]
         texts = {"source": test[i][0], "reference": test[i][1]}
-        texts |= {row[0].plan.model: row[0].outputs[i] for row in rows}
-        lines = [f"    {name:13}{text}" for name, text in texts.items()]
-        about = f"The test sentence at the {percentile}th percentile of length:\n"
-        samples.append("\n".join([about, *lines]))
-    return samples
+        about = f"The test sentence at the {percentile}th percentile of length:"
+        report.sample(texts | {e.plan.model: e.outputs[i] for e in firsts}, about)
 
 
-def draw(rows: list[Row], title: str, budget: str) -> Figure:
-    figure = plots.new_figure(9.6, 3.9)
-    figure.suptitle(title, **plots.as_typed(title))
-    bars, curves = figure.subplots(1, 2)
-    labels = []
-    for y, row in enumerate(rows):
+def draw(report: Report, rows: list[Row], title: str, budget: str) -> None:
+    bars, curves = report.panels(2, (9.6, 3.9), title)
+    for row in rows:
         name, bleu = row[0].plan.model, values(row, "bleu")
         _, date, colour = SYSTEMS[name]
-        labels.append(f"{name}, {date}")
-        mean = statistics.fmean(bleu)
-        spread = statistics.stdev(bleu) if len(bleu) > 1 else None
-        bar = bars.barh(y, mean, 0.7, xerr=spread, color=colour)
-        bars.bar_label(bar, [f"{mean:.1f}"], padding=3)
-        for seed, entry in enumerate(row):
-            style = {"color": colour, "label": None if seed else name}
-            comparison.draw_curves(curves, [entry], "val_bleu", marker=".", **style)
-    bars.set_yticks(range(len(rows)), labels)
+        spread = stdev(bleu) if len(bleu) > 1 else None
+        bar = bars.barh(f"{name}, {date}", fmean(bleu), 0.7, xerr=spread, color=colour)
+        bars.bar_label(bar, [f"{fmean(bleu):.1f}"], padding=3)
+        comparison.draw_curves(curves, row, "val_bleu", name, marker=".", color=colour)
     bars.tick_params(axis="y", length=0)
     bars.invert_yaxis()
     bars.margins(x=0.1)
@@ -291,13 +210,7 @@ def draw(rows: list[Row], title: str, budget: str) -> Figure:
     curves.set(ylabel="validation BLEU (greedy)", xlim=(0, None), ylim=(0, None))
     curves.set_title(budget, fontsize="medium")
     curves.legend(frameon=False, fontsize="small")
-    for panel in (bars, curves):
-        panel.spines[["top", "right"]].set_visible(False)
-    return figure
 
-
-QUESTION = "How well does each system translate, given one corpus and one budget?"
-EXPERIMENT = Experiment("history", QUESTION, measure, flags, seeds=1)
 
 if __name__ == "__main__":
-    raise SystemExit(EXPERIMENT.main())
+    main()

@@ -1,22 +1,21 @@
-"""How much gradient reaches a token N steps back.
+"""How much gradient reaches a token N steps back through an RNN, an LSTM and
+attention?
 
 A recurrent layer's gradient passes through N steps, and is multiplied at each. An LSTM
 multiplies it mostly by its forget gate. Attention reaches every token in one step.
 Nothing is trained here: this is the gradient that learning has to start from.
 """
 
-import argparse
 from collections.abc import Callable
 
 import numpy as np
 
 import tinyattn as ta
 from tinyattn import Tensor, nn, noise
-from tinyattn.train.experiments.kit.harness import Experiment, Result, Table
-from tinyattn.train.pictures.plots import Figure, new_figure
+from tinyattn.train.experiments.kit import Args, Report, charts, main
 
 WIDTH, BATCH, FARTHEST, DRAWS = 64, 8, 100, 10
-DISTANCES = (0, 1, 2, 5, 10, 20, 50, 100)
+DISTANCES = [0, 1, 2, 5, 10, 20, 50, FARTHEST]
 
 
 def rnn(gain: float) -> nn.Module:
@@ -51,8 +50,7 @@ def reach(layer: nn.Module, tokens: np.ndarray, direction: np.ndarray) -> np.nda
     """‖∂(direction · last output) / ∂token‖ as (B, S), the nearest token first."""
     x = Tensor(tokens, requires_grad=True)
     (dx,) = ta.grad(last_output(layer, x), [x], direction)
-    norms: np.ndarray = np.linalg.norm(dx.numpy(), axis=-1)
-    return norms[:, ::-1]
+    return np.array(np.linalg.norm(dx.numpy(), axis=-1)[:, ::-1])
 
 
 def sample(make: Callable[[], nn.Module], seed: int) -> np.ndarray:
@@ -67,46 +65,32 @@ def sample(make: Callable[[], nn.Module], seed: int) -> np.ndarray:
     return reach(layer, tokens, direction / np.linalg.norm(direction, axis=1)[:, None])
 
 
-def measure(args: argparse.Namespace) -> Result:
+def measure(args: Args, report: Report) -> None:
     draws = 1 if args.quick else DRAWS
-    norms = {
-        name: np.concatenate([sample(make, seed) for seed in range(draws)])
-        for name, (make, _, _) in LAYERS.items()
-    }
-    rows = [[n, *(np.median(x[:, n]) for x in norms.values())] for n in DISTANCES]
+    [axes] = report.panels(1, (7, 4.2))
+    steps, medians = range(FARTHEST + 1), {}
+    for name, (make, colour, line) in LAYERS.items():
+        norms = np.concatenate([sample(make, seed) for seed in range(draws)]).T
+        medians[name] = np.median(norms[DISTANCES], axis=1)
+        charts.median(axes, steps, norms, 10, color=colour, ls=line, label=name)
+    axes.set(yscale="log", xlim=(0, FARTHEST), xlabel="steps back, N")
+    axes.set_ylabel("size of the gradient (median, 10% to 90%)")
+    axes.set_title("The gradient that reaches a token, before any training")
+    axes.legend(frameon=False, loc="lower left")
+
     title = "Size of the gradient at the token N steps before the output (median)"
-    notes = [
+    report.table(title, {"N": DISTANCES, **medians}, ".1e")
+    change = {name: abs(np.log10(x[-1] / x[1])) for name, x in medians.items()}
+    report.rank(f"change from 1 to {FARTHEST} steps, in powers of 10,", change, min)
+    report.note(
         f"Untrained layers of width {WIDTH} read {FARTHEST + 1} random tokens. Sets "
         f"of weights: {draws}, with {BATCH} sequences each. A gradient of length 1 "
         "enters at the last output.",
         "U × 6 multiplies the recurrent weights by 6. Forget bias 3 holds the forget "
         "gate near 0.95, where it otherwise starts near 0.5. Attention has one head, "
         "which shares its weight among all the tokens; the last is also the query.",
-    ]
-    return Result([Table(title, ["N", *norms], rows, ".1e")], draw(norms), notes)
+    )
 
-
-def draw(norms: dict[str, np.ndarray]) -> Figure:
-    figure = new_figure(7, 4.2)
-    axes = figure.subplots()
-    steps = np.arange(FARTHEST + 1)
-    for name, (_, colour, line) in LAYERS.items():
-        low, median, high = np.percentile(norms[name], [10, 50, 90], axis=0)
-        axes.plot(steps, median, line, color=colour, label=name)
-        axes.fill_between(steps, low, high, color=colour, alpha=0.15, linewidth=0)
-    axes.set(yscale="log", xlim=(0, FARTHEST), xlabel="steps back, N")
-    axes.set_ylabel("size of the gradient (median, 10% to 90%)")
-    axes.set_title("The gradient that reaches a token, before any training")
-    axes.legend(frameon=False, loc="lower left")
-    axes.spines[["top", "right"]].set_visible(False)
-    return figure
-
-
-QUESTION = (
-    "How much gradient reaches a token N steps back through an RNN, an LSTM and "
-    "attention?"
-)
-EXPERIMENT = Experiment("path-length", QUESTION, measure)
 
 if __name__ == "__main__":
-    raise SystemExit(EXPERIMENT.main())
+    main()

@@ -1,65 +1,55 @@
-"""The same LSTM reading its source forwards and backwards (Sutskever et al., 3.3).
+"""Does reversing the source help the LSTM translator?
 
+The same LSTM reads its source forwards and backwards (Sutskever et al., section 3.3).
 Reversal leaves the mean distance from a word to its translation as it was. It brings
 the first words close and sends the last ones far, so the loss is also shown by place.
 """
 
-import argparse
 from statistics import fmean
 
-import numpy as np
+from numpy import array_split
 
 from tinyattn.models.sutskever import Sutskever
-from tinyattn.train.experiments.kit import charts, sentences, trials
-from tinyattn.train.experiments.kit.harness import Cell, Experiment, Result, Table
-from tinyattn.train.pictures.plots import new_figure
+from tinyattn.train.experiments.kit import Args, Report, charts, main, sentences
+from tinyattn.train.experiments.kit.trials import Trial, Variant, train_all
 
 VARIANTS = {
-    "forwards": trials.Variant(Sutskever, {"reverse": False}),
-    "reversed": trials.Variant(Sutskever, {"reverse": True}),
+    "forwards": Variant(Sutskever, {"reverse": False}),
+    "reversed": Variant(Sutskever, {"reverse": True}),
 }
-USUAL = {"steps": 1600, "hidden": 128, "layers": 1}
-LONGEST = 12
+SEEDS = 3
 THIRDS = ["first", "middle", "last"]
 
 
-def measure(args: argparse.Namespace) -> Result:
-    size, pairs = (10, 100) if args.quick else (500, 20_000)
-    test = sentences.held_out(size, 4, LONGEST)
-    train = sentences.training_set(pairs, LONGEST, without=test)
-    trained = trials.train_all(VARIANTS, train, args, **USUAL)
+def measure(args: Args, report: Report) -> None:
+    train, test = sentences.split(args.quick, tests=500, longest=12)
+    trained = train_all(args, report, VARIANTS, train, steps=1600, hidden=128, layers=1)
+    perplexity = trained.each(Trial.perplexity, test)
+    bleu = trained.each(Trial.bleu, test)
+    thirds = [trained.each(loss_in_third, test, third) for third in range(3)]
 
-    figure = new_figure(8.4, 3.4)
-    left, right = figure.subplots(1, 2)
-    rows: list[list[Cell]] = []
-    colours = [charts.ORANGE, charts.BLUE]
-    for (name, seeds), colour in zip(trained.items(), colours, strict=True):
-        thirds = np.array([by_third(t.surprise(test)) for t in seeds]).T  # (3, seeds)
-        perplexity = [t.perplexity(test) for t in seeds]
-        rows.append([name, perplexity, [t.bleu(test) for t in seeds], *thirds.tolist()])
-        charts.learning(left, [t.losses for t in seeds], color=colour, label=name)
-        charts.curve(right, range(3), thirds, marker="o", color=colour)
+    n = len(test)
+    title = f"On {n} unseen sentences, with the loss per word in each third of them"
+    columns = {"Source": list(trained), "Perplexity": perplexity, "BLEU": bleu}
+    columns |= {f"Loss, {part}": thirds[i] for i, part in enumerate(THIRDS)}
+    report.table(title, columns, ["", ".2f", ".1f", ".2f", ".2f", ".2f"])
+    report.rank("BLEU", bleu)
+
+    title = "An LSTM translator with a fixed vector (synthetic corpus)"
+    left, right = report.panels(2, (8.4, 3.4), title)
+    for name, colour in [("forwards", charts.ORANGE), ("reversed", charts.BLUE)]:
+        losses = [trial.losses for trial in trained[name]]
+        charts.learning(left, losses, color=colour, label=name)
+        charts.curve(right, THIRDS, [x[name] for x in thirds], marker="o", color=colour)
     left.legend(title="source read", frameon=False)
-    right.set_xticks(range(3), THIRDS)
     right.set(xlabel="third of the translation", ylabel="test loss per word")
     right.set_ylim(bottom=0)
-    figure.suptitle("An LSTM translator with a fixed vector (synthetic corpus)")
-
-    title = f"On {size} unseen sentences, with the loss per word in each third of them"
-    columns = ["Source", "Perplexity", "BLEU", *(f"Loss, {part}" for part in THIRDS)]
-    table = Table(title, columns, rows, ["", ".2f", ".1f", ".2f", ".2f", ".2f"])
-    return Result([table], figure, [trials.describe(trained, train)])
 
 
-def by_third(losses: list[np.ndarray]) -> list[float]:
-    """The mean loss per word in the first, middle and last third of the sentences."""
-    parts = zip(*(np.array_split(row, 3) for row in losses), strict=True)
-    return [fmean(np.concatenate(part)) for part in parts]
+def loss_in_third(trial: Trial, test: list[sentences.Sentence], third: int) -> float:
+    """The mean loss per word in the first, middle or last third of the sentences."""
+    return fmean(x for row in trial.surprise(test) for x in array_split(row, 3)[third])
 
-
-EXPERIMENT = Experiment(
-    "reversal", "Does reversing the source help the LSTM translator?", measure, seeds=3
-)
 
 if __name__ == "__main__":
-    raise SystemExit(EXPERIMENT.main())
+    main()

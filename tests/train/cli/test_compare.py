@@ -26,6 +26,7 @@ from tinyattn.train.data import load_corpus
 from tinyattn.train.data.significance import seeds_p_value
 from tinyattn.train.pictures import plots
 from tinyattn.train.store.plan import Budget
+from tinyattn.train.trainer import checks
 
 
 @pytest.fixture(scope="module")
@@ -49,6 +50,7 @@ def here(runs, tmp_path, monkeypatch):
     for name, run in runs.items():
         shutil.copytree(run.path, tmp_path / name)
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(checks, "twins_agree", lambda model: False)  # which is slow
     monkeypatch.setattr(compare, "draw", mock.Mock())
     monkeypatch.setattr(plots, "save", mock.Mock())
 
@@ -62,7 +64,7 @@ def entries(*names):
 
 
 def test_the_figures_are_those_that_training_reported(runs, here, capsys):
-    result = compared(capsys, *runs)
+    result = compared(capsys, "a", "smt", "b", "short", "rules")
     found = {run["run"]: run for row in result["rows"] for run in row["runs"]}
     assert found.keys() == runs.keys()
     for name, run in runs.items():
@@ -71,18 +73,15 @@ def test_the_figures_are_those_that_training_reported(runs, here, capsys):
         seconds = pytest.approx(run.summary["train_seconds"], abs=0.006)
         assert found[name]["train_seconds"] == seconds
 
-
-def test_seeds_share_a_row_with_their_mean_and_spread(runs, here, capsys):
-    rows = compared(capsys, "a", "smt", "b", "short")["rows"]
+    rows = result["rows"]  # seeds share one, with their mean and their spread
     names = [[run["run"] for run in row["runs"]] for row in rows]
-    assert names == [["a", "b"], ["smt"], ["short"]]
+    assert names == [["a", "b"], ["smt"], ["short"], ["rules"]]
     a, b = runs["a"].summary["bleu"], runs["b"].summary["bleu"]
     assert a != b
     assert rows[0]["bleu"] == pytest.approx((a + b) / 2)
     assert rows[0]["bleu_std"] == pytest.approx(abs(a - b) / 2**0.5)
     assert rows[1]["bleu_std"] is None
-    table = command(capsys, "compare", "a", "b")[0]
-    assert f"{(a + b) / 2:.1f} ± {statistics.stdev([a, b]):.1f}" in table
+    assert result["warnings"][0].startswith("Unequal budgets: 25 steps")
 
 
 def test_p_is_the_share_of_all_swaps_that_leave_such_a_gap(runs, here, capsys):
@@ -144,16 +143,10 @@ def test_a_run_given_twice_is_no_second_seed_and_no_difference(here, capsys):
     assert result["warnings"] == []
 
 
-def test_unequal_budgets_are_flagged(here, capsys):
-    assert "Unequal" not in command(capsys, "compare", "a", "b", "smt")[0]
-    (warning,) = compared(capsys, "a", "short")["warnings"]
-    assert warning.startswith("Unequal budgets: 25 steps") and "2 steps" in warning
-
-
 @pytest.mark.parametrize(
     ("change", "said"),
     [
-        ({"batch_tokens": 128}, "Unequal budgets"),
+        ({"batch_tokens": 128}, "Unequal budgets: 25 steps at 64 tokens a batch for a"),
         ({"budget": Budget("steps", 26)}, "b is unfinished, at step 25 of 26 steps"),
         ({"init": "elsewhere"}, "b began from another run"),
         ({"hashes": {"train": "other"}}, "Different training pairs"),
@@ -166,11 +159,31 @@ def test_what_is_unfair_is_said_and_gets_a_row_of_its_own(here, change, said):
     assert comparison.in_rows([a, b]) == [[a], [b]]
 
 
+def test_runs_with_schedules_that_may_differ_share_no_row(here):
+    small = {"steps": 1, "settings": {"width": 8, "hidden": 8, "tokenizer": "word"}}
+    with no_frills():
+        fit("cho", PAIRS, out="x", schedule=lambda *_: 1, seed=0, **small)
+        fit("cho", PAIRS, out="y", schedule=lambda *_: 0, seed=1, **small)
+    assert len(comparison.in_rows(entries("x", "y"))) == 2
+
+
+def test_every_run_is_scored_as_the_baseline_is(runs, here, capsys):
+    """One run learned tokenised text, but BLEU must split words alike for both."""
+    spaced = [tuple(side.lower().replace(".", " .") for side in pair) for pair in PAIRS]
+    other = fit("word-smt", spaced, out="other", settings={"tune_on": 0})
+    data = write_pairs(Path("few.tsv"), PAIRS[:5])
+    result = compared(capsys, "rules", "other", "--data", data)
+    sources, references = zip(*PAIRS[:5], strict=True)
+    expected = sacrebleu.corpus_bleu(other.translate(sources), [references]).score
+    assert result["rows"][1]["bleu"] == pytest.approx(expected, abs=0.01)
+    assert other.evaluate(data)["signature"] != result["signature"]
+
+
 def test_equal_minutes_that_bought_unequal_tokens_are_flagged(here):
     both = entries("a", "short")
     for entry in both:
         entry.plan = replace(entry.plan, budget=Budget("minutes", 1e-6))
-    assert "unequal training" in comparison.cautions(both)[0]
+    assert "unequal training" in next(comparison.cautions(both))
 
 
 def test_an_extended_run_counts_all_its_training(here):
@@ -248,6 +261,9 @@ def test_rows_of_seeds_are_compared_with_their_spread(runs, here, capsys):
         with mock.patch.object(compare, "seeds_p_value", return_value=p):
             said = " ".join(command(capsys, "compare", *names[:4])[0].split())
         assert f"is {verdict} the spread of their seeds" in said
+    assert (
+        f"{statistics.fmean(scores[0]):.1f} ± {statistics.stdev(scores[0]):.1f}" in said
+    )
 
 
 def test_only_our_own_picture_is_replaced(runs, tmp_path, capsys, monkeypatch):

@@ -1,29 +1,27 @@
-"""Every experiment runs, its flags act, and its measures match hand-worked values."""
+"""The harness and its flags, the training of variants, and their measures."""
 
 import argparse
 import json
 import math
+import sys
+import textwrap
+from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
 
+from support.runs import command, in_new_process
 from tinyattn import nn
 from tinyattn.models.cho import Cho
 from tinyattn.models.classic.lexicon import NOUNS
 from tinyattn.models.transformer import Transformer
 from tinyattn.train import cli
 from tinyattn.train.data.batches import arrays
-from tinyattn.train.experiments import (
-    NAMES,
-    alignment,
-    order,
-    pronoun,
-    reversal,
-    silence,
-)
-from tinyattn.train.experiments.kit import riddles, sentences, trials
-from tinyattn.train.experiments.kit.harness import Table, plain
+from tinyattn.train.experiments import alignment, order, pronoun, reversal
+from tinyattn.train.experiments.kit import Report, harness, riddles, sentences, trials
 from tinyattn.train.experiments.kit.sentences import Sentence
+from tinyattn.train.experiments.kit.silencing import silenced
 from tinyattn.train.trainer import machine
 
 NOUN = {noun.english: noun for noun in NOUNS}
@@ -42,7 +40,7 @@ def experiment(tmp_path, capsys):
 
 def train(variants=CHO, corpus=CORPUS, seeds=1, quick=True, **changes):
     args = argparse.Namespace(quick=quick, seeds=seeds, set=changes)
-    return trials.train_all(variants, corpus, args)
+    return trials.train_all(args, Report(), variants, corpus)
 
 
 def sentence(english, french, links=()):
@@ -52,16 +50,36 @@ def sentence(english, french, links=()):
 # The command.
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_each_prints_a_question_a_table_and_a_figure(name, experiment, tmp_path):
-    status, out, err = experiment(name, "--quick")
-    assert status == 0, err
-    figure = tmp_path / f"{name}-quick.png"
-    assert "?" in out.split("\n\n")[0]
-    assert "\n|--" in out
-    assert "these numbers mean nothing" in out
-    assert out.endswith(f"Figure: {figure}\n")
-    assert figure.read_bytes().startswith(b"\x89PNG")
+def test_the_example_script_runs_wherever_it_is_saved(tmp_path):
+    example = harness.__doc__.partition("saved:\n")[2].partition("\nThe docstring")[0]
+    (script := tmp_path / "dot_size.py").write_text(textwrap.dedent(example), "utf-8")
+    flags = "--quick", "--size", "3", "--out", tmp_path
+    done = in_new_process([sys.executable, script, *flags])
+    out = done.stdout.decode().replace("\r", "")
+    question, _, table, note, figure = out.split("\n\n")
+    assert question == "How large is a dot product?"
+    assert table.splitlines()[-1].split()[1] == "3"
+    assert "these numbers mean nothing" in note
+    assert figure == f"Figure: {tmp_path / 'dot-size-quick.png'}\n"
+    assert (tmp_path / "dot-size-quick.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_list_has_a_question_for_each_script(capsys):
+    listed = json.loads(command(capsys, "experiment", "--json")[0])
+    files = Path(order.__file__).parent.glob("[a-z]*.py")
+    assert {x["name"] for x in listed} == {f.stem.replace("_", "-") for f in files}
+    assert all(x["question"].endswith("?") for x in listed)
+
+
+def test_a_users_files_are_never_replaced(experiment, tmp_path):
+    mine = [tmp_path / "sonnets-quick.png", tmp_path / "silence-quick" / "data.json"]
+    mine[1].parent.mkdir()
+    for file in mine:
+        file.write_text("mine", "utf-8")
+    for _ in range(2):  # the second time, it replaces its own picture
+        assert experiment("sonnets", "--quick")[1].endswith("sonnets-quick-2.png\n")
+    assert experiment("silence", "--quick")[0] == 2
+    assert [file.read_text("utf-8") for file in mine] == ["mine", "mine"]
 
 
 @pytest.mark.parametrize(
@@ -70,17 +88,15 @@ def test_each_prints_a_question_a_table_and_a_figure(name, experiment, tmp_path)
         ("reversal", ["--seeds", "0"], "1 or more"),
         ("reversal", ["--set", "steps"], "KEY=VALUE"),
         ("reversal", ["--set", "steps=0"], "a whole number, 1 or more"),
-        ("reversal", ["--set", "optimizer=lion"], "one of adam, muon, sgd"),
         (
             "reversal",
             ["--set", "heads=2"],
             "no setting 'heads'. --set can change steps",
         ),
         ("reversal", ["--set", "reverse=false"], "compares values of 'reverse'"),
-        ("reversal", ["--set", "label_smoothing=1"], "below 1"),
         ("reversal", ["--set", "lr=1e9", "warmup=0"], "diverged"),
         ("heads", ["--set", "width=6"], "heads"),
-        ("luong", ["--set", "hidden=7"], "even number"),
+        ("speedrun", ["--set", "lr=0.1"], "compares values of 'lr'"),
         ("bottlenek", [], "Choose from bottleneck"),
     ],
 )
@@ -101,20 +117,28 @@ def test_a_folder_that_cannot_be_made_is_refused_before_training(tmp_path, capsy
     assert "Training" not in err
 
 
-def test_seeds_and_settings_reach_the_table(experiment):
-    flags = "--quick", "--json", "--seeds", "2", "--set", "width=4", "steps=2"
-    result = json.loads(experiment("heads", *flags)[1])
-    one_head, four_heads, deep, _ = result["tables"][0]["rows"]
-    assert one_head[1] == four_heads[1] < deep[1]  # parameters
-    assert len(set(one_head[2])) == 2  # a perplexity for each seed
-    assert " width=4 " in result["notes"][0]
-    assert " steps=2 " in result["notes"][0]
+@pytest.mark.parametrize(
+    ("found", "best", "said"),
+    [
+        ({"a": [1, 3], "b": [5, 5]}, max, 'highest x is 5.0, for "b".'),
+        ({"a": [1, 3], "b": [5, 5]}, min, 'lowest x is 2.0, for "a".'),
+        ({"a": [1, 4], "b": [5, 5]}, max, 'too close to be ranked against "a".'),
+        ({"a": 2, "b": 1, "c": 2}, max, 'too close to be ranked against "c".'),
+    ],
+)
+def test_a_winner_must_lead_by_twice_the_spread_of_the_seeds(found, best, said):
+    report = Report()
+    report.rank("x", found, best)
+    assert report.notes[0].endswith(said)
 
 
-def test_a_table_shows_the_mean_and_the_sample_deviation():
-    table = Table("T", ["a", "b", "c", "d"], [[[1.0, 2.0, 6.0], [2.0], 1200, None]])
-    assert str(table).splitlines()[-1] == "| 3.0 ± 2.6 | 2.0 | 1,200 |   |"
-    assert plain([np.float32(1.5), math.nan]) == [1.5, None]
+def test_a_table_has_every_seed_in_json_and_their_mean_and_deviation_in_text():
+    report = Report()
+    report.table("T", {"a": [[1.0, 2.0, 6.0]], "b": [np.float32(2)], "c": [math.nan]})
+    assert "3.0 ± 2.6" in str(report.tables[0])
+    assert json.dumps(report.as_json()["tables"][0]["rows"]) == (
+        "[[[1.0, 2.0, 6.0], 2.0, null]]"
+    )
 
 
 # Training.
@@ -134,6 +158,7 @@ def test_the_rate_changes_every_loss_but_the_first():
     assert same == [True, False, False]
 
 
+@pytest.mark.slow
 def test_processes_train_the_same_models_as_one_core_does(monkeypatch, capsys):
     here = train(seeds=2)["cho"]
     monkeypatch.setattr(machine, "cores", lambda: 2)
@@ -210,21 +235,21 @@ def test_ibm_links_point_from_english_to_french():
 
 def test_loss_by_third_weighs_every_word_alike():
     losses = [np.array([1.0, 2, 3]), np.array([4.0, 4, 5, 5, 9, 9])]
-    assert reversal.by_third(losses) == [3, 4, 7]
+    trial = mock.Mock(surprise=lambda test: losses)
+    assert [reversal.loss_in_third(trial, [], i) for i in range(3)] == [3, 4, 7]
 
 
-def test_only_a_transformer_without_positions_is_blind_to_order():
-    pairs = [("cat", "dog"), ("owl", "hen"), ("cow", "elephant")]
-    one_way = [order.saw(NOUN[a], NOUN[b]) for a, b in pairs]
-    other_way = [order.saw(NOUN[b], NOUN[a]) for a, b in pairs]
-    assert " ".join(other_way[2].french) == "l' éléphant a vu la vache ."
-    settings = {"steps": "100", "width": "32", "ffn": "32", "layers": "1"}
-    variants = {name: order.VARIANTS[name] for name in ("no positions", "sinusoidal")}
-    [blind], [placed] = train(variants, one_way + other_way, **settings).values()
-    assert order.change_on_shuffling(blind, one_way[0]) < 1e-5
-    assert order.change_on_shuffling(placed, one_way[0]) > 0.1
-    assert order.who_saw_whom(blind, one_way, other_way) == 50
-    assert order.who_saw_whom(placed, one_way, other_way) == 100
+def test_who_saw_whom_sets_each_translation_against_its_opposites():
+    cow, elephant = NOUN["cow"], NOUN["elephant"]
+    asked = [order.saw(elephant, cow), order.saw(cow, elephant)]
+    assert " ".join(asked[0].french) == "l' éléphant a vu la vache ."
+
+    def score(is_wrong):
+        trial = mock.Mock(surprise=lambda test: np.array(list(map(is_wrong, test))))
+        return order.who_saw_whom(trial, asked)
+
+    assert score(lambda s: s not in asked) == 100
+    assert score(lambda s: s.french[0] == "la") == 50
 
 
 def test_the_riddles_test_nouns_that_are_known_but_never_met():
@@ -243,7 +268,10 @@ def test_no_shortcut_beats_chance_on_the_riddles():
     _, unseen = riddles.riddles(1, 1)
     cells = []
     for r in unseen:
-        english, answer = r.sentence.english, r.sentence.french[r.place]
+        english, answer = (
+            r.sentence.english,
+            r.sentence.french[riddles.place_of(r.sentence)],
+        )
         assert answer == ("elle" if r.meant.feminine else "il")
         assert r.meant.feminine != r.other.feminine
         is_first = english.index(r.meant.english) < english.index(r.other.english)
@@ -254,11 +282,11 @@ def test_no_shortcut_beats_chance_on_the_riddles():
 def test_the_pronoun_is_judged_by_the_likelier_of_the_two():
     class PrefersElle:
         def surprise(self, asked):
-            return [np.array([w != "elle" for w in s.french], float) for s in asked]
+            return [[w != "elle" for w in [*s.french, "</s>"]] for s in asked]
 
     _, unseen = riddles.riddles(1, 1)
     feminine = ["elle" in r.sentence.french for r in unseen]
-    assert pronoun.right(PrefersElle(), unseen) == feminine
+    assert pronoun.right(PrefersElle(), unseen).tolist() == feminine
 
 
 def test_weight_on_a_noun_is_read_at_its_own_place(monkeypatch):
@@ -289,8 +317,8 @@ def test_a_silenced_head_is_one_whose_output_columns_are_zero():
     model = Transformer(9, width=8, heads=4, layers=2, ffn=8).eval()
     batch = arrays([([4, 5], [6, 7, 8])])
     whole = model.loss(*batch).item()
-    heads = [silence.Head("cross", 1, 2), silence.Head("cross", 1, 0)]
-    with silence.silenced(model, heads):
+    heads = [("cross", 1, 2), ("cross", 1, 0)]
+    with silenced(model, heads):
         found = model.loss(*batch).item()
     model.decoder.blocks[1].cross_attention.output.weight.data[:, [0, 1, 4, 5]] = 0
     assert found == pytest.approx(model.loss(*batch).item(), rel=1e-6) != whole

@@ -2,6 +2,8 @@
 
 import json
 import math
+import re
+from pathlib import Path
 from unittest import mock
 
 import numpy as np
@@ -11,7 +13,6 @@ from support import real_data
 from support.runs import (
     PAIRS,
     as_flags,
-    assert_same_run,
     command,
     no_frills,
     refusal,
@@ -19,19 +20,15 @@ from support.runs import (
 )
 from tinyattn import Tensor, fused, nn, noise
 from tinyattn.nn.scores import Dot
-from tinyattn.train import load
-from tinyattn.train.comparison import Entry
+from tinyattn.train import Run, fit, load
 from tinyattn.train.experiments import cost, history, path_length, scaling, sonnets
-from tinyattn.train.experiments.kit import harness
-from tinyattn.train.trainer import loop
+from tinyattn.train.trainer import checks
 
 
 @pytest.fixture
 def result(capsys, tmp_path, monkeypatch):
-    """An experiment's JSON. Its figure is not drawn."""
-    monkeypatch.setattr(harness, "save", mock.Mock())
-    for module in (scaling, sonnets, history):
-        monkeypatch.setattr(module, "draw", mock.Mock())
+    """An experiment's JSON. Its figure is not saved."""
+    monkeypatch.setattr(checks, "twins_agree", lambda model: False)
 
     def run(*words):
         with no_frills():
@@ -83,17 +80,9 @@ def test_the_forget_bias_is_what_keeps_an_lstms_memory():
 def test_the_gradient_through_two_keys_is_the_one_worked_by_hand():
     """Weights 3/4 and 1/4, so dw = (1, 0) gives (3/16, -3/16)."""
     q, k = np.array([[[1.0]]]), np.array([[[math.log(3)], [0]]])
-    found = scaling.observe(Dot(), q, k, np.array([[5.0, 0]]))
-    np.testing.assert_allclose(found.weights, [[0.75, 0.25]])
-    np.testing.assert_allclose(found.gradient, [3 / 16 * 2**0.5])
-
-
-def test_scores_spread_as_the_root_of_d_unless_they_are_scaled(result, monkeypatch):
-    monkeypatch.setattr(scaling, "DRAWS", 300)
-    plain, scaled = (table["rows"] for table in result("scaling")["tables"])
-    for (d, spread, *_), (_, level, *_) in zip(plain, scaled, strict=True):
-        assert spread == pytest.approx(d**0.5, rel=0.1)
-        assert level == pytest.approx(spread / d**0.5)
+    _, weights, gradient = scaling.observe(Dot(), q, k, np.array([[5.0, 0]]))
+    np.testing.assert_allclose(weights, [[0.75, 0.25]])
+    np.testing.assert_allclose(gradient, [3 / 16 * 2**0.5])
 
 
 # cost
@@ -113,27 +102,15 @@ def test_local_attention_is_full_attention_under_a_band_mask():
     np.testing.assert_allclose(found.numpy(), expected.numpy(), atol=1e-6)
 
 
-def test_only_the_recurrent_chain_grows_with_the_length():
+def test_the_longest_chain_leaves_out_ops_that_need_not_wait():
     x = Tensor(1.0, requires_grad=True)
     assert cost.longest_chain((x * x * x) * (x * x)) == 3  # of four products
-    for name, layer in cost.make_layers().items():
-        with fused.enabled(True):
-            ys = [cost.forward_and_back(layer, tokens(n)) for n in (4, 9)]
-        short, long = map(cost.longest_chain, ys)
-        assert long - short == (5 if name == "recurrent" else 0)
 
 
 def test_the_memory_found_is_a_few_copies_of_the_hidden_layer():
     hidden = cost.BATCH * 64 * 64 * cost.WIDTH * 4 / 1e6
     found = cost.megabytes(cost.make_layers()["additive"], tokens(64))
     assert hidden < found < 10 * hidden
-
-
-def test_growth_and_overtaking_are_read_from_the_numbers():
-    curves = {"recurrent": {1: 0.5, 2: 4, 4: 8, 8: 16}, "x": {1: 1, 2: 4, 4: 16, 8: 64}}
-    assert [cost.growth(curve) for curve in curves.values()] == [1, 2]
-    said = cost.overtaking("x", curves, curves | {"x": {1: 1, 2: 1}})
-    assert "more time from n = 4, and no more memory at n = 2" in said
 
 
 # sonnets
@@ -160,7 +137,7 @@ def test_apostrophes_join_and_other_punctuation_parts():
 
 
 def test_other_words_keep_their_places_in_the_window():
-    counts = sonnets.count_neighbours(list("axxbxxxaa"), ["a", "b"], ["a", "b"])
+    counts = sonnets.count_neighbours(list("axxbxxxaa"), ["a", "b"], 2)
     assert counts.tolist() == [[2, 1], [1, 0]]
 
 
@@ -188,6 +165,10 @@ def test_a_phrase_with_nothing_to_attend_to_is_refused(capsys, tmp_path):
 SMALL = {"width": 8, "hidden": 8, "tokenizer": "word"}
 
 
+def runs_of(system, out):
+    return sorted(x.parent for x in out.glob(f"history/*/{system}-*/run.json"))
+
+
 @pytest.fixture
 def flags(tmp_path, monkeypatch):
     """For three of the systems, one of each kind."""
@@ -202,56 +183,67 @@ def flags(tmp_path, monkeypatch):
 def test_history_scores_its_runs_and_repeats_no_work(result, flags, tmp_path):
     first = result(*flags, "--steps", 3, "--seeds", 2)
     rows = {row[0]: row for row in first["tables"][0]["rows"]}
-    home = tmp_path / "history" / "pairs-tsv-en-fr"
-    folders = {"rules": ["rules"], "word-smt": ["word-smt"]}
-    for name, runs in (folders | {"cho": ["cho-seed0", "cho-seed1"]}).items():
-        found = [load(home / run).evaluate() for run in runs]
+    for name in rows:
+        found = [load(run).evaluate() for run in runs_of(name, tmp_path)]
         assert rows[name][5:7] == [[x[key] for x in found] for key in ("bleu", "chrf")]
     sample = next(note for note in first["notes"] if "50th" in note)
-    texts = dict(line.split(maxsplit=1) for line in sample.splitlines()[2:])
+    texts = dict(re.split(": +", line) for line in sample.splitlines()[1:])
     assert (texts["source"], texts["reference"]) in PAIRS
-    assert [texts["word-smt"]] == load(home / "word-smt").translate([texts["source"]])
+    [smt] = runs_of("word-smt", tmp_path)
+    assert [texts["word-smt"]] == load(smt).translate([texts["source"]])
 
     with (
         mock.patch.object(history, "fit", side_effect=AssertionError),
-        mock.patch.object(Entry, "translate", side_effect=AssertionError),
+        mock.patch.object(Run, "outputs", side_effect=AssertionError),
     ):
         assert result(*flags, "--steps", 3, "--seeds", 2) == first
 
 
-def test_history_resumes_a_run_and_leaves_another_plans_alone(
+def test_history_resumes_a_run_and_leaves_other_runs_alone(
     result, flags, tmp_path, capsys
 ):
-    home, step = tmp_path / "history" / "pairs-tsv-en-fr", loop.Loop.step
+    def stop(progress):
+        if progress.step == 2:
+            progress.stop()
 
-    def interrupted(self, batch, spent):
-        if self.done.steps == 2:
-            self.save()
-            raise KeyboardInterrupt
-        step(self, batch, spent)
+    def stopping(system, *args, **options):
+        return fit(system, *args, **options, callback=stop if system == "cho" else None)
 
+    with mock.patch.object(history, "fit", stopping):
+        assert "is unfinished" in str(result(*flags, "--steps", 4)["notes"])
+    [run] = runs_of("cho", tmp_path)
+    assert "is unfinished" not in str(result(*flags, "--steps", 4)["notes"])
+    result(*flags, "--steps", 2)
+    assert len(runs_of("cho", tmp_path)) == 2 and len(runs_of("rules", tmp_path)) == 1
     with no_frills():
-        with mock.patch.object(loop.Loop, "step", interrupted):
-            words = "experiment", *flags, "--steps", 4, "--out", tmp_path
-            command(capsys, *words, status=130)
         words = "train", "--model", "cho", *flags[1:5], *as_flags(SMALL), "--no-eval"
         command(capsys, *words, "--steps", 4, "--out", tmp_path / "unbroken")
-        command(capsys, *words, "--steps", 1, "--out", home / "cho-seed0-3")
-    with mock.patch.object(loop.Loop, "step", autospec=True, side_effect=step) as steps:
-        result(*flags, "--steps", 4)
-        result(*flags, "--steps", 1)  # which `train` has done already
-        assert steps.call_count == 2
-    result(*flags, "--steps", 2)
-    assert Entry.read(home / "cho-seed0-2").figures["steps"] == 2
-    assert_same_run(home / "cho-seed0", tmp_path / "unbroken")
+    resumed, unbroken = (load(x).history[-1] for x in (run, tmp_path / "unbroken"))
+    assert resumed | {"seconds": 0} == unbroken | {"seconds": 0}
 
 
-def test_kept_translations_go_when_damaged_or_of_another_model(result, flags, tmp_path):
+@pytest.mark.parametrize(("edited", "runs"), [("cho.py", 2), ("luong.py", 1)])
+def test_history_trains_again_only_a_system_whose_code_was_edited(
+    result, flags, tmp_path, edited, runs
+):
+    def read_text(path, *args, real=Path.read_text, **options):
+        return real(path, *args, **options) + "# new" * (path.name == edited)
+
+    result(*flags, "--steps", 1)
+    with mock.patch.object(Path, "read_text", read_text):
+        result(*flags, "--steps", 1)
+    assert len(runs_of("cho", tmp_path)) == runs
+
+
+def test_other_translations_beside_a_run_are_not_used_or_replaced(
+    result, flags, tmp_path
+):
     first = result(*flags, "--steps", 1)
-    home = tmp_path / "history" / "pairs-tsv-en-fr"
-    (home / "word-smt.test.json").write_bytes((home / "rules.test.json").read_bytes())
-    (home / "cho-seed0.test.json").write_text('{"mod', "utf-8")
+    cho, rules, smt = sorted(tmp_path.glob("history/*/*.test.json"))
+    smt.write_bytes(rules.read_bytes())
+    cho.write_text("My notes", "utf-8")
     assert result(*flags, "--steps", 1) == first
+    assert (cho.read_bytes(), smt.read_bytes()) == (b"My notes", rules.read_bytes())
 
 
 def test_history_says_why_rules_are_missing_for_other_languages(result, flags):
@@ -260,7 +252,7 @@ def test_history_says_why_rules_are_missing_for_other_languages(result, flags):
     assert "English to French only" in found["notes"][0]
 
 
-@pytest.mark.parametrize("bad", ["colour=red", "dropout=much"])
+@pytest.mark.parametrize("bad", ["colour=red", "dropout=much", "--steps=0"])
 def test_history_refuses_a_bad_setting_before_it_trains(flags, tmp_path, capsys, bad):
     said = refusal(capsys, "experiment", *flags, bad, "--out", tmp_path)
     assert bad.partition("=")[0] in said and not (tmp_path / "history").exists()

@@ -1,6 +1,8 @@
 """The experiments that use a published model, here a tiny one with random weights."""
 
 import argparse
+import re
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -11,7 +13,9 @@ from tinyattn import Tensor, nn
 from tinyattn.models import Translator
 from tinyattn.train import InputError, load
 from tinyattn.train.experiments import induction
-from tinyattn.train.experiments.kit import published, real_pronoun
+from tinyattn.train.experiments.kit import Report, published, real_pronoun, riddles
+from tinyattn.train.experiments.pronoun import SHOWN
+from tinyattn.train.pictures import plots
 
 
 class Copier(Translator):
@@ -56,17 +60,25 @@ def test_a_words_weight_is_that_of_all_its_tokens(tmp_path):
     )
 
 
-def test_pronoun_reports_on_the_published_model(tmp_path, capsys):
-    flags = "--quick", "--out", tmp_path, "--published", publish(tmp_path / "t5", "t5")
-    out, _ = command(capsys, "experiment", "pronoun", *flags)
-    assert "| the object " in out and f"| {tmp_path / 't5'} " in out
+def test_pronoun_reports_on_the_published_model(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(riddles, "HELD_OUT", 2)
+    monkeypatch.setattr(real_pronoun, "SEARCHED", 4)
+    name = publish(tmp_path / "t5", "t5")
+    flags = "--quick", "--out", tmp_path, "--published", name
+    with mock.patch.object(plots, "save") as save:
+        out, _ = command(capsys, "experiment", "pronoun", *flags)
+    assert "| the object " in out and f"| {name} " in out
+    layer, head = re.search(r"layer\s(\d+),\shead\s(\d+)", out).groups()
+    weights = real_pronoun.from_it(load(name, langs=("en", "fr")), SHOWN[0].english)
+    bars = save.call_args.args[0].subfigs[1].axes[0].patches
+    assert [b.get_height() for b in bars] == [*weights[int(layer) - 1, int(head) - 1]]
 
 
 def test_only_a_model_that_was_asked_for_by_name_must_be_there(monkeypatch, tmp_path):
     monkeypatch.setattr(published, "USUAL", str(tmp_path / "absent"))
-    args, notes = argparse.Namespace(published=None, quick=False), []
-    assert published.translator(args, ("en", "fr"), notes) is None
-    assert "is left out" in notes[0]
+    args, report = argparse.Namespace(published=None, quick=False), Report()
+    assert published.translator(args, report, ("en", "fr")) is None
+    assert "is left out" in report.notes[0]
     args.published = published.USUAL
     with pytest.raises(InputError):
-        published.translator(args, ("en", "fr"), notes)
+        published.translator(args, report, ("en", "fr"))

@@ -1,150 +1,113 @@
-"""What every experiment shares: its flags, and how its result is shown.
+"""What every experiment shares: its flags, and how its report is shown.
 
 An experiment is a script like this one, which runs wherever it is saved:
 
+    '''How large is a dot product?'''
+
     import numpy as np
-    from tinyattn.train.experiments.kit.harness import Experiment, Result, Table
-    from tinyattn.train.pictures.plots import new_figure
+    from tinyattn.train.experiments.kit import main
 
     def flags(parser):
         parser.add_argument("--size", type=int, default=64)
 
-    def measure(args):
+    def measure(args, report):
         draws = 10 if args.quick else 10_000
         q, k = np.random.default_rng(0).normal(size=(2, draws, args.size))
         scores = (q * k).sum(axis=1)
-        table = Table("Random vectors", ["d", "std"], [[args.size, scores.std()]])
-        figure = new_figure(4, 3)
-        figure.subplots().hist(scores)
-        return Result([table], figure)
-
-    EXPERIMENT = Experiment("dots", "How large is a dot product?", measure, flags)
+        report.table("Random vectors", {"d": [args.size], "std": [scores.std()]})
+        [axes] = report.panels(1, size=(4, 3))
+        axes.hist(scores)
 
     if __name__ == "__main__":
-        raise SystemExit(EXPERIMENT.main())
+        main()
 
-Those that train a model for each of several seeds also use trials.py.
+The docstring's first paragraph is the question, and the file's name is the figure's.
+`measure` gets args.quick, args.out (a folder), and what `flags` adds, if there is one.
+
+A script that trains (see trials.py) also sets SEEDS, its usual number of seeds. It then
+gets args.seeds too, and args.set, a dictionary of the texts given with --set.
 """
 
-import argparse
 import json
-import math
+import sys
 import tempfile
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from ...command import SHARED, add_shared, run_command
 from ...errors import InputError
-from ...pictures.plots import Figure, free_name, save
-from ...pictures.table import Cell as Cell
-from ...pictures.table import Table as Table
+from ...pictures import plots
 from ...pictures.table import wrapped
 from ...trainer.settings import pairs_of
+from .report import Report
+
+Args: TypeAlias = Namespace
 
 QUICK = "--quick only shows that the script runs: these numbers mean nothing."
 SPREAD = "Mean ± standard deviation over {} seeds."
+ONE_SEED = "With one seed, a difference may be luck. Confirm it with --seeds 3."
 
 
-def plain(cell: Cell) -> Any:
-    """For JSON, which knows neither NumPy's numbers nor NaN."""
-    if isinstance(cell, list):
-        return [plain(value) for value in cell]
-    if isinstance(cell, str | int | None):
-        return cell
-    return float(cell) if math.isfinite(cell) else None
+def main() -> None:
+    """Run the script that Python was started with, and end as the command would."""
+    sys.exit(run_command(partial(parse, sys.modules["__main__"]), None))
 
 
-@dataclass
-class Result:
-    """The notes say what was done, or show samples. They draw no conclusion."""
-
-    tables: Sequence[Table]
-    figure: Figure
-    notes: Sequence[str] = ()
+def name_of(script: Any) -> str:
+    return Path(script.__file__).stem.replace("_", "-")
 
 
-@dataclass
-class Experiment:
-    """`measure(args)` gets args.quick, args.out (a folder) and what `flags` adds.
-
-    One that trains gives its usual number of `seeds`. It then gets args.seeds too,
-    and args.set, a dictionary of the texts given with --set.
-    """
-
-    name: str
-    question: str
-    measure: Callable[[argparse.Namespace], Result]
-    flags: Callable[[argparse.ArgumentParser], object] | None = None
-    seeds: int = 0
-
-    def main(self, argv: Sequence[str] | None = None) -> int:
-        """Run as a script, and end as the command would."""
-        return run_command(self.parse, argv)
-
-    def parse(self, argv: list[str], prog: str | None = None) -> argparse.Namespace:
-        parser = argparse.ArgumentParser(
-            prog, description=self.question.replace("%", "%%"), allow_abbrev=False
-        )
-        add_shared(parser, "--out --quick --json")
-        if self.seeds:
-            about = f"train each model so many times (default: {self.seeds})"
-            parser.add_argument("--seeds", type=int, metavar="N", help=about)
-            about = "change a setting of the models or of their training"
-            parser.add_argument("--set", **SHARED["--set"]).help = about
-        if self.flags:
-            self.flags(parser)
-        parser.set_defaults(main=self.run)
-        args = parser.parse_args(argv)
-        if self.seeds:
-            args.set = pairs_of(args.set)
-            if args.seeds is None:
-                args.seeds = 1 if args.quick else self.seeds
-            if args.seeds < 1:
-                raise InputError(f"--seeds is {args.seeds}; it must be 1 or more.")
-        return args
-
-    def run(self, args: argparse.Namespace) -> None:
-        make_folder(args.out)  # before the work, not after it
-        result = self.measure(args)
-        path = free_name(args.out / f"{self.name}{'-quick' * args.quick}.png")
-        save(result.figure, path)
-        if args.json:
-            print(json.dumps(self.as_json(result, path, args.quick)))
-            return
-        notes = list(result.notes)
-        if self.seeds and args.seeds > 1:
-            notes.append(SPREAD.format(args.seeds))
-        if args.quick:
-            notes.append(QUICK)
-        parts = [wrapped(self.question), *result.tables, *map(wrapped, notes)]
-        print(*parts, f"Figure: {path}", sep="\n\n")
-
-    def as_json(self, result: Result, figure: Path, quick: bool) -> dict[str, Any]:
-        tables = [
-            {
-                "title": table.title,
-                "columns": list(table.columns),
-                "rows": [[plain(cell) for cell in row] for row in table.rows],
-            }
-            for table in result.tables
-        ]
-        return {
-            "name": self.name,
-            "question": self.question,
-            "quick": quick,
-            "tables": tables,
-            "notes": [*result.notes, *[QUICK] * quick],
-            "figure": str(figure),
-        }
+def question_of(script: Any) -> str:
+    return " ".join((script.__doc__ or "").split("\n\n")[0].split())
 
 
-def make_folder(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
+def parse(script: Any, argv: list[str], prog: str | None = None) -> Args:
+    about = question_of(script).replace("%", "%%")
+    parser = ArgumentParser(prog, description=about, allow_abbrev=False)
+    add = add_shared(parser, "--out --quick --json")
+    if seeds := getattr(script, "SEEDS", 0):
+        about = f"train each model so many times (default: {seeds})"
+        add("--seeds", type=int, metavar="N", help=about)
+        about = "change a setting of the models or of their training"
+        add("--set", **SHARED["--set"] | {"help": about})
+    if hasattr(script, "flags"):
+        script.flags(parser)
+    args = parser.parse_args(argv, Namespace(main=partial(run, script)))
+    if seeds:
+        args.set = pairs_of(args.set)
+        if args.seeds is None:
+            args.seeds = 1 if args.quick else seeds
+        if args.seeds < 1:
+            raise InputError(f"--seeds is {args.seeds}; it must be 1 or more.")
+    return args
+
+
+def add_budget(parser: ArgumentParser, default: str) -> None:
+    """The flags of an experiment that calls `fit` on data of the user's choice."""
+    add = add_shared(parser, "--data --langs --encoding")
+    add("--steps", type=int, metavar="N", help=f"for each model (default: {default}),")
+    add("--minutes", type=float, metavar="N", help="or so much time for each")
+
+
+def run(script: Any, args: Args) -> None:
+    try:  # before the work, not after it
+        args.out.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=args.out).close()
     except OSError as error:
-        raise InputError(
-            f"Cannot write in {folder}: {error.strerror}. Give --out another folder."
-        ) from None
+        cause = f"Cannot write in {args.out}: {error.strerror}."
+        raise InputError(f"{cause} Give --out another folder.") from None
+    name, question, report = name_of(script), question_of(script), Report()
+    script.measure(args, report)
+    if "seeds" in args and not args.json:  # which has the value of each seed
+        report.note(SPREAD.format(args.seeds) if args.seeds > 1 else ONE_SEED)
+    report.note(*[QUICK] * args.quick)
+    path = plots.free_name(args.out / f"{name}{'-quick' * args.quick}.png")
+    plots.save(report.figure, path)
+    if args.json:
+        head = {"name": name, "question": question, "quick": args.quick}
+        print(json.dumps(head | report.as_json() | {"figure": str(path)}))
+    else:
+        parts = wrapped(question), *report.tables, *map(wrapped, report.notes)
+        print(*parts, f"Figure: {path}", sep="\n\n")

@@ -10,8 +10,8 @@ from tinyattn.models import search
 from ...console import say
 from ...data import join_words
 from ...data.tokenizers import capitalize
-from ...systems.pretrained import TextToTextRun
-from .harness import Cell, Table
+from . import charts
+from .report import Report
 from .riddles import Riddle
 
 SEARCHED = 100  # riddles on which the head is chosen
@@ -21,7 +21,7 @@ def typed(words: list[str]) -> str:
     return capitalize(join_words(words))
 
 
-def right(run: TextToTextRun, asked: list[Riddle]) -> list[bool]:
+def t5_is_right(run: Any, asked: list[Riddle]) -> list[bool]:
     """Given the French up to the pronoun, is the true one the likelier?"""
 
     def log_p(riddle: Riddle, pronoun: str) -> float:
@@ -34,7 +34,7 @@ def right(run: TextToTextRun, asked: list[Riddle]) -> list[bool]:
     return [(log_p(r, "elle") > log_p(r, "il")) == r.meant.feminine for r in asked]
 
 
-def from_it(run: TextToTextRun, words: list[str]) -> np.ndarray:
+def from_it(run: Any, words: list[str]) -> np.ndarray:
     """The encoder's weights from "it" to each word, (layers, heads, words)."""
     ends = [len(run.attended_ids(typed(words[: n + 1]))) for n in range(len(words))]
     starts = [len(run.ids(run.tokenizer.prefix.strip())), *ends[:-1]]
@@ -46,7 +46,7 @@ def from_it(run: TextToTextRun, words: list[str]) -> np.ndarray:
     return np.stack([weights[..., a:b].sum(axis=-1) for a, b in tokens], axis=-1)
 
 
-def on_the_nouns(run: TextToTextRun, asked: list[Riddle]) -> np.ndarray:
+def on_the_nouns(run: Any, asked: list[Riddle]) -> np.ndarray:
     """(riddles, layers, heads, 2): on the noun meant, and on the other."""
     found = []
     for (words, _, _), meant, other in asked:
@@ -55,42 +55,32 @@ def on_the_nouns(run: TextToTextRun, asked: list[Riddle]) -> np.ndarray:
     return np.array(found)
 
 
-def best_head(run: TextToTextRun, riddles: list[Riddle]) -> tuple[int, int]:
-    """The head that gives the noun meant the most weight."""
-    say(f"Looking through the heads of {run.name}...")
-    some = riddles[:: 1 + len(riddles) // SEARCHED | 1]  # odd, to take both kinds
-    weights = on_the_nouns(run, some)[..., 0].mean(axis=0)
-    layer, head = np.unravel_index(weights.argmax(), weights.shape)
-    return int(layer), int(head)
-
-
-def table(
-    run: TextToTextRun, head: tuple[int, int], test: list[Riddle], correct: np.ndarray
-) -> Table:
-    """Riddles come in pairs: about the subject, and then about the object."""
-    weights = on_the_nouns(run, test)[:, head[0], head[1]]
-    rows: list[list[Cell]] = [
-        ["the subject", *weights[::2].mean(axis=0), correct[::2].mean()],
-        ["the object", *weights[1::2].mean(axis=0)[::-1], correct[1::2].mean()],
-    ]
-    title = (
-        f'{run.name}: the mean weight from "it" in encoder layer {head[0] + 1}, head '
-        f"{head[1] + 1}, which was chosen on other riddles than these"
-    )
-    columns = ['"it" means', "On the subject", "On the object", "Right pronoun"]
-    return Table(title, columns, rows, ".2f")
-
-
-def draw(
-    figure: Any, run: TextToTextRun, head: tuple[int, int], shown: list[list[str]]
+def report_on_t5(
+    report: Report, figure: Any, run: Any, train: Any, test: Any, right: Any, shown: Any
 ) -> None:
-    outputs = run.translate([typed(words) for words in shown])
-    panels = figure.subplots(1, len(shown), sharey=True)
-    for axes, words, output in zip(panels, shown, outputs, strict=True):
-        axes.bar(range(len(words)), from_it(run, words)[head], color="#1f66b0")
+    """Find the head that gives the noun meant the most weight in the `train` riddles.
+
+    Make a table of it for the `test` riddles, and draw it for the `shown` sentences.
+    """
+    say(f"Looking through the heads of {run.name}...")
+    some = train[:: 1 + len(train) // SEARCHED | 1]  # odd, to take both kinds
+    meant = on_the_nouns(run, some)[..., 0].mean(axis=0)
+    layer, head = np.unravel_index(meant.argmax(), meant.shape)
+    where = f"encoder layer {layer + 1}, head {head + 1}"
+
+    weights = on_the_nouns(run, test)[:, layer, head]
+    rows = [  # riddles come in pairs: about the subject, and then about the object
+        ["the subject", *weights[::2].mean(axis=0), np.mean(right[::2])],
+        ["the object", *weights[1::2].mean(axis=0)[::-1], np.mean(right[1::2])],
+    ]
+    title = f'{run.name}: the mean weight from "it" in {where}, which was chosen on'
+    columns = ['"it" means', "On the subject", "On the object", "Right pronoun"]
+    report.rows(f"{title} other riddles than these", columns, rows, ".2f")
+
+    title = f"{run.name}, {where}, and its translations"
+    panels = charts.panels(figure, len(shown), title, sharey=True)
+    for axes, (words, _, _) in zip(panels, shown, strict=True):
+        axes.bar(range(len(words)), from_it(run, words)[layer, head], color=charts.BLUE)
         axes.set_xticks(range(len(words)), words, rotation=90)
-        axes.set_title(output, fontsize=9, parse_math=False)
-        axes.set_ylim(0, 1)
-    panels[0].set_ylabel('weight from "it"')
-    where = f"encoder layer {head[0] + 1}, head {head[1] + 1}"
-    figure.suptitle(f"{run.name}, {where}, and its translations")
+        axes.set_title(run.translate([typed(words)])[0], fontsize=9, parse_math=False)
+    panels[0].set(ylabel='weight from "it"', ylim=(0, 1))

@@ -22,7 +22,7 @@ THINGS = [n for n in lexicon.NOUNS if any(n.kind in v.objects for v in RIDDLE_VE
 HELD_OUT = 30  # pairs of nouns, for each of the two ways that their genders can differ
 
 
-def pronoun_place(sentence: Sentence) -> int:
+def place_of(sentence: Sentence) -> int:
     """Where il or elle is, in the French."""
     return sentence.french.index("qu'") + 1
 
@@ -32,13 +32,9 @@ class Riddle(NamedTuple):
     meant: Noun
     other: Noun
 
-    @property
-    def place(self) -> int:
-        return pronoun_place(self.sentence)
-
     def answered(self, pronoun: str) -> Sentence:
         """The sentence as far as its pronoun, which is this one."""
-        french = [*self.sentence.french[: self.place], pronoun]
+        french = [*self.sentence.french[: place_of(self.sentence)], pronoun]
         return self.sentence._replace(french=french)
 
 

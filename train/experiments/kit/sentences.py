@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,24 +22,21 @@ class Sentence(NamedTuple):
 
 
 def the(noun: Noun) -> Phrase:
-    return pair("the", "la" if noun.feminine else "le") + pair(
-        noun.english, noun.french
-    )
+    article = pair("the", "la" if noun.feminine else "le")
+    return article + pair(noun.english, noun.french)
 
 
 def from_phrase(phrase: Phrase) -> Sentence:
     english, french = phrase.english, shorten(phrase.french)
-    return Sentence(
-        [word.text.lower() for word in english],
-        [word.text.lower() for word in french],
-        set(link(english, french)),
-    )
+    source, target = ([w.text.lower() for w in side] for side in (english, french))
+    return Sentence(source, target, set(link(english, french)))
 
 
-def stream(seed: int) -> Iterator[Sentence]:
-    for example in toy.generate(seed):
-        english, french = example.english.lower(), example.french.lower()
-        yield Sentence(split_words(english), split_words(french), set(example.links))
+def stream(seed: int, shortest: int, longest: int) -> Iterator[Sentence]:
+    for x in toy.generate(seed):
+        english = split_words(x.english.lower())
+        if shortest <= len(english) <= longest:
+            yield Sentence(english, split_words(x.french.lower()), set(x.links))
 
 
 def wording(sentence: Sentence) -> str:
@@ -51,19 +48,24 @@ def training_set(
 ) -> list[Sentence]:
     """Sentences of those lengths, none of which is among `without`."""
     held_out = set(map(wording, without))
-    fit = (s for s in stream(TRAIN_SEED) if shortest <= len(s.english) <= longest)
+    fit = stream(TRAIN_SEED, shortest, longest)
     return list(islice((s for s in fit if wording(s) not in held_out), size))
 
 
 def held_out(size: int, shortest: int, longest: int) -> list[Sentence]:
     """Different sentences of those lengths, to test on and keep out of training."""
     found: dict[str, Sentence] = {}
-    for sentence in stream(TEST_SEED):
-        if shortest <= len(sentence.english) <= longest:
-            found[wording(sentence)] = sentence
-        if len(found) == size:
-            break
+    sentences = stream(TEST_SEED, shortest, longest)
+    while len(found) < size:
+        sentence = next(sentences)
+        found[wording(sentence)] = sentence
     return list(found.values())
+
+
+def split(quick: bool, tests: int, longest: int, unseen: Any = ()) -> tuple[Any, Any]:
+    """20,000 sentences to train on, none of them `unseen`, and others to test on."""
+    test = held_out(10 if quick else tests, 4, longest)
+    return training_set(100 if quick else 20_000, longest, [*test, *unseen]), test
 
 
 def strongest(weights: np.ndarray, just_read: bool = False) -> Links:

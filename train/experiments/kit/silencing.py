@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import NamedTuple
+from typing import TypeAlias
 
 import numpy as np
 
 import tinyattn as ta
-from tinyattn import nn
+
+Head: TypeAlias = tuple[str, int, int]  # its kind, its layer, and its number there
 
 KINDS = {
     "encoder": "encoder.blocks.{}.self_attention",
@@ -17,14 +18,8 @@ KINDS = {
 }
 
 
-class Head(NamedTuple):
-    kind: str
-    layer: int
-    number: int
-
-
 @contextmanager
-def silenced(model: nn.Module, heads: Sequence[Head]) -> Iterator[None]:
+def silenced(model: ta.nn.Module, heads: Sequence[Head]) -> Iterator[None]:
     """A head whose scores are all -∞ attends to nothing, so its output is zero."""
 
     def silence(number: int, scores: ta.Tensor) -> ta.Tensor:

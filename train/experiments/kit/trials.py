@@ -4,7 +4,6 @@ Each compares a few variants of a small model. All get the same batches in the s
 order for the same number of steps, once for each seed, with a process on each core.
 """
 
-import argparse
 import math
 import multiprocessing
 import signal
@@ -12,15 +11,16 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import chain, count, islice
-from typing import Any, NamedTuple
+from functools import partial
+from itertools import count, islice
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from tinyattn import fused, nn, noise
-from tinyattn.models import search
+from tinyattn.models import Translator, greedy
+from tinyattn.models.classic.links import Links
 from tinyattn.models.symbols import UNK
-from tinyattn.models.translator import Translator
 
 from ...console import say
 from ...data import scores
@@ -31,8 +31,9 @@ from ...trainer import checks, machine
 from ...trainer.recipe import Recipe
 from ...trainer.settings import Setting, construct, parse, settings_of
 from ...trainer.sharding import Stepper
-from ...trainer.weights import count_parameters
-from .sentences import Sentence
+from .harness import Args
+from .report import Report
+from .sentences import Sentence, strongest
 
 # What --set can change, besides the models. No sentence is seen often enough to be
 # learned by heart, so there is no dropout or smoothing, and the last model is kept.
@@ -56,13 +57,16 @@ class Variant(NamedTuple):
     settings: Mapping[str, Any] = {}
 
 
+Variants: TypeAlias = Mapping[str, Variant]
+
+
 @dataclass
 class Trial:
     """One model from one seed."""
 
+    name: str  # of its variant
     model: Translator
     tokenizer: WordTokenizer
-    settings: dict[str, Any]  # those that the variants share
     seed: int
     twins: bool
     losses: list[float] = field(default_factory=list)  # per token, at each step
@@ -73,10 +77,6 @@ class Trial:
     def examples(self, sentences: Sequence[Sentence]) -> list[Example]:
         return [(self.ids(s.english), self.ids(s.french)) for s in sentences]
 
-    @property
-    def parameters(self) -> int:
-        return count_parameters(self.model)
-
     @contextmanager
     def testing(self) -> Iterator[None]:
         with machine.working(1), fused.enabled(self.twins), self.model.evaluating():
@@ -84,7 +84,7 @@ class Trial:
 
     def translate(self, sentences: Sequence[Sentence]) -> list[str]:
         with self.testing():
-            found = search.greedy(self.model, [self.ids(s.english) for s in sentences])
+            found = greedy(self.model, [self.ids(s.english) for s in sentences])
         return [" ".join(map(self.tokenizer.piece, ids)) for ids in found]
 
     def bleu(self, sentences: Sequence[Sentence]) -> float:
@@ -103,21 +103,36 @@ class Trial:
     def perplexity(self, sentences: Sequence[Sentence]) -> float:
         return math.exp(np.concatenate(self.surprise(sentences)).mean())
 
-    def attention(self, sentences: Sequence[Sentence]) -> list[np.ndarray]:
-        """Weights (T + 1, S + 1) as each reference is written. The last are EOS's."""
+    def maps(self, sentences: Sequence[Sentence]) -> dict[str, np.ndarray]:
+        """Each attention layer's weights, as the references are written."""
         with self.testing():
             _, maps = self.model(*arrays(self.examples(sentences)))
-        both = zip(maps["alignment"].numpy(), sentences, strict=True)
+        return {name: weights.numpy() for name, weights in maps.items()}
+
+    def attention(self, sentences: Sequence[Sentence]) -> list[np.ndarray]:
+        """Weights (T + 1, S + 1) for each sentence. The last are EOS's."""
+        both = zip(self.maps(sentences)["alignment"], sentences, strict=True)
         return [a[: len(s.french) + 1, : len(s.english) + 1] for a, s in both]
 
+    def links(self, sentences: Sequence[Sentence], read: bool = False) -> list[Links]:
+        return [strongest(weights, read) for weights in self.attention(sentences)]
 
-def train(trial: Trial, examples: list[Example]) -> Trial:
-    steps, tokens = trial.settings["steps"], trial.settings["batch_tokens"]
-    recipe = Recipe(**{key: trial.settings[key] for key in RECIPE})
+
+class Trained(dict[str, list[Trial]]):
+    """Each variant's models, one for each seed."""
+
+    sentences: Sequence[Sentence]  # those that they were trained on
+
+    def each(self, f: Callable[..., Any], *args: Any) -> dict[str, list[Any]]:
+        """`f(trial, *args)` for each variant and each seed."""
+        return {name: [f(t, *args) for t in seeds] for name, seeds in self.items()}
+
+
+def train(examples: list[Example], settings: dict[str, Any], trial: Trial) -> Trial:
+    steps, tokens = settings["steps"], settings["batch_tokens"]
+    recipe = Recipe(**{key: settings[key] for key in RECIPE})
     random = np.random.default_rng(trial.seed)
-    batches = chain.from_iterable(
-        make_batches(examples, tokens, random) for _ in count()
-    )
+    batches = (b for _ in count() for b in make_batches(examples, tokens, random))
     machine.keep_freed_memory()  # this may be a new process
     with machine.working(1) as workers:
         stepper = Stepper(trial.model, recipe, workers, trial.seed, trial.twins)
@@ -128,22 +143,17 @@ def train(trial: Trial, examples: list[Example]) -> Trial:
 
 
 def train_all(
-    variants: Mapping[str, Variant],
-    sentences: Sequence[Sentence],
-    args: argparse.Namespace,
-    **usual: Any,
-) -> dict[str, list[Trial]]:
-    """Each variant's models, one for each seed. `usual` settings yield to --set."""
-    shared = BUDGET | RECIPE | SMALL | usual | (QUICK if args.quick else {})
-    shared |= parse_changes(args.set, variants)
-    words = sorted({word for s in sentences for word in s.english + s.french})
+    args: Args, report: Report, variants: Variants, pairs: list[Sentence], **usual: Any
+) -> Trained:
+    """Train, and note in the report how. The `usual` settings yield to --set."""
+    shared = settle(args, variants, usual)
+    words = sorted({word for s in pairs for word in s.english + s.french})
     tokenizer = WordTokenizer(words, tokenized=True, capitals=False)
 
-    jobs = []
+    trained = Trained({name: [] for name in variants})
+    trained.sentences, jobs = pairs, []
     for name, (cls, own) in variants.items():
-        shape = {k: v for k, v in shared.items() if k in settings_of(cls)}
-        settings = shape | {key: shared[key] for key in BUDGET | RECIPE}
-        shape |= own
+        shape = {k: v for k, v in shared.items() if k in settings_of(cls)} | dict(own)
         small = checks.tiny(cls, shape)
         twins = checks.twins_agree(small) and checks.search_twins_agree(small)
         if not twins:
@@ -151,55 +161,44 @@ def train_all(
         for seed in range(args.seeds):
             with noise.seeded(seed):
                 model = construct(cls, len(tokenizer), **shape)
-            jobs.append((name, Trial(model, tokenizer, settings, seed, twins)))
+            jobs.append(Trial(name, model, tokenizer, seed, twins))
 
-    names, trials = zip(*jobs, strict=True)
-    examples = [trials[0].examples(sentences)] * len(jobs)
     cores = 1 if args.quick else min(machine.cores(), len(jobs))
     say(f"Training {len(jobs)} models, {cores} at a time.")
-    trained: dict[str, list[Trial]] = {name: [] for name in variants}
-    for name, trial in zip(names, spread(cores, train, trials, examples), strict=True):
-        say(f"{name}, seed {trial.seed}: loss {np.mean(trial.losses[-50:]):.3f}")
-        trained[name].append(trial)
+    for trial in spread(cores, partial(train, jobs[0].examples(pairs), shared), jobs):
+        say(f"{trial.name}, seed {trial.seed}: loss {np.mean(trial.losses[-50:]):.3f}")
+        trained[trial.name].append(trial)
+    longest = max(len(s.english) for s in pairs)
+    alike = " ".join(f"{key}={value}".lower() for key, value in shared.items())
+    report.note(
+        f"Trained on {len(pairs):,} synthetic English-French pairs of up to "
+        f"{longest} words, with {alike}. Translation is greedy."
+    )
     return trained
 
 
-def parse_changes(
-    given: Mapping[str, str], variants: Mapping[str, Variant]
-) -> dict[str, Any]:
-    """--set, as proper values. Each goes to the models that have such a setting."""
+def settle(args: Args, variants: Variants, usual: dict[str, Any]) -> dict[str, Any]:
+    """The settings that the variants share. Each goes to the models that have it."""
     known = {key: Setting(value) for key, value in BUDGET.items()}
     known |= {key: s for key, s in settings_of(Recipe).items() if key in RECIPE}
     for variant in variants.values():
         known |= settings_of(variant.cls)
     compared = {key for variant in variants.values() for key in variant.settings}
     free = {key: setting for key, setting in known.items() if key not in compared}
-    for key in given:
-        if key not in free:
-            cause = "compares values of" if key in compared else "has no setting"
-            raise InputError(
-                f"This experiment {cause} {key!r}. --set can change {', '.join(free)}."
-            )
-    return parse(given, free)
+    for key in sorted(args.set.keys() - free.keys()):
+        cause = "compares values of" if key in compared else "has no setting"
+        fix = f"--set can change {', '.join(free)}."
+        raise InputError(f"This experiment {cause} {key!r}. {fix}")
+    shared = SMALL | BUDGET | RECIPE | usual | (QUICK if args.quick else {})
+    return {k: v for k, v in shared.items() if k in free} | parse(args.set, free)
 
 
-def spread(cores: int, f: Callable[..., Trial], *inputs: Any) -> Iterator[Trial]:
+def spread(cores: int, f: Callable[..., Trial], jobs: list[Trial]) -> Iterator[Trial]:
     """`map`, in processes: models this small are mostly Python, so threads queue up."""
     if cores == 1:
-        yield from map(f, *inputs)
+        yield from map(f, jobs)
         return
     spawn = multiprocessing.get_context("spawn")
     die_quietly = signal.SIGINT, signal.SIG_DFL  # Ctrl-C is the parent's to report
     with ProcessPoolExecutor(cores, spawn, signal.signal, die_quietly) as pool:
-        yield from pool.map(f, *inputs)
-
-
-def describe(trained: Mapping[str, list[Trial]], sentences: Sequence[Sentence]) -> str:
-    """How the models were trained, for a note under the table."""
-    settings = {k: v for t, *_ in trained.values() for k, v in t.settings.items()}
-    alike = [f"{key}={str(value).lower()}" for key, value in settings.items()]
-    longest = max(len(s.english) for s in sentences)
-    return (
-        f"Trained on {len(sentences):,} synthetic English-French pairs of up to "
-        f"{longest} words, with {' '.join(alike)}. Translation is greedy."
-    )
+        yield from pool.map(f, jobs)
