@@ -14,6 +14,7 @@ class Mode(threading.local):
     watcher: Callable[..., None] | None = None  # is shown each op as it runs
     statistics: bool = True  # may buffers, such as running means, be updated?
     noise: np.random.Generator | None = None  # stands in for the global generator
+    notes: list[Any] | None = None  # what `hessian` and its like have seen of rules
     hooks: tuple[Any, ...] = ()  # the open `watch` and `replace` blocks
 
     @contextmanager

@@ -249,16 +249,9 @@ def conjugate(infinitive: str) -> tuple[str, list[str]]:
 def read_verb(row: list[str]) -> Verb:
     forms, french, subjects, preposition, objects = row
     english, past, gerund = (form.strip("-") for form in forms.split())
-    return Verb(
-        english,
-        past,
-        gerund,
-        french=french.removeprefix("se "),
-        reflexive=french.startswith("se "),
-        subjects=subjects.split(),
-        preposition=preposition,
-        objects=objects.split(),
-    )
+    infinitive, reflexive = french.removeprefix("se "), french.startswith("se ")
+    suits = subjects.split(), preposition, objects.split()
+    return Verb(english, past, gerund, infinitive, reflexive, *suits)
 
 
 @cache

@@ -16,57 +16,36 @@ import math
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
-from .ibm import IBM, NULL, Pair, Words
+from .ibm import NULL, Pair, Words
 from .links import Link, as_links, flip, symmetrise
 from .ngram import Phrase
-from .smt import LIMIT, LONGEST_PHRASE, SMT, require
+from .smt import SMT
 from .table import Entry, Features, Phrases, Table
 
 FEATURES = ("p(f|e)", "p(e|f)", "lex(f|e)", "lex(e|f)")  # the table holds their logs
 
 
+@dataclass(kw_only=True, eq=False)
 class PhraseSMT(SMT):
     """A phrase table, an n-gram language model and a stack decoder.
 
     Settings:
-        model1_rounds: rounds of EM with IBM Model 1, in each direction
-        model2_rounds: rounds of EM with IBM Model 2, after those
         max_phrase: most words on either side of a phrase pair
-        choices: translations kept for each source phrase
-        order: words in an n-gram of the language model
-        beam: hypotheses kept in each stack
-        max_jump: how far past an untranslated word the search may go; 0 keeps the order
-        tune_on: val pairs used to choose the weights; 0 keeps the starting weights
     """
 
-    def __init__(
-        self,
-        *,
-        model1_rounds: int = 5,
-        model2_rounds: int = 5,
-        max_phrase: int = 4,
-        choices: int = 10,
-        order: int = 4,
-        beam: int = 20,
-        max_jump: int = 4,
-        tune_on: int = 400,
-    ) -> None:
-        super().__init__(order, beam, max_jump, tune_on)
-        require(1, LIMIT, model1_rounds=model1_rounds)
-        require(0, LIMIT, model2_rounds=model2_rounds)
-        require(1, choices=choices)
-        require(1, LONGEST_PHRASE, max_phrase=max_phrase)
-        self.rounds, self.choices = (model1_rounds, model2_rounds), choices
-        self.max_phrase = max_phrase
-        self.weights = {"words": 1.0, "distortion": 0.6, **dict.fromkeys(FEATURES, 0.5)}
+    STARTING_WEIGHTS = {"words": 1.0, "distortion": 0.6, **dict.fromkeys(FEATURES, 0.5)}
+
+    choices: int = 10
+    max_phrase: int = 4
 
     def learn_table(self, pairs: list[Pair]) -> Table:
         """Link the words in both directions, then collect and score phrase pairs."""
-        forward = IBM(pairs).fit(*self.rounds).alignments()
-        backward = IBM([(e, f) for f, e in pairs]).fit(*self.rounds).alignments()
+        forward = self.aligner(pairs).alignments()
+        backward = self.aligner([(e, f) for f, e in pairs]).alignments()
         links = [  # lists take less memory than sets
             sorted(symmetrise(as_links(a), flip(as_links(b))))
             for a, b in zip(forward, backward, strict=True)
@@ -91,9 +70,8 @@ def phrase_entries(
     # Write down every phrase pair of the corpus, as often as it occurs.
     sources, targets, f_lex, e_lex = Phrases(), Phrases(), array("d"), array("d")
     f_logs = word_log_probs(pairs, links)
-    e_logs = word_log_probs(
-        [(e, f) for f, e in pairs], [sorted(flip(a)) for a in links]
-    )
+    flipped = [sorted(flip(a)) for a in links]
+    e_logs = word_log_probs([(e, f) for f, e in pairs], flipped)
     for (f, e), a, f_log, e_log in zip(pairs, links, f_logs, e_logs, strict=True):
         for f_span, e_span in extract(a, len(f), len(e), max_phrase):
             sources.append(f[f_span])

@@ -3,13 +3,14 @@
 The two systems differ only in the table that they learn.
 """
 
-import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
-from .ibm import Pair, Words
+from .ibm import IBM, Pair, Words
 from .ngram import NGram, Phrase
 from .stack_decoder import Option, decode
 from .table import Arrays, Features, Phrases, Table
@@ -18,21 +19,44 @@ Score = Callable[[list[Words], list[Words]], float]  # (outputs, references) -> 
 
 LONGEST_PAIR = 100  # words; aligning a pair takes memory for length × length cells
 LONGEST_PHRASE = 10
-LIMIT = 10_000  # the most rounds, n-gram order or beam; far more than is useful
+MOST = dict.fromkeys(["model1_rounds", "model2_rounds", "order", "beam"], 10_000)
+MOST["max_phrase"] = LONGEST_PHRASE
 COPY_SCORE = -20.0  # low, so that a word is copied only as a last resort
 
 
+@dataclass(kw_only=True, eq=False)
 class SMT(ABC):
-    """A subclass learns the table and says how to weigh an entry's features."""
+    """A subclass learns the table and says how to weigh an entry's features.
 
-    weights: dict[str, float]  # chosen on val; "distortion" is the cost of a jump
+    Settings:
+        model1_rounds: rounds of EM with IBM Model 1; phrases need both directions
+        model2_rounds: rounds of EM with IBM Model 2, after those
+        choices: translations kept for each source word or phrase
+        order: words in an n-gram of the language model
+        beam: hypotheses kept in each stack
+        max_jump: how far past an untranslated word the search may go; 0 keeps the order
+        tune_on: val pairs used to choose the weights; 0 keeps the starting weights
+    """
 
-    def __init__(self, order: int, beam: int, max_jump: int, tune_on: int) -> None:
-        require(1, LIMIT, order=order, beam=beam)
-        require(0, max_jump=max_jump, tune_on=tune_on)
-        self.beam, self.max_jump, self.tune_on = beam, max_jump, tune_on
-        self.lm = NGram(order)
+    STARTING_WEIGHTS: ClassVar[dict[str, float]]  # "distortion" is the cost of a jump
+
+    model1_rounds: int = 5
+    model2_rounds: int = 5
+    choices: int = 5
+    order: int = 4
+    beam: int = 20
+    max_jump: int = 4
+    tune_on: int = 400
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            require(name, value)
+        self.weights = dict(self.STARTING_WEIGHTS)  # then they are chosen on val
+        self.lm = NGram(self.order)
         self.table = Table.from_entries([])
+
+    def aligner(self, pairs: list[Pair]) -> IBM:
+        return IBM(pairs).fit(self.model1_rounds, self.model2_rounds)
 
     @abstractmethod
     def learn_table(self, pairs: list[Pair]) -> Table: ...
@@ -89,7 +113,7 @@ class SMT(ABC):
 
     def _search(self, words: Words, beam: int | None) -> list[Option]:
         beam = self.beam if beam is None else beam
-        require(1, LIMIT, beam=beam)
+        require("beam", beam)
         options = []
         for start, word in enumerate(words):
             if (word,) not in self.table:
@@ -130,9 +154,9 @@ class SMT(ABC):
         self.table = Table(sources, targets, state["features"])
 
 
-def require(least: int, most: int = sys.maxsize, **settings: int) -> None:
-    for name, value in settings.items():
-        if value < least:
-            raise ValueError(f"{name} is {value!s:.20}; it must be at least {least}.")
-        if value > most:
-            raise ValueError(f"{name} is too large; it must be at most {most:,}.")
+def require(name: str, value: int) -> None:
+    least = 0 if name in ("model2_rounds", "max_jump", "tune_on") else 1
+    if value < least:
+        raise ValueError(f"{name} is {value!s:.20}; it must be at least {least}.")
+    if value > MOST.get(name, value):
+        raise ValueError(f"{name} is too large; it must be at most {MOST[name]:,}.")

@@ -15,46 +15,20 @@ search a cost per jump and a bonus per word, both chosen on val, stand in for it
 import math
 from collections import Counter, defaultdict
 
-from .ibm import IBM, NULL, Pair
+from .ibm import NULL, Pair
 from .ngram import Phrase
-from .smt import LIMIT, SMT, require
+from .smt import SMT
 from .table import Entry, Features, Table
 
 
 class WordSMT(SMT):
-    """IBM Model 2, an n-gram language model and noisy-channel decoding.
+    """IBM Model 2, an n-gram language model and noisy-channel decoding."""
 
-    Settings:
-        model1_rounds: rounds of EM with IBM Model 1
-        model2_rounds: rounds of EM with IBM Model 2, after those
-        choices: translations kept for each source word
-        order: words in an n-gram of the language model
-        beam: hypotheses kept in each stack
-        max_jump: how far past an untranslated word the search may go; 0 keeps the order
-        tune_on: val pairs used to choose the weights; 0 keeps the starting weights
-    """
-
-    def __init__(
-        self,
-        *,
-        model1_rounds: int = 5,
-        model2_rounds: int = 5,
-        choices: int = 5,
-        order: int = 4,
-        beam: int = 20,
-        max_jump: int = 4,
-        tune_on: int = 400,
-    ) -> None:
-        super().__init__(order, beam, max_jump, tune_on)
-        require(1, LIMIT, model1_rounds=model1_rounds)
-        require(0, LIMIT, model2_rounds=model2_rounds)
-        require(1, choices=choices)
-        self.rounds, self.choices = (model1_rounds, model2_rounds), choices
-        self.weights = {"words": 2.0, "distortion": 1.0}
+    STARTING_WEIGHTS = {"words": 2.0, "distortion": 1.0}
 
     def learn_table(self, pairs: list[Pair]) -> Table:
         """log t(f | e), for NULL and the words e that f was most often linked to."""
-        ibm = IBM(pairs).fit(*self.rounds)
+        ibm = self.aligner(pairs)
         linked: dict[str, Counter[str]] = defaultdict(Counter)
         for (source, target), alignment in zip(pairs, ibm.alignments(), strict=True):
             for f, i in zip(source, alignment, strict=True):

@@ -251,3 +251,8 @@ def test_a_derivative_moves_a_layers_state_once_at_most(make, derivative, times)
     for _ in range(times):
         once(x)
     np.testing.assert_equal(layer.state_dict(), once.state_dict())
+
+
+def test_the_zeros_of_dropout_are_no_corner():
+    found = ta.hessian(lambda x: (ta.relu(nn.Dropout()(x)) ** 2).sum(), ta.ones(20))
+    assert set(ta.diag(found).tolist()) == {0, 8}

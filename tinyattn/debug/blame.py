@@ -87,9 +87,7 @@ def examine(probe: Probe, steps: Steps) -> list[Finding]:
 
 
 def rules_at_fault(findings: list[Finding], kinds: Sequence[str] = ("wrong",)) -> str:
-    notes = [
-        NOTES[found.kind].format(found.op) for found in findings if found.kind in kinds
-    ]
+    notes = [NOTES[f.kind].format(f.op) for f in findings if f.kind in kinds]
     return "; ".join(dict.fromkeys(notes))
 
 
@@ -131,13 +129,10 @@ def trial(probe: Probe, node: Node, short: Ends, long: Ends) -> Finding | None:
     shapes = [x.shape for x in (*node.inputs, *ys)]
     if any([a.shape for a in (*xs, *out)] != shapes for xs, out in (*short, *long)):
         return None
-    dx_short, dx_long = (moves(high.inputs, low.inputs) for high, low in (short, long))
+    (dx_short, dy_short), (dx_long, dy_long) = moves(*short), moves(*long)
     moving = list(map(moves_steadily, long[0].inputs, dx_short, dx_long))
     if not any(moving) or any(y.dtype != np.float64 for y in ys):
         return None
-    dy_short, dy_long = (
-        moves(high.outputs, low.outputs) for high, low in (short, long)
-    )
     if not all(np.isfinite(move).all() for move in dy_short + dy_long):
         return None
 
@@ -189,10 +184,8 @@ def gradients_for(node: Node, ys: list[Tensor], weights: Arrays) -> Arrays:
     dys = [Tensor.wrap(w).to(y.device) for w, y in zip(weights, ys, strict=True)]
     with mode.set(grad=False):
         pairs = zip(node.inputs, node.backward(dys, ys), strict=True)
-        return [
-            np.zeros(()) if dx is None or not x.requires_grad else dx.numpy()
-            for x, dx in pairs
-        ]
+    dxs = [dx if x.requires_grad else None for x, dx in pairs]
+    return [np.zeros(()) if dx is None else dx.numpy() for dx in dxs]
 
 
 def obstacle(probe: Probe, steps: Steps) -> str:
@@ -219,8 +212,9 @@ def on_host(tensors: Sequence[Tensor]) -> Arrays:
     return [backend.move(x.data, "cpu") for x in tensors]
 
 
-def moves(highs: Arrays, lows: Arrays) -> Arrays:
-    return list(map(difference, highs, lows))
+def moves(high: Call, low: Call) -> list[Arrays]:
+    """How far the inputs and the outputs have moved."""
+    return [list(map(difference, a, b)) for a, b in zip(high, low, strict=True)]
 
 
 def terms(factors: Arrays, others: Arrays) -> np.ndarray:

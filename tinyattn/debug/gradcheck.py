@@ -7,7 +7,7 @@ op, to find the op at fault, and to see what a large number would hide.
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +24,7 @@ from .blame import RESOLUTION, examine, obstacle, rules_at_fault, unmeasured
 from .probe import Comparison, Probe, random_weights, weighted_sum
 
 PASSING = ("ok", "zero", "kink")
+Verdict = tuple[float, str, str]  # the last three fields of a `Row`
 
 
 @dataclass(frozen=True)
@@ -98,19 +99,27 @@ def gradcheck(
                 ) from error
             raise
 
-    settings = step, tolerance, directions, seed
-    with (
-        in_float64(list(names)),
-        mode.set(grad=True, statistics=False),
-        np.errstate(all="ignore"),
-    ):
-        rows = check(call, names, *settings)
+    def check(f: Callable[[], Any], is_second: bool) -> Iterator[Row]:
+        random = np.random.default_rng([seed, 2])
+        moves = {x: moves_for(x, step, directions, random) for x in names}
+        probe = Probe(f, list(names), tolerance, seed)
+        # Moving all the tensors at once shows cheaply if any op needs a closer look.
+        findings = examine(probe, {x: moves[x].everywhere for x in names})
+        suspicious = bool(rules_at_fault(findings) or unmeasured(findings))
+        for x, name in names.items():
+            if x not in probe.reached and not is_second:  # a gradient may be constant
+                yield Row(name, x.shape, np.nan, "CUT OFF", "no gradient reaches it")
+                continue
+            error, verdict, note = judge(probe, x, moves[x], suspicious)
+            if is_second and "detached" in note:
+                note = "a rule uses raw arrays or detach(); use tensor ops"
+            yield Row(name + ", 2nd order" * is_second, x.shape, error, verdict, note)
+
+    switches = mode.set(grad=True, statistics=False)
+    with in_float64(list(names)), switches, np.errstate(all="ignore"):
+        rows = list(check(call, is_second=False))
         if order == 2 and all(rows):
-            second = {x: f"{name}, 2nd order" for x, name in names.items()}
-            slopes = gradients_of(call, list(names), seed)
-            rows += map(
-                with_advice, check(slopes, second, *settings, may_be_constant=True)
-            )
+            rows += check(gradients_of(call, list(names), seed), is_second=True)
     return Report(rows)
 
 
@@ -132,50 +141,18 @@ def moves_for(
         steps = unit * np.eye(x.size).reshape(x.size, *x.shape)
     else:
         steps = unit * random.standard_normal((directions, *x.shape))
-    everywhere = (
-        unit * random.uniform(0.5, 1.5, x.shape) * random.choice([-1, 1], x.shape)
-    )
+    lengths = unit * random.uniform(0.5, 1.5, x.shape)
+    everywhere = lengths * random.choice([-1, 1], x.shape)
     aside = np.copysign(1000 * unit * random.uniform(1, 2, x.shape), at)
     return Moves(steps, everywhere, aside)
 
 
-def check(
-    f: Callable[[], Any],
-    names: dict[Tensor, str],
-    step: float,
-    tolerance: float,
-    directions: int,
-    seed: int,
-    may_be_constant: bool = False,
-) -> list[Row]:
-    random = np.random.default_rng([seed, 2])
-    moves = {x: moves_for(x, step, directions, random) for x in names}
-    probe = Probe(f, list(names), tolerance, seed)
-    # Moving all the tensors at once shows cheaply whether any op needs a closer look.
-    findings = examine(probe, {x: moves[x].everywhere for x in names})
-    suspicious = bool(rules_at_fault(findings) or unmeasured(findings))
-    rows = []
-    for x, name in names.items():
-        if x not in probe.reached and not may_be_constant:
-            verdict = Verdict(np.nan, "CUT OFF", "no gradient reaches it")
-        elif x.size == 0:
-            verdict = Verdict(0.0, "zero", "it is empty")
-        else:
-            verdict = judge(probe, x, moves[x], suspicious)
-        rows.append(Row(name, x.shape, *verdict))
-    return rows
-
-
-class Verdict(NamedTuple):
-    error: float
-    word: str
-    note: str = ""
-
-
 def judge(probe: Probe, x: Tensor, moves: Moves, suspicious: bool) -> Verdict:
+    if x.size == 0:
+        return 0.0, "zero", "it is empty"
     here = probe.measure(x, moves.steps)
-    verdict = verdict_at(probe, x, moves, here, suspicious)
-    if verdict.word != "WRONG":
+    _, word, _ = verdict = verdict_at(probe, x, moves, here, suspicious)
+    if word != "WRONG":
         return verdict
 
     # At a corner, such as relu's, the gradient is not defined. But a corner must not
@@ -183,11 +160,11 @@ def judge(probe: Probe, x: Tensor, moves: Moves, suspicious: bool) -> Verdict:
     with perturbed(x, moves.aside):
         near = Probe(probe.f, [x], probe.tolerance, probe.seed)
         beside = verdict_at(near, x, moves, near.measure(x, moves.steps), suspicious)
-    if beside.word not in PASSING:
+    error, word, _ = beside
+    if word not in PASSING:
         return beside
-    if here.holds or here.has_kink:
-        return Verdict(beside.error, "kink", "holds just beside it")
-    return verdict
+    is_kink = here.holds or here.has_kink
+    return (error, "kink", "holds just beside it") if is_kink else verdict
 
 
 def verdict_at(
@@ -196,21 +173,21 @@ def verdict_at(
     """The verdict at one point: from the whole function, and if need be, each op."""
     sharp = whole.rounding_error <= RESOLUTION
     if whole.holds and sharp and not suspicious:
-        return Verdict(whole.error, "ok")
+        return whole.error, "ok", ""
     steps = {x: moves.everywhere}
     findings = examine(probe, steps)
     if not whole.holds:
         faults = rules_at_fault(findings, ("wrong", "detached"))
-        return Verdict(whole.error, "WRONG", faults or obstacle(probe, steps))
+        return whole.error, "WRONG", faults or obstacle(probe, steps)
     if faults := rules_at_fault(findings):
         error = max(found.error for found in findings if found.kind == "wrong")
-        return Verdict(error, "WRONG", faults)
+        return error, "WRONG", faults
     if op := unmeasured(findings):
         note = f"rounding hides what `{op}` does; try numbers of more similar sizes"
-        return Verdict(np.nan, "UNMEASURABLE", note)
+        return np.nan, "UNMEASURABLE", note
     if whole.rounding_error >= 1 and not any(found.huge for found in findings):
-        return Verdict(0.0, "zero", "or too small to measure; the rules hold op by op")
-    return Verdict(whole.error, "ok", "" if sharp else "the rules hold op by op")
+        return 0.0, "zero", "or too small to measure; the rules hold op by op"
+    return whole.error, "ok", "" if sharp else "the rules hold op by op"
 
 
 def gradients_of(
@@ -236,12 +213,6 @@ def gradients_of(
     weights: list[np.ndarray] = []  # drawn in the first call, and then kept
     slopes = random_weights(np.random.default_rng([seed, 4]), starts)
     return gradients
-
-
-def with_advice(row: Row) -> Row:
-    if row.verdict != "WRONG" or "detached" not in row.note:
-        return row
-    return replace(row, note="a rule uses raw arrays or detach(); use tensor ops")
 
 
 def as_leaf(x: Any) -> Any:

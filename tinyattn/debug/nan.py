@@ -49,19 +49,14 @@ def watch(op: str, inputs: Sequence[Tensor], outputs: list[Tensor]) -> None:
 
 
 def check(made: list[Tensor], given: Sequence[Tensor], who: str, line: str) -> None:
-    if has_nan(made):
-        did = "was handed" if has_nan(given) else "gave"
+    def has(test: str, tensors: Sequence[Tensor]) -> bool:
+        return any(getattr(x.xp, test)(x.data).any() for x in tensors)
+
+    if has("isnan", made):
+        did = "was handed" if has("isnan", given) else "gave"
         raise FloatingPointError(f"{who} {did} NaN, at {line}")
-    if has_infinity(made) and not has_infinity(given):
+    if has("isinf", made) and not has("isinf", given):
         raise FloatingPointError(f"{who} gave infinity, at {line}")
-
-
-def has_nan(tensors: Sequence[Tensor]) -> bool:
-    return any(x.xp.isnan(x.data).any() for x in tensors)
-
-
-def has_infinity(tensors: Sequence[Tensor]) -> bool:
-    return any(x.xp.isinf(x.data).any() for x in tensors)
 
 
 def users_line() -> str:

@@ -1,4 +1,7 @@
-"""New tensors. NumPy makes the numbers on the host, and floats become float32."""
+"""New tensors. NumPy makes the numbers on the host, and floats become float32.
+
+The `options` are `requires_grad=False` and `device="cpu"`, which `leaf` takes.
+"""
 
 from typing import Any
 
@@ -8,47 +11,30 @@ from .. import backend, noise
 from ..tensor import Operand, Shape, Tensor
 
 
-def leaf(array: Any, dtype: Any, requires_grad: bool, device: str) -> Tensor:
+def leaf(
+    array: Any, dtype: Any, *, requires_grad: bool = False, device: str = "cpu"
+) -> Tensor:
     """Move the array first: the result of `.to` is not a leaf, so gets no `.grad`."""
     if dtype is None and array.dtype.kind == "f":
         dtype = np.float32
     return Tensor(backend.move(array, device), requires_grad, dtype)
 
 
-def full(
-    shape: int | Shape,
-    fill_value: Operand,
-    dtype: Any = None,
-    *,
-    requires_grad: bool = False,
-    device: str = "cpu",
-) -> Tensor:
+def full(shape: Any, fill_value: Operand, dtype: Any = None, **options: Any) -> Tensor:
     """A tensor of that shape, with one value everywhere."""
-    return leaf(np.full(shape, fill_value, dtype), dtype, requires_grad, device)
+    return leaf(np.full(shape, fill_value, dtype), dtype, **options)
 
 
-def zeros(
-    shape: int | Shape,
-    *more: Any,
-    dtype: Any = None,
-    requires_grad: bool = False,
-    device: str = "cpu",
-) -> Tensor:
+def zeros(shape: int | Shape, *more: Any, dtype: Any = None, **options: Any) -> Tensor:
     """A tensor of zeros."""
     shape, dtype = shape_and_dtype(shape, more, dtype)
-    return full(shape, 0.0, dtype, requires_grad=requires_grad, device=device)
+    return full(shape, 0.0, dtype, **options)
 
 
-def ones(
-    shape: int | Shape,
-    *more: Any,
-    dtype: Any = None,
-    requires_grad: bool = False,
-    device: str = "cpu",
-) -> Tensor:
+def ones(shape: int | Shape, *more: Any, dtype: Any = None, **options: Any) -> Tensor:
     """A tensor of ones."""
     shape, dtype = shape_and_dtype(shape, more, dtype)
-    return full(shape, 1.0, dtype, requires_grad=requires_grad, device=device)
+    return full(shape, 1.0, dtype, **options)
 
 
 def shape_and_dtype(first: Any, more: tuple[Any, ...], dtype: Any) -> tuple[Any, Any]:
@@ -71,61 +57,35 @@ def ones_like(x: Operand, dtype: Any = None, *, requires_grad: bool = False) -> 
 
 
 def arange(
-    start: float,
-    stop: float | None = None,
-    step: float = 1,
-    dtype: Any = None,
-    *,
-    requires_grad: bool = False,
-    device: str = "cpu",
+    start: float, stop: Any = None, step: float = 1, dtype: Any = None, **options: Any
 ) -> Tensor:
     """Like `range`. Whole numbers give integers."""
-    start, stop = (0, start) if stop is None else (start, stop)
-    return leaf(np.arange(start, stop, step), dtype, requires_grad, device)
+    return leaf(np.arange(start, stop, step), dtype, **options)
 
 
 def linspace(
-    start: Operand,
-    stop: Operand,
-    num: int = 50,
-    endpoint: bool = True,
-    *,
-    dtype: Any = None,
-    requires_grad: bool = False,
-    device: str = "cpu",
+    start: Operand, stop: Operand, num: int = 50, endpoint: bool = True, **options: Any
 ) -> Tensor:
-    """`num` evenly spaced numbers from `start` to `stop`."""
-    values = np.linspace(start, stop, num, endpoint, dtype=dtype)
-    return leaf(values, dtype, requires_grad, device)
+    """`num` evenly spaced numbers from `start` to `stop`. `dtype` is an option too."""
+    dtype = options.pop("dtype", None)
+    return leaf(np.linspace(start, stop, num, endpoint, dtype=dtype), dtype, **options)
 
 
-def eye(
-    N: int,
-    M: int | None = None,
-    k: int = 0,
-    dtype: Any = None,
-    *,
-    requires_grad: bool = False,
-    device: str = "cpu",
-) -> Tensor:
+def eye(N: int, M: Any = None, k: int = 0, dtype: Any = None, **options: Any) -> Tensor:
     """An N × M matrix with ones on diagonal k, and zeros elsewhere."""
-    return leaf(np.eye(N, M, k), dtype, requires_grad, device)
+    return leaf(np.eye(N, M, k), dtype, **options)
 
 
-def randn(
-    *shape: Any, dtype: Any = None, requires_grad: bool = False, device: str = "cpu"
-) -> Tensor:
+def randn(*shape: Any, dtype: Any = None, **options: Any) -> Tensor:
     """Draws from the standard normal distribution. `seed` makes them repeatable."""
     values = noise.generator().standard_normal(sizes(shape), dtype or np.float32)
-    return leaf(values, dtype, requires_grad, device)
+    return leaf(values, dtype, **options)
 
 
-def rand(
-    *shape: Any, dtype: Any = None, requires_grad: bool = False, device: str = "cpu"
-) -> Tensor:
+def rand(*shape: Any, dtype: Any = None, **options: Any) -> Tensor:
     """Draws from [0, 1). They are drawn in their dtype, so none is rounded up to 1."""
     values = noise.generator().random(sizes(shape), dtype or np.float32)
-    return leaf(values, dtype, requires_grad, device)
+    return leaf(values, dtype, **options)
 
 
 def sizes(shape: tuple[Any, ...]) -> Any:
@@ -151,4 +111,4 @@ def one_hot(
             f"one_hot got the id {wrong[0]}; ids go from 0 to {count - 1}."
         )
     rows = (host[..., None] == np.arange(count)).astype(np.int64)
-    return leaf(rows, dtype, requires_grad, ids.device)
+    return leaf(rows, dtype, requires_grad=requires_grad, device=ids.device)

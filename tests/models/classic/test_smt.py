@@ -112,7 +112,7 @@ def test_empty_and_overlong_training_pairs_are_passed_over(system):
 @both_systems
 def test_every_setting_is_described_and_checked(system):
     for name in inspect.signature(system).parameters:
-        assert f" {name}: " in system.__doc__.partition("Settings:")[2]
+        assert f" {name}: " in system.__doc__ + system.__base__.__doc__
         with pytest.raises(ValueError, match=f"{name} is -1"):
             system(**{name: -1})
     with pytest.raises(ValueError, match="beam is 0"):

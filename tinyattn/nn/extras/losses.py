@@ -38,8 +38,14 @@ def as_buffer(weight: Operand) -> Buffer | None:
 
 
 class Loss(Module):
+    weight: Buffer | None = None
+
     def __init__(self, *, reduction: str = "mean") -> None:
         self.reduction = reduction
+
+    def reduced(self, losses: Tensor) -> Tensor:
+        weighted = losses if self.weight is None else losses * self.weight
+        return reduced(weighted, self.reduction)
 
 
 @in_float32
@@ -99,9 +105,7 @@ class BCELoss(Loss):
                 "BCELoss takes probabilities and targets from 0 to 1. For logits, use "
                 "BCEWithLogitsLoss."
             )
-        losses = binary_cross_entropy(p, t)
-        losses = losses if self.weight is None else losses * self.weight
-        return reduced(losses, self.reduction)
+        return self.reduced(binary_cross_entropy(p, t))
 
 
 def binary_cross_entropy(p: Tensor, t: Tensor) -> Tensor:
@@ -136,9 +140,7 @@ class BCEWithLogitsLoss(Loss):
     def forward(self, input: Tensor, target: Operand) -> Tensor:
         x, t = paired(input, target)
         positive = t if self.pos_weight is None else t * self.pos_weight
-        losses = positive * logaddexp(-x, 0) + (1 - t) * logaddexp(x, 0)
-        losses = losses if self.weight is None else losses * self.weight
-        return reduced(losses, self.reduction)
+        return self.reduced(positive * logaddexp(-x, 0) + (1 - t) * logaddexp(x, 0))
 
 
 class NLLLoss(Loss):
