@@ -8,6 +8,7 @@ as that step's own context c_i. The weights are an alignment that nobody taught.
 
 Departures: far smaller; one tied vocabulary; dropout; Adam instead of Adadelta; uniform
 initial weights. The readout takes s_i, as in section 3; the appendix has s_i-1.
+Maxout pairs unit k with k + width. The GRU's z is Cho's, which is this paper's 1 - z.
 """
 
 from typing import Literal

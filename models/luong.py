@@ -13,6 +13,7 @@ encoder is bidirectional and local-p's Gaussian goes inside the softmax; the pap
 is there because tanh stays within ±1 and the tied table starts small: without it
 the model cannot be sure of any word until the table has grown. EOS is attended to. As
 in the paper, h is the decoder's state here; in bahdanau.py it is the encoder's.
+The window is 3, because the paper's 10 would cover the whole of a short sentence.
 """
 
 from typing import Literal

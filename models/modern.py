@@ -5,10 +5,11 @@ and a decoder must cache the keys and values of every head.
 
 The ideas: put the distance into the score; let heads share their keys and values; drop
 LayerNorm's mean and bias; and gate the feed-forward layer. Each replaces one part of a
-block, and the wiring in blocks.py stays as it is.
+block, and the wiring in blocks.py stays as it is. The paper's model is built first, so
+with the same seed, the parts that stay start from the same weights in every variant.
 
-Departures: each layer has its own relative bias, where T5's layers share one. A gated
-layer keeps the size `ffn`, so it has 1.5 times as many weights.
+Departures: unlike in T5, each layer has its own relative bias, and the dot product is
+still divided by √d. A gated layer keeps `ffn`, so it has 1.5 times as many weights.
 """
 
 from typing import Literal, TypeAlias, get_args

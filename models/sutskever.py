@@ -7,8 +7,8 @@ The idea: one deep LSTM reads the source. Its last state, a vector of fixed size
 a second LSTM that writes the translation. Reading the source backwards brings its first
 words close to the first words of the target, which makes the start easy to learn.
 
-Departures: far smaller; one tied vocabulary, so a linear layer narrows the top state to
-the embeddings' width; dropout; Adam instead of SGD.
+Departures: far smaller, where the paper has `layers=4`; one tied vocabulary, so a
+linear layer narrows the top state to the embeddings' width; dropout; Adam, not SGD.
 """
 
 import numpy as np

@@ -9,7 +9,7 @@ the decoder from seeing the future; added positions stand in for the lost order.
 
 Departures: far smaller (the shape of Wu et al. 2021). Pre-norm by default, because it
 learns faster; `norm=post` is the paper's. The rate falls to zero by default;
-`schedule=inverse-sqrt` is the paper's.
+`schedule=inverse-sqrt` is the paper's. Beams are ranked by log p / length.
 """
 
 import numpy as np

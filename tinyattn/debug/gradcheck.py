@@ -78,6 +78,10 @@ def gradcheck(
     among the inputs. Other inputs are passed on as they are. Dropout is held fixed,
     and everything is left as it was found. With `order=2`, if the gradients hold, each
     tensor gets another row for the second derivatives.
+
+    A tensor of at most `directions` elements is moved along each coordinate. The error
+    is relative to the row's largest change. What f only closes over gets no row, and
+    what a rule gives exactly at a kink is not judged, so long as it is finite.
     """
     if not (step > 0 and directions > 0):
         raise ValueError("step and directions must be above 0, or nothing is measured.")

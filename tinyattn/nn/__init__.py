@@ -4,7 +4,8 @@ Shapes use one set of letters: B batch, S source length, T target length, D widt
 H heads, V vocabulary. Batches come first and are padded on the right. In a mask, True
 means "a real token" or "may attend".
 
-`@fused.twin(...)` names a faster version of the same function. Readers can skip it.
+`@fused.twin(...)` names a faster version of the same function. Readers can skip it, and
+all that comes from extras/, such as the checks of shapes and the mark for float16.
 """
 
 from ..extras import spellings

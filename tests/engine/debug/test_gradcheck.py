@@ -5,6 +5,7 @@ import pytest
 
 import tinyattn as ta
 from tinyattn import Tensor, nn, noise
+from tinyattn.gradcheck import gradient_error
 from tinyattn.mode import mode
 
 
@@ -323,3 +324,9 @@ def test_everything_is_left_as_it_was_found(fails_at):
     assert not x.requires_grad
     assert noise.generator().bit_generator.state == stream
     pending.backward()
+
+
+@pytest.mark.parametrize("name", ["sign", "off by 0.01%", "zeroed softmax"])
+def test_the_textbooks_core_alone_tells_a_wrong_rule_from_a_right_one(name):
+    assert gradient_error(BUGS[name], normal(2, 3)) > 1e-5
+    assert gradient_error(lambda x: ta.softmax(x) * x, normal(2, 3)) < 1e-8
