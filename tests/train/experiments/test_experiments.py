@@ -322,3 +322,9 @@ def test_a_silenced_head_is_one_whose_output_columns_are_zero():
         found = model.loss(*batch).item()
     model.decoder.blocks[1].cross_attention.output.weight.data[:, [0, 1, 4, 5]] = 0
     assert found == pytest.approx(model.loss(*batch).item(), rel=1e-6) != whole
+
+
+def test_a_file_of_the_users_is_not_drawn_over(experiment, tmp_path):
+    (mine := tmp_path / "scaling-quick.png").write_bytes(b"my photo")
+    assert experiment("scaling", "--quick")[1].endswith("scaling-quick-2.png\n")
+    assert mine.read_bytes() == b"my photo"
