@@ -29,16 +29,25 @@ CASES = [
     (MODELS[name], settings)
     for name, variants in checks.VARIANTS.items()
     for settings in [{}, *variants]
-] + [(own["CosineLuong"], {}), (own["CosineTransformer"], {}), (by_hand.Tiny, {})]
+] + [
+    (own["CosineLuong"], {}),
+    (own["CosineTransformer"], {"layers": 1}),
+    (by_hand.Tiny, {}),
+]
 
 SOURCES = [[4], [5, 6, 7], [4, 5, 6, 7, 8, 9, 10, 11, 4]]
 TARGETS = [[9, 8, 7, 6, 5], [10], [11, 4, 4]]
 
-pytestmark = pytest.mark.parametrize(
-    ("cls", "settings"),
-    CASES,
-    ids=["-".join([c.__name__, *map(str, s.values())]) for c, s in CASES],
-)
+# These test the search or the optimiser, so most variants would only repeat them.
+DEFAULTS_ARE_ENOUGH = ("test_it_can_overfit", "test_beam_one", "test_the_beams_scores")
+
+
+def pytest_generate_tests(metafunc):
+    cases = CASES
+    if metafunc.function.__name__.startswith(DEFAULTS_ARE_ENOUGH):
+        cases = [(c, s) for c, s in CASES if s in ({}, {"attention": "hard"})]
+    ids = ["-".join([c.__name__, *map(str, s.values())]) for c, s in cases]
+    metafunc.parametrize(("cls", "settings"), cases, ids=ids)
 
 
 @pytest.fixture

@@ -6,7 +6,6 @@ that the calling thread has in `mode.hooks`. Other threads notice nothing.
 """
 
 import difflib
-import inspect
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -147,11 +146,6 @@ def is_method(module: Module, name: str) -> bool:
     return callable(found) and not isinstance(found, Module)
 
 
-def methods_of(module: Module) -> list[str]:
-    methods = inspect.getmembers(type(module), inspect.isroutine)
-    return [name for name, _ in methods if not hasattr(Module, name)]
-
-
 @contextmanager
 def installed(hooks: list[Hook], must_run: bool = True) -> Iterator[None]:
     with ExitStack() as stack, mode.set(hooks=(*mode.hooks, *hooks)):
@@ -161,7 +155,8 @@ def installed(hooks: list[Hook], must_run: bool = True) -> Iterator[None]:
         yield
     for hook in hooks:
         if must_run and not hook.used:
-            others = [m for m in methods_of(hook.module) if m not in hook.methods]
+            own = set(dir(type(hook.module))) - {*dir(Module), *hook.methods}
+            others = [m for m in sorted(own) if is_method(hook.module, m)]
             names = ", ".join(f"{hook.name}.{m}".lstrip(".") for m in others)
             advice = f" If it is used through a method, name that: {names}."
             raise RuntimeError(

@@ -92,11 +92,8 @@ def sizes_of(inputs: list[str], xs: list[Tensor]) -> dict[str, int]:
         for c, n in zip(labels, x.shape, strict=True):
             known = sizes.get(c, 1)
             if n != own[c] or (n != known and 1 not in (n, known)):
-                shapes = ", ".join(str(x.shape) for x in xs)
-                name = c if c.isalpha() else "..."
-                raise ValueError(
-                    f"The lengths of {name!r} differ in einsum of {shapes}."
-                )
+                name, shapes = c if c.isalpha() else "...", [x.shape for x in xs]
+                raise ValueError(f"einsum's lengths of {name!r} differ in {shapes}.")
             sizes[c] = known if n == 1 else n
     return sizes
 
@@ -118,10 +115,8 @@ def multiplied(a: Term, b: Term, needed: set[str]) -> Term:
     inner = "".join(c for c in a.labels if c in b.labels and c not in needed)
     rows = "".join(c for c in a.labels if c not in b.labels)
     columns = "".join(c for c in b.labels if c not in a.labels)
-    left, right = (
-        grouped(a, [*batch, rows, inner]),
-        grouped(b, [*batch, inner, columns]),
-    )
+    left = grouped(a, [*batch, rows, inner])
+    right = grouped(b, [*batch, inner, columns])
     y = left @ right if inner else left * right
     sizes = dict(zip(a.labels + b.labels, a.x.shape + b.x.shape, strict=True))
     labels = batch + rows + columns

@@ -4,6 +4,7 @@ import math
 
 from .. import ops
 from ..autograd import record
+from ..ops.reductions import kept
 from ..tensor import Axis, Operand, Tensor
 from .float16 import in_float32
 from .shapes import axes_of, flip, moveaxis
@@ -65,8 +66,7 @@ def prod(x: Tensor, axis: Axis, keepdims: bool) -> Tensor:
             factors = ops.concatenate([factors, one])
         else:
             factors = factors[0::2] * factors[1::2]
-    kept = [1 if i in axes else n for i, n in enumerate(x.shape)]
-    return factors.reshape(kept if keepdims else rest)
+    return factors.reshape(kept(x, axes) if keepdims else rest)
 
 
 @in_float32
