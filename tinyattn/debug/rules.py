@@ -61,8 +61,9 @@ class CheckedNode:
                 f"of its {len(self.inputs)} inputs."
             )
         for x, dx in zip(self.inputs, dxs, strict=True):
-            if x.requires_grad and dx is not None:
-                check_gradient(self.op, dx, x.data.shape)
+            fits = dx is None or (isinstance(dx, Tensor) and dx.shape == x.data.shape)
+            if not fits and x.requires_grad:
+                check_gradient(self.op, dx, x.shape)
         return dxs
 
     def free(self) -> None:
@@ -73,9 +74,6 @@ def check_gradient(op: str, dx: Any, shape: tuple[int, ...]) -> None:
     """It must have its input's shape, or one that the input is broadcast to."""
     if not isinstance(dx, Tensor):
         raise TypeError(f"The rule of `{op}` gave {type(dx).__name__}, not a Tensor.")
-    if dx.shape != shape:
-        sizes = zip(shape[::-1], dx.shape[::-1], strict=False)
-        if dx.ndim < len(shape) or any(n not in (1, m) for n, m in sizes):
-            raise ValueError(
-                f"The rule of `{op}` gave shape {dx.shape} for an input of {shape}."
-            )
+    sizes = zip(shape[::-1], dx.shape[::-1], strict=False)
+    if dx.ndim < len(shape) or any(n not in (1, m) for n, m in sizes):
+        raise ValueError(f"The rule of `{op}` gave shape {dx.shape}, not {shape}.")

@@ -35,6 +35,10 @@ def operands(*values: Operand) -> list[Tensor]:
     Numbers, lists, integers and booleans take the dtype of the floating operand, so
     that float32 does not slip into float64, as it would in NumPy.
     """
+    if len(values) == 2 and type(values[1]) in (int, float):  # as in `x * 2`
+        x, number = values
+        if isinstance(x, Tensor) and x.dtype.kind == "f":
+            return [x, constant(number, x)]
     kinds = {isinstance(v, Tensor) and (type(v.data), v.data.dtype) for v in values}
     if len(kinds) == 1 and all(kinds):  # as is usual, they agree already
         return list(values)
