@@ -23,7 +23,6 @@ import tinyattn as ta
 from tinyattn.models import LanguageModel, beam_search
 from tinyattn.train.systems.catalog import MODELS
 from tinyattn.train.trainer import checks
-from tinyattn.train.trainer.machine import Workers
 from tinyattn.train.trainer.recipe import Recipe
 from tinyattn.train.trainer.sharding import Stepper
 
@@ -52,7 +51,7 @@ def results(name, settings, device):
             [g.numpy().ravel() for g in ta.grad(loss, learning)]
         )
     batch = [([4, 5, 6, 7], [8, 9, 10]), ([9, 4], [5, 5, 6, 7])]
-    stepper = Stepper(model, Recipe(), Workers(1))
+    stepper = Stepper(model, Recipe())
     found["training"] = np.array(
         [stepper.step(batch, n + 1, 1)[0] for n in range(STEPS)]
     )

@@ -110,7 +110,10 @@ def logit_gap(run, peer, text):
     model, ids = run.model, peer.ids(text)
     with model.evaluating(), peer.torch.no_grad():
         if peer.is_t5:
-            source, target = ids.numpy(), pad([run.ids(text)], special=model.special)
+            source, target = (
+                ids.numpy(),
+                pad([run.system.ids(text)], special=model.special),
+            )
             features, _ = model(source, target)
             theirs = peer.model(ids, labels=peer.torch.tensor(target)).logits
         else:

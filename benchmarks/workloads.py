@@ -51,8 +51,7 @@ def stepping(model, device="cpu"):
     """The trainer's own step, with its default workers."""
     machine.keep_freed_memory()
     count = machine.default_workers(model, BATCH_TOKENS, machine.cores())
-    with machine.working(count if device == "cpu" else 1) as workers:
-        yield Stepper(model.to(device), Recipe(lr=RATE), workers)
+    yield Stepper(model.to(device), Recipe(lr=RATE), count if device == "cpu" else 1)
 
 
 def race(title, ours, theirs, rounds, pause=0.0):

@@ -84,7 +84,8 @@ def exercises():
 
 @pytest.fixture
 def run(tmp_path, monkeypatch):
-    """Runs blocks one after another, with every `fit` cut to two steps on a few pairs.
+    """Runs blocks one after another. A block whose output is shown runs as written. In
+    the others, every `fit` is cut to two steps on a few pairs.
 
     As a notebook does, it gives back the value of a block's last line.
     """
@@ -94,10 +95,10 @@ def run(tmp_path, monkeypatch):
     monkeypatch.setattr(toy, "HELD_OUT_PAIRS", 2)
     namespace = {"__name__": "docs"}
 
-    def run(code):
+    def run(code, whole=False):
         if "import torch" in code:
             optional("torch")
-        tree = ast.parse(re.sub(r"steps=\d+", "steps=2", code))
+        tree = ast.parse(code if whole else re.sub(r"steps=\d+", "steps=2", code))
         last = tree.body.pop().value if isinstance(tree.body[-1], ast.Expr) else None
         exec(compile(tree, "<docs>", "exec"), namespace)
         return last and eval(compile(ast.Expression(last), "<docs>", "eval"), namespace)
@@ -111,7 +112,7 @@ def test_the_code_runs_and_prints_what_is_shown(page, run, capsys):
     blocks = BLOCK.findall(text_of(page))
     assert blocks
     for code, shown in blocks:
-        run(code)
+        run(code, whole=bool(shown))
         printed = capsys.readouterr().out
         if shown:
             assert comparable(printed) == comparable(shown)

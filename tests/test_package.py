@@ -13,7 +13,6 @@ import pytest
 
 from support import ROOT
 from support.runs import write_pairs
-from tinyattn.train.systems.catalog import KINDS
 
 FOLDERS = {
     "tinyattn": "tinyattn",
@@ -29,10 +28,11 @@ LAYERS = [
     "train.track",
     "train.experiments train.exercises train.examples train.by_hand",
     "train train.fitting train.loading train.comparison train.command",
+    "train.planning train.preparing train.recording",
     "train.systems",
     "train.published",
-    "train.trainer",
-    "train.store train.pictures",
+    "train.store",
+    "train.trainer train.pictures",
     "train.data",
     "train.console train.errors",
     "models",
@@ -71,8 +71,6 @@ def import_graph():
             # Importing a.b.c runs a/b/__init__.py too, unless that has begun already.
             above = {parent for module in found for parent in packages_of(module)}
             graph[name] |= (above & graph.keys()) - {name, *packages_of(name)}
-    kinds = {kind.__module__ for kind in KINDS}  # which are imported by name
-    graph["tinyattn.train.systems.catalog"] |= kinds
     return graph
 
 
@@ -114,34 +112,26 @@ def test_the_engine_and_the_models_hide_no_import_of_their_own_files():
 
 
 ECHO = """
-from .classic import ClassicRun
+from .bahdanau import Bahdanau
 
-class Echo:
-    def translate(self, words): return words
-    def knows(self, word): return True
-    def state_dict(self): return {}
-    def load_state_dict(self, state): pass
-
-class EchoRun(ClassicRun):
-    models = {"echo": Echo}
+class Echo(Bahdanau):
+    pass
 """
 
 
-def test_a_new_kind_of_system_is_one_file_and_one_line(tmp_path):
+def test_a_new_model_is_one_file_and_its_name_in_another(tmp_path):
     for folder in FOLDERS:
         shutil.copytree(ROOT / folder, tmp_path / folder)
     shutil.copy(ROOT / "setup.cfg", tmp_path)
-    (tmp_path / "train/systems/echo.py").write_text(ECHO, "utf-8")
-    catalog, line = tmp_path / "train/systems/catalog.py", '"rules:RulesRun",'
-    listed = catalog.read_text("utf-8").replace(line, f'"echo:EchoRun", {line}')
-    catalog.write_text(listed, "utf-8")
+    (tmp_path / "models/echo.py").write_text(ECHO, "utf-8")
+    with (tmp_path / "train/systems/catalog.py").open("a", encoding="utf-8") as catalog:
+        catalog.write('from tinyattn.models.echo import Echo\nMODELS["echo"] = Echo\n')
     write_pairs(tmp_path / "a.tsv")
 
     def tinyattn(words):
         return python("-m", "tinyattn", *words.split(), cwd=tmp_path)
 
-    assert "BLEU" in tinyattn("train --model echo --data a.tsv --out run")
-    assert tinyattn("translate run Hello") == "Hello\n"
+    assert "BLEU" in tinyattn("train --model echo --data a.tsv --out run --steps 1")
     assert "| echo " in tinyattn("compare run")
 
 

@@ -10,8 +10,8 @@ from .loading import load
 from .pictures.attention import draw_attention
 from .pictures.curve import draw_curve
 from .pictures.graph import draw_graph
+from .recording import Progress
 from .systems.run import Run
-from .trainer.job import Progress
 
 __all__ = [
     "InputError",

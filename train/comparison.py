@@ -6,17 +6,16 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, TypeAlias
 
-from tinyattn.models.pretrained.published import Published
-
 from .console import say
 from .data import Pair, scores
 from .data.significance import sentences_p_value
 from .errors import InputError
-from .loading import load, model_file
-from .store import storage
-from .store.plan import Plan
+from .loading import load
+from .store.folder import read_model
 from .systems.catalog import code_of, is_recorded, name_of
 from .systems.run import Run
+from .systems.translating import is_tokenized, outputs
+from .trainer.plan import Plan
 from .trainer.settings import Build
 
 COSTS = {
@@ -37,7 +36,7 @@ class Entry:
         self.plan = plan = run.plan
         self.outputs: list[str] = []
         self.figures: dict[str, Any] = dict.fromkeys(COSTS) | dict(summary)
-        self.figures["parameters"] = run.count_parameters()
+        self.figures["parameters"] = run.system.count_parameters()
         if log:  # a model without its folder has none, so its costs are unknown
             self.figures.update(steps=log[-1]["step"], train_seconds=log[-1]["seconds"])
             self.figures["target_tokens"] = log[-1]["target_tokens"]
@@ -49,14 +48,9 @@ class Entry:
     @staticmethod
     def read(path: str | Path, device: str = "cpu", own: Any = ()) -> "Entry":
         """Open a stored run. `own` has the user's models, of which it may need one."""
-        file = model_file(Path(path))
-        record = storage.read(file)[1]
-        plan = Plan.from_record(record)
-        run = load(file, device if plan.recipe else "cpu", own_model(plan, own))
-        if (run.path / storage.PLAN).exists() and run.history:
-            run.plan = Plan.read(run.path)  # which knows of later changes
-            return Entry(str(path), run, run.history)
-        return Entry(str(path), run, summary=record.get("summary", {}))
+        _, plan, _, record, _ = read_model(path)
+        run = load(path, device if plan.recipe else "cpu", own_model(plan, own))
+        return Entry(str(path), run, run.history, record.get("summary", {}))
 
     @cached_property
     def finished(self) -> bool:
@@ -66,18 +60,18 @@ class Entry:
         last = self.log[-1]
         seconds = last["seconds"] + 0.01  # the log rounds them
         spent = self.plan.budget.spent(last["step"], seconds, steps_per_epoch=1)
-        resume = self.run.path / storage.RESUME  # it knows the epochs; the log does not
-        if self.plan.budget.unit == "epochs" and resume.exists():
-            spent = storage.read(resume)[1]["progress"]["validated_share"]
+        folder = self.plan.budget.unit == "epochs" and self.run.folder
+        if folder and (saved := folder.last_save()):  # the log has no epochs
+            spent = saved[1].get("progress", {}).get("validated_share", 0)
         return spent >= 1 and "loss" not in last
 
     def test(self, pairs: list[Pair], beam: Any = None, like: Any = None) -> None:
         """Translate, unless that is done, and score in the same way as entry `like`."""
         if not self.outputs:
             say(f"Translating {len(pairs):,} sentences with {self.name}...")
-            beam = beam if self.run.takes_beam else None
-            self.outputs = self.run.outputs(pairs, beam)
-        tokenized = (like or self).run.scores_words(pairs)
+            system = self.run.able("search")
+            self.outputs = outputs(system, pairs, beam if system.takes_beam else None)
+        tokenized = is_tokenized((like or self).run.system, pairs)
         self.figures |= scores.score(self.outputs, [t for _, t in pairs], tokenized)
 
 
@@ -100,7 +94,7 @@ def own_model(plan: Plan, given: Sequence[Build]) -> Build | None:
 def shared_pairs(entries: Sequence[Entry], split: str) -> list[Pair]:
     """The sentences that every one of the runs holds out."""
     for entry in entries:
-        entry.run.translate([])  # which a language model refuses
+        entry.run.able("search")
     entries = [entry for entry in entries if entry.has_data]
     if not entries:
         raise InputError("Published models have no test set of their own. Give --data.")
@@ -112,7 +106,7 @@ def shared_pairs(entries: Sequence[Entry], split: str) -> list[Pair]:
                 "scores do not compare. Train both with the same --data and --langs, "
                 "or score each on one file with `tinyattn evaluate RUN --data FILE`."
             )
-    return held_out(first.run, split)
+    return held_out(max(entries, key=lambda e: e.plan.data is not None).run, split)
 
 
 def held_out(run: Run, split: str) -> list[Pair]:
@@ -144,7 +138,7 @@ def in_rows(entries: Sequence[Entry]) -> list[Row]:
 
 def p_value(baseline: Entry, other: Entry, pairs: list[Pair]) -> float:
     references = [target for _, target in pairs]
-    tokenized = baseline.run.scores_words(pairs)
+    tokenized = is_tokenized(baseline.run.system, pairs)
     return sentences_p_value(baseline.outputs, other.outputs, references, tokenized)
 
 
@@ -156,7 +150,7 @@ def cautions(everyone: Sequence[Entry]) -> Iterator[str]:
     tokens = [entry.figures["target_tokens"] for entry in timed if entry.finished]
 
     for entry in everyone:
-        if isinstance(entry.run.model, Published):
+        if entry.run.system.published:
             data = "other data, far more of it, which may include these test sentences"
             yield f"{entry.name} was pretrained on {data}."
     budget = "{0.budget} at {0.batch_tokens:,} tokens a batch".format
@@ -165,7 +159,8 @@ def cautions(everyone: Sequence[Entry]) -> Iterator[str]:
     elif tokens and max(tokens) > NEARLY_EQUAL * min(tokens):
         bought = f"from {min(tokens):,} to {max(tokens):,} target tokens"
         yield f"The same budget bought unequal training: {bought}."
-    if listed := differences(entries, lambda plan: plan.hashes["train"][:6]):
+    known = [entry for entry in entries if "train" in entry.plan.hashes]
+    if listed := differences(known, lambda plan: plan.hashes["train"][:6]):
         yield f"Different training pairs, by their fingerprints: {listed}."
     if listed := differences(timed, lambda plan: str(plan.workers)):
         yield f"The times do not compare, because the workers differ: {listed}."
@@ -179,7 +174,7 @@ def cautions(everyone: Sequence[Entry]) -> Iterator[str]:
             yield f"{entry.name} began from another run, whose training is not counted."
         if entry.unknown_code:
             yield f"{entry.name} shares no row: the code that made it is not known."
-    if any(e.plan.recipe.get("lora") or e.plan.recipe.get("freeze") for e in entries):
+    if any(r and (r.lora or r.freeze) for r in (e.plan.recipe for e in entries)):
         yield "With lora or freeze, only the trainable parameters are counted."
     if neural and len(neural) < len(entries):
         yield (

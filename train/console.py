@@ -6,8 +6,9 @@ import shlex
 import shutil
 import sys
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, TextIO, TypeAlias
 
+Location: TypeAlias = str | os.PathLike[str]
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -35,7 +36,7 @@ def printable(text: object) -> str:
     return CONTROL.sub(lambda found: ascii(found[0])[1:-1], str(text))
 
 
-def progress_bar(start: float, shown: bool) -> Any:
+def progress_bar(start: float) -> Any:
     """A bar that goes up to 1. It appears only in a terminal."""
     from tqdm import tqdm
 
@@ -44,7 +45,7 @@ def progress_bar(start: float, shown: bool) -> Any:
         initial=start,
         bar_format="{percentage:3.0f}%|{bar:20}| {desc}, {remaining} left",
         leave=False,
-        disable=None if shown else True,
+        disable=None,
         smoothing=0.02,
     )
 

@@ -1,19 +1,21 @@
-"""Opening a saved run."""
+"""`load`: opening a saved run, or a published model."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from .console import Location
 from .data import Langs
-from .data.memory import Memory
 from .errors import InputError
 from .published.checkpoint import Checkpoint
 from .published.hub import is_published
-from .store import storage
-from .store.plan import Plan
-from .store.storage import Location
-from .systems.catalog import find_model, kind_of, recorded_model, with_parsed_settings
+from .store.folder import read_model
+from .systems.catalog import find_model, kind_of, recorded_model, saved_settings
+from .systems.opening import open_system
 from .systems.run import Run
+from .trainer.plan import Plan
 from .trainer.settings import Build
+from .trainer.weights import ready_for_search
 
 
 def load(
@@ -36,39 +38,36 @@ def load(
     if is_published(path):
         if model is not None:
             raise InputError("A published model has its own class. Leave out --model.")
-        checkpoint = Checkpoint(path)
-        pretrained: Any = kind_of(checkpoint.build, {})
-        run: Run = pretrained.as_published(checkpoint, langs, device)
-        return run
-    file = model_file(Path(path))
-    arrays, record = storage.read(file)
-    plan = Plan.from_record(record)
+        return load_published(Checkpoint(path), device, langs)
+    file, plan, arrays, record, folder = read_model(path)
     if langs and list(langs) not in (plan.langs, plan.languages):
         raise InputError(
             "A run translates only as it was trained to, so leave out --langs."
         )
-    build = recorded_model(plan, None if model is None else find_model(model)[1])
-    plan = with_parsed_settings(plan, build, path)
+    build = recorded_model(plan, None if model is None else find_model(model))
+    plan = replace(plan, settings=saved_settings(plan, build), device=device)
     try:
-        kind = kind_of(build, plan.settings)
-        run = kind.restore(build, plan, file.parent, arrays, device)
-        run.memory = Memory.from_arrays(storage.section("text", arrays))
+        system = open_system(kind_of(build, plan.settings), build, plan, arrays)
     except (LookupError, TypeError, ValueError) as error:
         raise InputError(f"Cannot open {file} as {plan.model}: {error}") from error
-    run.file = file
-    return run
+    if plan.recipe:
+        ready_for_search(system.model)
+    return Run(system, file.parent, folder)
 
 
-def model_file(path: Path) -> Path:
-    file = path / storage.MODEL if path.is_dir() else path
-    if file.name == storage.RESUME:
-        raise InputError(f"{file} is only for resuming. Name its folder instead.")
-    if not file.exists():
-        started = (path / storage.PLAN).exists()
+def load_published(checkpoint: Checkpoint, device: str, langs: Langs) -> Run:
+    name, build, kind = checkpoint.name, checkpoint.build, kind_of(checkpoint.build, {})
+    if langs and not hasattr(kind, "search"):
+        raise InputError(f"{name} is a language model, so leave out --langs.")
+    languages = list(langs) if langs else None
+    plan = Plan(
+        checkpoint.kind, checkpoint.settings, languages=languages, device=device
+    )
+    system: Any = open_system(kind, build, plan, {}, checkpoint=checkpoint)
+    if langs and system.tokenizer.prefix_for(langs) is None:
         raise InputError(
-            f"{path} has no model yet. Go on: tinyattn train --out {path} --resume"
-            if started
-            else f"There is no run at {path}. Name a folder that `tinyattn train` "
-            "made, or a published model as hf:OWNER/MODEL."
+            f"{name} does not translate {' to '.join(langs)}. The --langs that it "
+            f"knows are: {system.tokenizer.describe_pairs()}."
         )
-    return file
+    system.model.eval()
+    return Run(system, checkpoint.folder, None)

@@ -15,10 +15,11 @@ from tinyattn.models.pretrained.published import Published
 from tinyattn.models.symbols import BOS, PAD
 from tinyattn.train import by_hand, load
 from tinyattn.train.data import Corpus, train_tokenizer
-from tinyattn.train.store.plan import Plan
-from tinyattn.train.systems.catalog import MODELS, find_model
+from tinyattn.train.systems.catalog import MODELS, name_of
 from tinyattn.train.trainer import checks
+from tinyattn.train.trainer.plan import Plan
 from tinyattn.train.trainer.settings import settings_of
+from tinyattn.train.trainer.twins import Code, for_training
 from tinyattn.train.trainer.weights import ready_for_search
 
 own = {"__name__": "docs"}
@@ -76,7 +77,7 @@ def test_twins_change_nothing_and_float32_stays_float32(cls, settings):
     for twins in (False, True):
         with ta.fused.enabled(twins):
             assert model.loss(pad(SOURCES), pad(TARGETS)).dtype == np.float32
-    assert checks.twins_agree(model)
+    assert for_training(model) is Code.FUSED
 
 
 def test_padding_and_batch_mates_change_no_score_or_gradient(model):
@@ -189,7 +190,7 @@ def test_saved_and_loaded_it_translates_the_same(cls, settings, tmp_path):
         pytest.skip("these are saved with their own tokenisers: see train/published/")
     pairs = [("one two three", "un deux trois"), ("two", "deux")]
     corpus = Corpus("tiny", ("en", "fr"), pairs, pairs, pairs)
-    name, settings = find_model(cls)[0], small(cls, settings)
+    name, settings = name_of(cls), small(cls, settings)
     plan = Plan(name, settings, [], None, None, corpus.hashes(), False)
     run = untrained_run(cls, train_tokenizer(corpus, "word"), plan, tmp_path)
     for p in run.model.parameters():  # away from what the seed alone would give

@@ -12,6 +12,7 @@ from tinyattn.models.symbols import BOS, EOS, UNK
 from tinyattn.nest import leaves
 from tinyattn.train.systems.catalog import MODELS, find_model
 from tinyattn.train.trainer import checks
+from tinyattn.train.trainer.twins import Code, for_search, for_training
 
 A, B = 4, 5
 
@@ -125,7 +126,7 @@ def test_the_batched_beam_keeps_each_prefix_with_its_own_state(beam):
 @pytest.mark.parametrize("variant", [0, 1, 2])
 def test_a_search_with_the_twins_reads_as_the_plain_code_does(name, variant):
     settings = [{}, *checks.VARIANTS[name], {}, {}][variant]
-    model, results = checks.tiny(find_model(name)[1], settings), []
+    model, results = checks.tiny(find_model(name), settings), []
     for twins in (False, True):
         with model.evaluating(), ta.fused.enabled(twins):
             state = model.encode(checks.SOURCE, checks.SOURCE != 0)
@@ -137,9 +138,9 @@ def test_a_search_with_the_twins_reads_as_the_plain_code_does(name, variant):
 
 def test_an_edit_to_a_block_is_not_lost_in_a_search(monkeypatch):
     model = checks.tiny(MODELS["transformer"], {})
-    assert checks.search_twins_agree(model)
+    assert for_search(model) is Code.FUSED
     monkeypatch.setattr(Block, "feed_forward", lambda self, x: ta.tanh(x))
-    assert checks.twins_agree(model) and not checks.search_twins_agree(model)
+    assert (for_training(model), for_search(model)) == (Code.FUSED, Code.EDITED)
     model.decoder.blocks[0].widen.forward = lambda x: 0 * x
     assert not covers(model.eval().decoder.blocks[0], Tensor([[[1.0]]]))
     assert covers(model.decoder.blocks[1], Tensor([[[1.0]]]))

@@ -1,5 +1,7 @@
 """Every neural model and its main variants, small enough for the emulated GPU."""
 
+from unittest import mock
+
 import tinyattn as ta
 from tinyattn.models.bahdanau import Bahdanau
 from tinyattn.models.cho import Cho
@@ -8,10 +10,10 @@ from tinyattn.models.luong import Luong
 from tinyattn.models.pretrained import GPT2, T5, Llama
 from tinyattn.models.sutskever import Sutskever
 from tinyattn.models.transformer import Transformer
-from tinyattn.train.data.batches import target_tokens
-from tinyattn.train.trainer.machine import Workers
+from tinyattn.train.trainer import step
 from tinyattn.train.trainer.recipe import Recipe
 from tinyattn.train.trainer.sharding import Stepper
+from tinyattn.train.trainer.twins import Code
 
 RNN, BLOCKS = {"hidden": 12}, {"heads": 2, "ffn": 12, "layers": 2}
 ONE = BLOCKS | {"layers": 1}
@@ -47,12 +49,12 @@ def build(name, device):
 
 
 def stepper(model, twins=True):
-    return Stepper(model, Recipe(clip=0.1), Workers(1), twins=twins)
+    return Stepper(model, Recipe(clip=0.1), code=Code.FUSED if twins else Code.PLAIN)
 
 
 def gradient(stepper, batch, number=1):
     """The loss and the gradients that a step would use, as raw arrays."""
-    learning = [p for p in stepper.parameters if p.requires_grad]
-    rest = target_tokens(batch), stepper.recipe.label_smoothing
-    loss, gradients = stepper.in_shards(number, stepper.model, learning, batch, *rest)
-    return [x.data for x in (loss, *gradients)]
+    with mock.patch.object(step, "update", return_value=0.0) as update:
+        loss, _ = stepper.step(batch, number, 1)
+    gradients = [x.data for x in update.call_args.args[1]]
+    return [stepper.parameters[0].xp.asarray(loss, "float32"), *gradients]

@@ -9,8 +9,9 @@ from unittest import mock
 
 import numpy as np
 
-from tinyattn.train import cli, fit
+from tinyattn.train import Run, cli, fit
 from tinyattn.train.pictures import plots
+from tinyattn.train.store import folder as files
 from tinyattn.train.store import storage
 from tinyattn.train.systems.catalog import kind_of
 from tinyattn.train.trainer import checks, weights
@@ -112,7 +113,7 @@ def in_new_process(line, input=None, **variables):
 
 def assert_same_run(one, other):
     """Bit for bit: the best model, the last one, the optimiser and the log."""
-    for name in (storage.MODEL, storage.RESUME):
+    for name in (files.MODEL, files.RESUME):
         (a, _), (b, _) = storage.read(one / name), storage.read(other / name)
         assert a.keys() == b.keys()
         for key in a:
@@ -122,10 +123,10 @@ def assert_same_run(one, other):
 
 def log(folder):
     """The lines of metrics.jsonl, less the time that they took."""
-    lines = (folder / storage.METRICS).read_text("utf-8").splitlines()
+    lines = (folder / files.METRICS).read_text("utf-8").splitlines()
     return [json.loads(line) | {"seconds": None} for line in lines]
 
 
 def untrained_run(cls, tokenizer, plan, path):
     model = weights.new_model(cls, len(tokenizer), plan)
-    return kind_of(cls, {})(cls, model, tokenizer, plan, path)
+    return Run(kind_of(cls, {})(model, plan, tokenizer, cls), path, None)

@@ -27,10 +27,10 @@ from support.runs import (
 )
 from tinyattn import nn, optim
 from tinyattn.models import Cho, LanguageModel, Luong
-from tinyattn.train import InputError, fit, load, load_corpus
+from tinyattn.train import InputError, fit, load, load_corpus, recording
 from tinyattn.train.data import corpus, scores
+from tinyattn.train.store import folder as files
 from tinyattn.train.store import storage
-from tinyattn.train.trainer import loop
 
 
 @pytest.fixture(autouse=True)
@@ -121,7 +121,7 @@ def test_a_run_on_pairs_evaluates_and_resumes_in_a_new_process(tmp_path):
         resume("moved", data=PAIRS[1:])
     with no_frills():
         tuned = fit(init="moved", steps=1, out="tuned")
-    (tmp_path / "moved" / storage.PAIRS).unlink()
+    (tmp_path / "moved" / files.PAIRS).unlink()
     assert load("tuned").corpus.test == tuned.corpus.test == whole.corpus.test
     assert whole.evaluate(PAIRS[:7])["sentences"] == 7
     with pytest.raises(InputError, match="data.json, which is missing"):
@@ -178,13 +178,13 @@ def test_the_data_is_read_once_and_the_plan_is_frozen(tmp_path, capsys):
 def test_exact_match_picks_the_best_model_for_one_word_outputs(
     monkeypatch, suffix, best_by, best_step
 ):
-    monkeypatch.setattr(loop, "VALIDATION_GAP", 1)
+    monkeypatch.setattr(recording, "VALIDATION_GAP", 1)
     monkeypatch.setattr(scores, "bleu", mock.Mock(side_effect=[9, 1, 1]))
     monkeypatch.setattr(scores, "exact_match", mock.Mock(side_effect=[10, 30, 20]))
     pairs = [(str(n), str(n)[::-1] + suffix) for n in range(100, 400)]
     settings = {"tokenizer": "char", "validations": 3, "best_by": best_by}
     run = script(data=pairs, settings=settings, steps=6)
-    assert storage.read(run.path / storage.MODEL)[1]["step"] == best_step
+    assert storage.read(run.path / files.MODEL)[1]["step"] == best_step
     assert [row["val_exact_match"] for row in load(run.path).history] == [10, 30, 20]
 
 
@@ -257,7 +257,7 @@ class SavingDuck(Duck):
 def test_own_functions_are_asked_for_again_and_resume_exactly(
     monkeypatch, capsys, make
 ):
-    monkeypatch.setattr(loop, "SAVE_SECONDS", -1)
+    monkeypatch.setattr(recording, "SAVE_SECONDS", -1)
     own = {"optimizer": make, "schedule": lambda step, progress: 1 - progress}
     whole = script(out="whole", **own)
     with pytest.raises(KeyboardInterrupt):
@@ -342,7 +342,7 @@ def test_the_optimisers_state_goes_by_name_so_freezing_later_is_safe():
     first = script(model_with(False), out="run", steps=3).model.state_dict()
     then = resume("run", model=model_with(True), steps=5).model.state_dict()
     np.testing.assert_equal(then["embedding.weight"], first["embedding.weight"])
-    state = storage.section("optimizer", storage.read(Path("run", storage.RESUME))[0])
+    state = storage.section("optimizer", storage.read(Path("run", files.RESUME))[0])
     assert (state["embedding.weight/steps"], state["W_c.weight/steps"]) == (3, 5)
     assert state["W_c.weight/Adam.1"].shape == first["W_c.weight"].shape
 

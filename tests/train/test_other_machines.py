@@ -30,10 +30,8 @@ from support.runs import (
 )
 from tinyattn import backend
 from tinyattn.debug import cuda
-from tinyattn.models import Cho
 from tinyattn.train import fit, load
 from tinyattn.train.pictures import plots
-from tinyattn.train.store.plan import Plan
 from tinyattn.train.trainer import checks, machine
 from tinyattn.train.trainer.cluster import Cluster
 
@@ -120,7 +118,7 @@ def test_numpys_numbers_do_what_pythons_do(tmp_path):
     a = train(tmp_path / "a", settings={"lr": 0.5, "dropout": 0.5}, **numbers)
     numbers = {key: np.int64(n) for key, n in numbers.items()}
     b = train(tmp_path / "b", settings=settings, **numbers)
-    assert Plan.read(a.path) == Plan.read(b.path)
+    assert load(a.path).plan == load(b.path).plan
     assert train(tmp_path / "c", epochs=np.float32(0.25)).summary["steps"] == 2
     assert b.translate(["The cat."], beam=np.int64(2)) == a.translate(["The cat."], 2)
 
@@ -128,13 +126,7 @@ def test_numpys_numbers_do_what_pythons_do(tmp_path):
 # The GPU and clusters
 
 
-def test_the_checks_say_that_they_ran_on_the_cpu(capsys, monkeypatch):
-    monkeypatch.setattr(checks, "check_gradients", lambda _: None)
-    checks.check_first(checks.tiny(Cho, {}), "cuda")
-    assert "ran on the CPU" in capsys.readouterr().err
-
-
-def test_on_another_device_the_workers_are_chosen_again(tmp_path, monkeypatch):
+def test_on_another_device_the_workers_are_chosen_again(tmp_path, monkeypatch, capsys):
     """The "GPU" here is NumPy under another name."""
     run = train(tmp_path / "run", steps=1, workers=3)
     assert resume(run.path, steps=2).plan.workers == 3
@@ -142,6 +134,8 @@ def test_on_another_device_the_workers_are_chosen_again(tmp_path, monkeypatch):
     monkeypatch.setattr(backend, "move", lambda array, device: array)
     assert resume(run.path, steps=3, device="cuda").plan.workers == 1
     assert resume(run.path, steps=4, workers=2).plan.workers == 2
+    train(tmp_path / "new", steps=1, device="cuda")
+    assert "ran on the CPU" in capsys.readouterr().err
 
 
 def test_the_advice_never_adds_a_second_cupy():
@@ -162,6 +156,7 @@ def test_ranks_divide_only_the_cores_that_they_share(
 ):
     monkeypatch.setattr(os, "cpu_count", lambda: 8)
     monkeypatch.setattr(machine, "quota", lambda: 64)
+    monkeypatch.setattr(machine, "thread_limit", lambda: 64)
     monkeypatch.setattr(machine, "allowed_cores", lambda: set(bindings[0]))
     cluster = Cluster()
     cluster.size, cluster.neighbours = 2, [set(x) for x in bindings]

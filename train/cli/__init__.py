@@ -7,7 +7,8 @@ import tinyattn
 
 from ..command import add_shared, run_command
 from ..errors import InputError
-from ..systems.catalog import find_model, kind_of
+from ..planning import recipe_settings
+from ..systems.catalog import find_model, kind_of, name_of
 from ..trainer.settings import describe, settings_of
 from . import (
     attention,
@@ -49,9 +50,10 @@ def make_parser(model: str | None = None) -> argparse.ArgumentParser:
 
 
 def settings_help(model: str | None) -> str:
-    name, cls = find_model(model or "bahdanau")
-    text = f"settings of {name}, for --set:\n{describe(settings_of(cls)) or '  none'}"
-    if recipe := kind_of(cls, {}).recipe:
+    cls = find_model(model or "bahdanau")
+    listed = describe(settings_of(cls)) or "  none"
+    text = f"settings of {name_of(cls)}, for --set:\n{listed}"
+    if recipe := recipe_settings(kind_of(cls, {})):
         text += f"\n\nsettings of its training:\n{describe(recipe)}"
     return text
 
@@ -60,10 +62,10 @@ def refuse_settings_as_flags(
     rest: list[str], model: str | None, training: bool
 ) -> None:
     """`--lr 0.1` is a fair guess, so say how it is written."""
-    cls = find_model(model or "bahdanau")[1]
+    cls = find_model(model or "bahdanau")
     known = settings_of(cls)
     if training:
-        known |= kind_of(cls, {}).recipe
+        known |= recipe_settings(kind_of(cls, {}))
     for word, following in zip(rest, [*rest[1:], "--"], strict=True):
         flag, _, value = word.partition("=")
         name = flag[2:].replace("-", "_")

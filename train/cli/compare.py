@@ -37,9 +37,11 @@ def main(args: argparse.Namespace) -> None:
     entries = open_runs(args)
     first = entries[0]
     if args.data:
-        pairs = first.run.read_pairs(args.data, args.split, args.langs, args.encoding)
+        pairs = first.run.system.read_pairs(
+            args.data, args.split, args.langs, args.encoding
+        )
         for entry in entries:
-            entry.run.warn_of(pairs)
+            entry.run.system.warn_of(pairs)
     else:
         pairs = comparison.shared_pairs(entries, args.split)
     for entry in entries:
@@ -66,7 +68,7 @@ def main(args: argparse.Namespace) -> None:
 
 def open_runs(args: argparse.Namespace) -> list[Entry]:
     """A published model is to translate what the runs were trained to."""
-    own = [find_model(spec)[1] for spec in args.model or ()]
+    own = [find_model(spec) for spec in args.model or ()]
     found = [Entry.read(r, args.device, own) for r in args.runs if not is_published(r)]
     langs = args.langs or (found[0].plan.languages if found else None)
     for i, name in enumerate(args.runs):
@@ -91,7 +93,7 @@ def as_json(row: Row, first: Row, measure: str) -> dict[str, Any]:
     }
 
 
-def describe(rows: list[Row], result: dict[str, Any], data: list[str]) -> str:
+def describe(rows: list[Row], result: dict[str, Any], data: list[str] | None) -> str:
     synthetic = " (synthetic)" if data == ["toy"] else ""
     title = f"On {result['sentences']:,} {result['split']} sentences{synthetic}"
     columns = {

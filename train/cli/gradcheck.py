@@ -5,12 +5,14 @@ import json
 from dataclasses import asdict
 
 from tinyattn import backend
+from tinyattn.models import Translator
 
 from ..command import add_shared
 from ..errors import InputError
 from ..published.checkpoint import Checkpoint
 from ..published.hub import is_published
-from ..systems.catalog import find_model, kind_of
+from ..systems.catalog import MODELS, find_model, kind_of, name_of
+from ..systems.neural import Neural
 from ..trainer import checks
 from ..trainer.settings import pairs_of, parse, settings_of
 
@@ -37,12 +39,14 @@ def main(args: argparse.Namespace) -> int:
         raise InputError("The twins have no second derivatives. Leave out --fused.")
     backend.module_for(args.device)
     results = []
-    for given in [args.model] if args.model else checks.VARIANTS:
+    neural = [name for name, cls in MODELS.items() if issubclass(cls, Translator)]
+    for given in [args.model] if args.model else neural:
         published = Checkpoint(given) if args.model and is_published(given) else None
-        name, cls = find_model(published.kind if published else given)
+        cls = find_model(published.kind if published else given)
+        name = name_of(cls)
         chosen = published.settings if published else {}
         chosen |= parse(pairs_of(args.set), settings_of(cls))
-        if not kind_of(cls, chosen).recipe:
+        if not issubclass(kind_of(cls, chosen), Neural):
             raise InputError(f"{name} has no gradients. Choose a neural model.")
         for settings in [chosen] if chosen else [{}, *checks.VARIANTS.get(name, [])]:
             model = checks.tiny(cls, settings).to(args.device)

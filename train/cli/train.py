@@ -5,10 +5,13 @@ import json
 
 from ..command import add_shared
 from ..console import program, quoted
+from ..data import toy
 from ..errors import InputError
 from ..fitting import fit
+from ..store.folder import ATTENTION
 from ..systems.catalog import MODELS
 from ..systems.run import Run
+from ..systems.translating import outputs
 from ..trainer.cluster import Cluster
 from ..trainer.presets import PRESETS
 from ..trainer.settings import pairs_of
@@ -48,7 +51,7 @@ def main(args: argparse.Namespace) -> None:
         ) from None
     if Cluster().rank > 0:
         return
-    samples = [] if args.no_eval else run.samples()
+    samples = [] if args.no_eval else samples_of(run)
     if samples:
         draw_attention(run, max(samples, key=len))
     if args.json:
@@ -56,7 +59,9 @@ def main(args: argparse.Namespace) -> None:
         return
     if not args.no_eval:
         synthetic = " (synthetic)" if run.plan.data == ["toy"] else ""
-        print(f"{run.demonstration()}\n\nTest{synthetic}: {describe(run.summary)}")
+        print(
+            f"{demonstration(run, samples)}\n\nTest{synthetic}: {describe(run.summary)}"
+        )
     pictures = " and ".join(sorted(path.name for path in run.path.glob("*.png")))
     print(
         f"Saved in {run.path}; see {pictures}." if pictures else f"Saved in {run.path}."
@@ -90,20 +95,50 @@ def trained(args: argparse.Namespace) -> Run:
     )
 
 
+def samples_of(run: Run) -> list[str]:
+    """A few sentences that it has not been trained on."""
+    if run.plan.data == ["toy"] and run.plan.languages == ["en", "fr"]:
+        return list(toy.SHOWCASE)
+    sources = dict.fromkeys(source for source, _ in run.corpus.val)
+    return [source for source in sources if 0 < run.system.length(source) <= 40][:4]
+
+
+def demonstration(run: Run, samples: list[str]) -> str:
+    if run.can("search"):
+        found = outputs(run.system, [(text, "") for text in samples], None)
+        shown = "".join(
+            f"\n\n  {a}\n  {b}" for a, b in zip(samples, found, strict=True)
+        )
+        return shown and f"\nIts own translations, mistakes and all:{shown}"
+    if run.system.published:
+        texts = run.generate([""] * 3, seed=0, max_tokens=30)
+    else:
+        texts = [run.generate(seed=seed) for seed in range(5)]
+    return "".join(f"\n  {' '.join(text.split())}" for text in texts)
+
+
+def first_command(run: Run, text: str) -> str:
+    if run.can("search"):
+        explain = " --explain" * run.can("explain")
+        return f"translate {quoted(run.path)} {quoted(text)}{explain}"
+    asked = quoted(text) if run.system.published else "--next 10"
+    return f"generate {quoted(run.path)} {asked}"
+
+
 def draw_attention(run: Run, sentence: str) -> None:
     try:
         attention = run.attention(sentence)
     except InputError:  # this model has none
         return
-    attention.save(run.path / "attention.png", show="alignment")
+    attention.save(run.path / ATTENTION, show="alignment")
 
 
 def next_commands(run: Run, model: str | None, samples: list[str]) -> list[str]:
     folder = quoted(run.path)
     own = f" --model {quoted(model)}" if model and ".py:" in model else ""
     text = min(samples, key=len, default="a sentence")
-    lines = [run.next_command(text) + own]
-    if (run.path / "attention.png").exists():
+    lines = [first_command(run, text) + own]
+    if (run.path / ATTENTION).exists():
         lines.append(f"attention {folder} {quoted(text)} --out attention.png{own}")
     if run.plan.data == ["toy"]:
         other = "luong" if run.plan.model == "transformer" else "transformer"

@@ -12,6 +12,7 @@ from ..console import say
 from ..data import read_lines
 from ..errors import InputError
 from ..loading import load
+from ..systems import translating
 from ..systems.translator import BEAM
 
 MAX_INPUT = 100_000_000  # bytes
@@ -36,8 +37,9 @@ def main(args: argparse.Namespace) -> None:
     if args.text and args.input:
         raise InputError("Give the sentences or --input, not both.")
     run = load(args.run, args.device, args.model, langs=args.langs)
+    system = run.able("search")
     if args.nbest is not None:
-        if not run.gives_nbest:
+        if not run.can("score"):
             raise InputError(f"{run.plan.model} gives one translation; drop --nbest.")
         args.beam = max(args.nbest, BEAM) if args.beam is None else args.beam
         if not 1 <= args.nbest <= args.beam:
@@ -47,8 +49,10 @@ def main(args: argparse.Namespace) -> None:
         if args.explain:
             for line in lines:
                 say("\n".join(run.explain(line, args.beam)))
-        found = run.nbest_of_lines(lines, args.beam, args.length_penalty, first_line)
-        best = [options[0][0] if options else "" for options in found]
+        found = translating.nbest(
+            system, lines, args.beam, args.length_penalty, first_line
+        )
+        best = list(map(translating.best, found))
         if args.json:
             print(json.dumps([o[: args.nbest] for o in found] if args.nbest else best))
         elif args.nbest:

@@ -21,7 +21,7 @@ from tinyattn import Tensor, fused, nn, noise
 from tinyattn.autograd import Node, reverse_topological_order
 from tinyattn.nn.scores import Additive
 from tinyattn.train.experiments.kit import Args, Report, charts, main
-from tinyattn.train.trainer.machine import working
+from tinyattn.train.trainer.machine import tuned
 
 Curves: TypeAlias = dict[str, dict[int, float]]  # for each layer, a figure by length
 
@@ -106,7 +106,7 @@ def measure(args: Args, report: Report) -> None:
                 found[name][n] = f(layers[name], Tensor(tokens[n], requires_grad=True))
         return found
 
-    with working(1), fused.enabled(True):
+    with tuned(), fused.enabled(True):
         chains = curves(lambda layer, x: longest_chain(forward_and_back(layer, x)))
         memory = curves(megabytes)
         tries = [curves(milliseconds) for _ in range(repeats)]  # one may be delayed

@@ -24,8 +24,9 @@ from tinyattn.train.comparison import Entry, Row, values
 from tinyattn.train.console import say
 from tinyattn.train.data import Corpus, Pair, load_corpus, toy
 from tinyattn.train.experiments.kit import Args, Report, harness, main, published
+from tinyattn.train.planning import recipe_settings
 from tinyattn.train.systems.catalog import MODELS, kind_of
-from tinyattn.train.systems.rules import require_english_to_french
+from tinyattn.train.systems.classic import require_english_to_french
 from tinyattn.train.trainer.settings import defaults, parse, settings_of
 
 SYSTEMS = {  # the idea, its date and its colour
@@ -78,7 +79,7 @@ def measure(args: Args, report: Report) -> None:
     title, plan = f"{whole.title}, {' to '.join(whole.langs)}", rows[-1][0].plan
     budget = f"{plan.budget} at {plan.batch_tokens:,} target tokens a batch"
     if t5:
-        rows.append([Entry(t5.name, t5)])
+        rows.append([Entry(t5.system.name, t5)])
         rows[-1][0].test(corpus.test)
 
     sizes = f"{len(corpus.train):,} pairs to train on, {len(corpus.test):,} to test"
@@ -118,7 +119,7 @@ def settings_by_system(given: dict[str, Any]) -> dict[str, dict[str, Any]]:
     """Every setting of each system. One that is given goes to all that have it."""
     found = {}
     for name in filter(lambda name: name != "t5", SYSTEMS):
-        known = settings_of(MODELS[name]) | kind_of(MODELS[name], {}).recipe
+        known = settings_of(MODELS[name]) | recipe_settings(kind_of(MODELS[name], {}))
         own = {key: value for key, value in given.items() if key in known}
         found[name] = defaults(known) | parse(own, known)
     if unused := set(given).difference(*found.values()):

@@ -50,7 +50,7 @@ def measure(args: Args, report: Report) -> None:
     rows += [[name, shares(old[name])[0], *shares(new[name])] for name in trained]
     if t5:
         correct = t5_is_right(t5, test)
-        rows.append([t5.name, None, *shares(correct)])
+        rows.append([t5.system.name, None, *shares(correct)])
     columns = ["Model", "Seen pairs", "Unseen pairs", "Unseen, both adjectives"]
     report.rows(f"The right pronoun, in % of {len(test)} riddles", columns, rows)
     report.rank("% right on unseen pairs", {row[0]: row[2] for row in rows})

@@ -18,6 +18,7 @@ from tinyattn.train.console import say
 from tinyattn.train.data import scores
 from tinyattn.train.experiments.kit import Args, Report, charts, main, sentences
 from tinyattn.train.experiments.kit.silencing import KINDS, Head, silenced
+from tinyattn.train.systems import translating
 
 SETTINGS = {"layers": 2, "heads": 8, "vocabulary": 4000, "validations": 1}
 QUICK = {"layers": 1, "heads": 2, "width": 8, "ffn": 8, "tokenizer": "word"}
@@ -32,8 +33,6 @@ def flags(parser: ArgumentParser) -> None:
 def trained(args: Args) -> Path:
     """The usual run is kept in OUT, so a later call reuses or resumes it."""
     out: Path = args.out / f"silence{'-quick' * args.quick}"
-    if not (out / "run.json").exists() and any(out.glob("[!.]*")):
-        raise InputError(f"{out} has files, and is not a run. Give another --out.")
     data: Any = "multi30k-tok"
     how: Any = {"steps": 2000, "batch_tokens": 1024, "settings": SETTINGS}
     if args.quick:
@@ -57,11 +56,11 @@ def measure(args: Args, report: Report) -> None:
 
     def loss(without: list[Head]) -> float:
         with silenced(model, without):
-            return math.log(run.perplexity(val))
+            return math.log(run.able("reading").perplexity(val))
 
     def bleu(without: list[Head]) -> float:
         with silenced(model, without):
-            outputs = run.outputs(test, beam=1)
+            outputs = translating.outputs(run.system, test, beam=1)
         return scores.bleu(outputs, [t for _, t in test], run.plan.tokenized)
 
     say(f"Silencing each of {len(heads)} heads...")

@@ -9,8 +9,8 @@ import numpy as np
 from tinyattn import Tensor, backend
 from tinyattn.nest import map_nest
 
+from ..console import Location
 from ..errors import InputError
-from ..store.storage import Location
 from . import heat, page, plots
 from .view import Tree, View
 

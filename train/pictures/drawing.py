@@ -11,8 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..console import printable
-from ..store.storage import Location
+from ..console import Location, printable
 from . import plots
 from .raster import Shape, as_png
 

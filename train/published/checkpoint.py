@@ -17,9 +17,8 @@ from tinyattn.models.pretrained import GPT2, T5, Llama
 from tinyattn.models.pretrained.published import NO_TOKEN, Published, only
 from tinyattn.models.symbols import Special
 
-from ..console import listing
+from ..console import Location, listing
 from ..errors import InputError
-from ..store.storage import Location
 from ..trainer import machine, weights
 from ..trainer.settings import construct, parse, settings_of
 from . import hub

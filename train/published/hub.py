@@ -8,9 +8,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ..console import listing, say
+from ..console import Location, listing, say
 from ..errors import InputError
-from ..store import storage
+from ..store.folder import PLAN
 
 PREFIX = "hf:"
 CONFIG, TOKENIZER = "config.json", "tokenizer.json"
@@ -21,10 +21,10 @@ ADAPTER = "adapter_config.json"
 LIBRARIES = ["huggingface_hub", "jinja2", "ml_dtypes", "psutil", "tokenizers"]
 
 
-def is_published(name: storage.Location) -> bool:
+def is_published(name: Location) -> bool:
     """Whether it names such a model, and not a run of ours."""
     path = Path(name)
-    in_folder = (path / CONFIG).is_file() and not (path / storage.PLAN).exists()
+    in_folder = (path / CONFIG).is_file() and not (path / PLAN).exists()
     return str(name).startswith(PREFIX) or in_folder
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ..console import Location
 from ..data.tokenizers import Tokenizer
-from ..store.storage import Location
 from .checkpoint import Checkpoint, opened
 
 

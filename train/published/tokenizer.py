@@ -11,7 +11,7 @@ from tinyattn.models.symbols import Special
 from ..data.formats.languages import code
 from ..data.tokenizers import Tokenizer
 from ..errors import InputError
-from ..store.plan import Plan
+from ..trainer.plan import Plan
 from . import chat
 
 KIND = b"published"

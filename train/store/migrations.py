@@ -1,34 +1,32 @@
-"""Runs of format 1, as today's code needs them. Each file states its own format."""
+"""Records of older formats, as today's code needs them. Each file states its format.
 
-from typing import Any, TypeAlias
+Format 2 differs from 3 only in what its model file reveals: see `folder.shareable`.
+"""
 
 import numpy as np
 
+from tinyattn import nn
+
 from ..errors import InputError
-
-Arrays: TypeAlias = dict[str, np.ndarray]
-
-# What format 1 always did, where there is now a setting.
-NEWER_SETTINGS = {"decay_on": "all", "freeze": "", "best_by": "bleu", "lora": 0}
-NEWER_SETTINGS |= {"loss_per": "token", "snapshots": 0, "embedding_lr": 1.0}
-NEWER_MODEL_SETTINGS = {"kv_heads": 0, "normalizer": "layer", "feed_forward": "relu"}
+from .storage import Arrays, Record, prefixed, section
 
 
-def upgrade(record: dict[str, Any]) -> dict[str, Any]:
-    """The record of any of a run's files. It still says that its format is 1."""
-    if "plan" not in record:
-        return record | {"unsaved": []}
-    plan: Any = {"languages": None, "functions": {}, "code": {}, "device": "cpu"}
-    plan |= {"base": {}} | record["plan"]
-    if plan["recipe"]:
-        plan["recipe"] = {"weight_decay": 0.0} | NEWER_SETTINGS | plan["recipe"]
-        if not plan["recipe"]["weight_decay"]:  # so that it compares with new runs
-            plan["recipe"]["decay_on"] = "matrices"
-    return record | {"plan": plan}
+def plan_of(record: Record) -> Record:
+    """A setting that a run does not have gets its default, unless it is named here."""
+    plan: Record = record["plan"]
+    if record["format"] == 1:
+        newer: Record = {"functions": {}, "code": {}, "base": {}}
+        plan = newer | {"languages": None, "device": "cpu"} | plan
+        if recipe := plan["recipe"]:
+            decay_on = "all" if recipe.get("weight_decay") else "matrices"
+            plan["recipe"] = {"decay_on": decay_on, "best_by": "bleu"} | recipe
+    return plan
 
 
-def split_optimizer(flat: Arrays, learned: Arrays) -> Arrays:
+def with_named_optimizer(arrays: Arrays, model: nn.Module) -> Arrays:
     """Format 1 joined the learned parameters into one vector. Cut its state apart."""
+    flat = section("optimizer", arrays)
+    learned = {k: p.data for k, p in model.named_parameters() if p.requires_grad}
     [steps] = flat.pop("steps")
     ends = np.cumsum([weights.size for weights in learned.values()])
     state = {f"{name}/steps": np.array(steps) for name in learned}
@@ -42,4 +40,4 @@ def split_optimizer(flat: Arrays, learned: Arrays) -> Arrays:
         for (name, weights), end in zip(learned.items(), ends, strict=True):
             part = vector[end - weights.size : end].reshape(weights.shape)
             state[f"{name}/{kind}.{number}"] = part.astype(weights.dtype)
-    return state
+    return arrays | prefixed("optimizer", state)

@@ -13,14 +13,11 @@ import numpy as np
 
 from ..console import say
 from ..errors import InputError
-from . import migrations, schema
 
-FORMAT = 2  # docs/runs.md describes it, and migrations.py reads older ones
-MODEL, RESUME = "model.safetensors", "resume.safetensors"
-PLAN, METRICS, PAIRS = "run.json", "metrics.jsonl", "data.json"
+FORMAT = 3  # docs/runs.md describes it, and migrations.py reads older ones
 
 Arrays: TypeAlias = dict[str, np.ndarray]
-Location: TypeAlias = str | os.PathLike[str]
+Record: TypeAlias = dict[str, Any]  # JSON, with the `format` of its file
 
 
 def write(path: Path, content: bytes) -> None:
@@ -45,7 +42,7 @@ def write(path: Path, content: bytes) -> None:
         ) from error
 
 
-def save(path: Path, arrays: Arrays, record: dict[str, Any]) -> None:
+def save(path: Path, arrays: Arrays, record: Record) -> None:
     from safetensors.numpy import save as to_bytes
 
     header = {"tinyattn": json.dumps({"format": FORMAT, **record})}
@@ -53,7 +50,7 @@ def save(path: Path, arrays: Arrays, record: dict[str, Any]) -> None:
     write(path, to_bytes(packed, header))
 
 
-def read(path: Path) -> tuple[Arrays, dict[str, Any]]:
+def read(path: Path) -> tuple[Arrays, Record]:
     """What `save` wrote. Arrays and JSON cannot run code, as a pickle could."""
     from safetensors import SafetensorError, safe_open
 
@@ -69,40 +66,38 @@ def read(path: Path) -> tuple[Arrays, dict[str, Any]]:
         ) from None
 
 
-def checked(text: str | bytes, path: Path) -> dict[str, Any]:
-    """The record in that JSON, in today's format, once it is known to be whole."""
+def checked(text: str | bytes, path: Path) -> Record:
     try:
-        record: dict[str, Any] = json.loads(text)
+        record: Record = json.loads(text)
         newer = record["format"] > FORMAT
-        if record["format"] == 1:
-            record = migrations.upgrade(record)
-    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+    except (ValueError, TypeError, KeyError, RecursionError):
         raise InputError(
             f"{path} is damaged or not from tinyattn. Name another run."
         ) from None
     if newer:
         raise InputError(f"{path} is from a newer tinyattn. Upgrade to open it.")
-    form = {PLAN: schema.RUN, RESUME: schema.RESUME}.get(path.name, schema.MODEL)
-    if path.match("snapshot-*") and "plan" not in record:
-        form = schema.SNAPSHOT
-    if name := schema.misfit(record, form):
-        raise damaged(path, f"{name} is missing or wrong")
     return record
 
 
-def damaged(path: Path, evidence: object) -> InputError:
-    return InputError(f"{path} is damaged: {evidence}. Copy it again, or train again.")
+def typed(value: Any, kind: Any, path: Path) -> Any:
+    """A part of a record as an object of that type, which it must fit."""
+    import msgspec
+
+    with blaming(path):
+        return msgspec.convert(value, kind)
 
 
-def read_log(path: Path) -> list[dict[str, Any]]:
+@contextlib.contextmanager
+def blaming(path: Path) -> Iterator[None]:
+    """In this block, a missing or wrong value means that the file is damaged."""
     try:
-        lines = path.read_text("utf-8").splitlines() if path.exists() else []
-        log = [json.loads(line) for line in lines]
-        if not schema.misfit(log, [schema.log_row]):
-            return log
-    except ValueError:
-        pass
-    raise InputError(f"{path} is damaged. Delete it to go on without the run's curve.")
+        yield
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        if isinstance(error, InputError):
+            raise
+        raise InputError(
+            f"{path} is damaged ({error}). Copy it again, or train again."
+        ) from None
 
 
 def prefixed(prefix: str, arrays: Arrays) -> Arrays:

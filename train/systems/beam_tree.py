@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from tinyattn.models import Translator
+from tinyattn.models import Translator, search
 from tinyattn.models.fused.beam import Candidate, Prefix, beam_search
 
 from ..pictures.view import Branch, Tree
@@ -12,9 +12,15 @@ DROPPED = 3  # how many of each step's dropped candidates are shown
 
 
 def searched(
-    model: Translator, source: list[int], beam: int, piece: Callable[[int], str]
-) -> tuple[list[int], Tree]:
-    """The best translation's ids, and the tree."""
+    model: Translator,
+    source: list[int],
+    beam: int,
+    piece: Callable[[int], str],
+    fast: bool,
+) -> tuple[list[int], Tree | None]:
+    """The best translation's ids, and the tree, which only the fast search can show."""
+    if not fast:
+        return search.beam_search_one(model, source, beam)[0].ids, None
     steps: list[list[Branch]] = []
     # Each prefix's place among the branches of its step.
     places: dict[tuple[int, ...], int] = {(model.special.bos,): 0}

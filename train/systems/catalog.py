@@ -4,48 +4,64 @@ import contextlib
 import importlib.util
 import inspect
 import sys
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
+
+from tinyattn import models
+from tinyattn.models.classic.phrase_smt import PhraseSMT
+from tinyattn.models.classic.rules import Rules
+from tinyattn.models.classic.word_smt import WordSMT
+from tinyattn.models.pretrained import GPT2, T5, Llama
 
 from ..console import say
 from ..data.corpus import digest
 from ..errors import InputError
-from ..store.plan import Plan
+from ..published import checkpoint
 from ..trainer.checks import VOCABULARY
-from ..trainer.settings import Build, construct, parse, settings_of
-from .run import Run
+from ..trainer.plan import Plan
+from ..trainer.settings import Build, construct, defaults, parse, settings_of
+from .classic import RuleBased, Statistical
+from .language import Language
+from .pretrained import PublishedLanguage, TextToText
+from .system import System
+from .translator import Translation
 
-# To add a kind of system, write a subclass of Run in a new file here, and list it.
-# A more specific kind comes later: a language model is a Translator too.
-KINDS: list[type[Run]] = [
-    resolve_name(f"{__package__}.{kind}")
-    for kind in [
-        "rules:RulesRun",
-        "statistical:StatisticalRun",
-        "translator:TranslatorRun",
-        "language:LanguageRun",
-        "pretrained:TextToTextRun",
-        "pretrained:PretrainedLanguageRun",
-    ]
-]
-MODELS = {name: cls for kind in KINDS for name, cls in kind.models.items()}
+MODELS: dict[str, type[Any]] = {
+    "rules": Rules,
+    "word-smt": WordSMT,
+    "phrase-smt": PhraseSMT,
+    "sutskever": models.Sutskever,
+    "cho": models.Cho,
+    "bahdanau": models.Bahdanau,
+    "luong": models.Luong,
+    "transformer": models.Transformer,
+    "lm": models.LanguageModel,
+    **checkpoint.MODELS,
+}
+# The first that fits counts, because a language model is a Translator too.
+KINDS: dict[Any, type[System]] = {
+    Rules: RuleBased,
+    WordSMT | PhraseSMT: Statistical,
+    T5: TextToText,
+    GPT2 | Llama: PublishedLanguage,
+    models.LanguageModel: Language,
+    models.Translator: Translation,
+}
 
 
-def kind_of(build: Build, settings: dict[str, Any]) -> type[Run]:
+def kind_of(build: Build, settings: dict[str, Any]) -> type[System]:
     """A function shows its kind only by the model that it builds."""
     is_class = isinstance(build, type)
     cls: Any = build if is_class else type(construct(build, VOCABULARY, **settings))
-    for kind in reversed(KINDS):
-        if cls in kind.models.values() or (kind.base and issubclass(cls, kind.base)):
+    for base, kind in KINDS.items():
+        if issubclass(cls, base):
             return kind
     raise InputError(f"{cls.__name__} is not a subclass of tinyattn.models.Translator.")
 
 
-def find_model(model: str | Build) -> tuple[str, Build]:
-    """For a name, FILE.py:NAME, class or function: the name to record, and the code."""
+def find_model(model: str | Build) -> Build:
+    """The code for a name, FILE.py:NAME, a class or a function."""
     if isinstance(model, str) and model not in MODELS and ".py:" not in model:
         raise InputError(
             f"There is no model {model!r}. Choose from {', '.join(MODELS)}, or name "
@@ -61,7 +77,7 @@ def find_model(model: str | Build) -> tuple[str, Build]:
         )
     if isinstance(build, type):
         kind_of(build, {})
-    return name_of(build), build
+    return build
 
 
 def name_of(build: Build) -> str:
@@ -121,13 +137,12 @@ def recorded_model(plan: Plan, given: Build | None) -> Build:
     return given
 
 
-def with_parsed_settings(plan: Plan, build: Build, where: object) -> Plan:
-    """Settings that come from a file may be anything, so they are judged again."""
+def saved_settings(plan: Plan, build: Build) -> dict[str, Any]:
+    """They come from a file, so they are judged again. A newer one has its default."""
+    known = settings_of(build)
     try:
-        settings = parse(plan.settings, settings_of(build))
-        recipe = parse(plan.recipe, kind_of(build, settings).recipe)
+        return defaults(known) | parse(plan.settings, known)
     except InputError as error:
         raise InputError(
-            f"The run in {where} is damaged, or does not fit this model. {error}"
+            f"That run is damaged, or does not fit this model. {error}"
         ) from None
-    return replace(plan, settings=settings, recipe=recipe)

@@ -1,69 +1,21 @@
-"""What rules and the statistical systems share: they take and give lists of words."""
+"""Rules and the statistical systems. They take and give lists of words."""
 
 import math
-import time
-from pathlib import Path
+import sys
 
-from ..data import Corpus, join_words, normalize, split_words
-from ..data.memory import Memory
+from tinyattn.models.classic.smt import LONGEST_PAIR
+
+from ..console import say
+from ..data import Corpus, Data, Langs, Pair, join_words, normalize, scores, split_words
+from ..data.formats.languages import labelled
 from ..errors import InputError
 from ..store import storage
-from ..store.plan import Plan
-from ..trainer.job import Job
-from ..trainer.settings import Build, construct
-from .run import Run
+from ..trainer.plan import Plan
+from .system import System
+from .translating import Options
 
 
-class ClassicRun(Run):
-    @classmethod
-    def check(cls, job: Job) -> None:
-        useless = [f"--{name.replace('_', '-')}" for name in job.asked]
-        useless += [f"--device {job.device}"] * (job.device != "cpu")
-        useless += ["mpiexec"] * (job.cluster.size > 1)
-        useless += [
-            f"{f}=" for f in ("optimizer", "schedule", "callback") if getattr(job, f)
-        ]
-        if useless:
-            raise InputError(
-                f"{job.plan.model} has no tensors and takes no gradient steps, so it "
-                f"has no use for {' or '.join(useless)}. Leave that out."
-            )
-        construct(job.build, **job.plan.settings)
-
-    @classmethod
-    def train(cls, job: Job, corpus: Corpus) -> Run:
-        """Training is one piece of work: a resumed run has all of it or none."""
-        if (job.folder / storage.MODEL).exists():
-            arrays, record = storage.read(job.folder / storage.MODEL)
-            run = cls.restore(job.build, job.plan, job.folder, arrays, "cpu")
-            run.summary, run.memory = record.get("summary", {}), Memory.of(corpus)
-            return run
-        job.plan.write(job.folder)
-        started = time.monotonic()
-        run = cls(job.build(**job.plan.settings), job.plan, job.folder)
-        run.memory = Memory.of(corpus)
-        words = run.learn(corpus)
-        run.summary = {
-            "parameters": run.count_parameters(),
-            "steps": 0,
-            "target_tokens": words,
-            "train_seconds": time.monotonic() - started,
-        }
-        run.save(summary=run.summary)
-        return run
-
-    @classmethod
-    def restore(
-        cls, build: Build, plan: Plan, path: Path, saved: storage.Arrays, device: str
-    ) -> "ClassicRun":
-        if device != "cpu":
-            raise InputError(
-                f"{plan.model} has no tensors, so it runs on the CPU only."
-            )
-        model = build(**plan.settings)
-        model.load_state_dict(storage.section("weights", saved))
-        return cls(model, plan, path)
-
+class Classic(System):
     def words(self, text: str) -> list[str]:
         return split_words(normalize(text), self.plan.tokenized)
 
@@ -79,9 +31,12 @@ class ClassicRun(Run):
     def arrays(self) -> storage.Arrays:
         return storage.prefixed("weights", self.model.state_dict())
 
+    def count_parameters(self) -> int:
+        return sum(a.size for a in self.arrays().values() if a.dtype.kind == "f")
+
     def search(
         self, texts: list[str], beam: int | None, length_penalty: float | None
-    ) -> list[list[tuple[str, float]]]:
+    ) -> list[Options]:
         """One translation each, with no score that would compare across systems."""
         if length_penalty is not None:
             raise InputError(f"{self.plan.model} takes no length penalty.")
@@ -98,9 +53,58 @@ class ClassicRun(Run):
             raise InputError(f"{self.plan.model} does not search, so it takes no beam.")
         return {"beam": beam} if beam else {}
 
-    def next_command(self, sentence: str) -> str:
-        return f"{super().next_command(sentence)} --explain"
-
     def learn(self, corpus: Corpus) -> int:
         """Fit the model, if it has anything to learn. Returns the target words read."""
         return 0
+
+
+class RuleBased(Classic):
+    """The rules were written for one pair of languages."""
+
+    takes_beam = False
+
+    @classmethod
+    def read_corpus(cls, data: Data, plan: Plan) -> Corpus:
+        corpus = super().read_corpus(data, plan)
+        require_english_to_french(*corpus.langs)
+        return corpus
+
+    def read_pairs(
+        self, sources: Data, split: str, langs: Langs, encoding: str | None
+    ) -> list[Pair]:
+        if langs:
+            require_english_to_french(*langs)
+        return super().read_pairs(sources, split, langs, encoding)
+
+
+def require_english_to_french(source: str, target: str) -> None:
+    if (labelled(source), labelled(target)) != ("en", "fr"):
+        raise InputError(
+            f"rules was written for English to French, and this is {source} to "
+            f"{target}. Give --langs en fr, or train word-smt, which learns any pair."
+        )
+
+
+class Statistical(Classic):
+    """They learn by counting."""
+
+    def learn(self, corpus: Corpus) -> int:
+        train, val = self.as_words(corpus.train), self.as_words(corpus.val)
+        if not train:
+            raise InputError(f"Every pair has over {LONGEST_PAIR} words. Split them.")
+        if dropped := len(corpus.train) - len(train):
+            say(f"Pairs dropped for having over {LONGEST_PAIR} words: {dropped:,}.")
+        say("Aligning words, counting, and choosing weights on val...")
+        self.model.fit(train, val, self.bleu)
+        return sum(len(target) for _, target in train)
+
+    def as_words(self, pairs: list[Pair]) -> list[tuple[list[str], list[str]]]:
+        def words(text: str) -> list[str]:
+            return list(map(sys.intern, self.words(text)))  # equal words share memory
+
+        both = [(words(source), words(target)) for source, target in pairs]
+        return [pair for pair in both if max(map(len, pair)) <= LONGEST_PAIR]
+
+    def bleu(self, outputs: list[list[str]], references: list[list[str]]) -> float:
+        texts = list(map(self.text, outputs)), list(map(self.text, references))
+        return scores.bleu(*texts, self.plan.tokenized)

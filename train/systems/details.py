@@ -3,15 +3,15 @@
 import copy
 import inspect
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 import tinyattn as ta
 from tinyattn import Tensor, nn
-from tinyattn.models import Translator
 from tinyattn.nn import scores
 from tinyattn.nn.module import contents
 
@@ -19,21 +19,25 @@ from ..pictures.attention import AttentionMap
 from ..pictures.view import Computation, View
 from ..store.storage import Arrays
 from . import inside
+from .neural import Neural
 
 
 def detailed(
-    model: Translator,
-    pair: inside.Reading,
-    picture_of: Callable[[Translator], AttentionMap],
-    unknown: Collection[str],
-    snapshots: Iterable[tuple[int, Arrays]],
-) -> AttentionMap:
-    """`picture_of(model)`, with all that can be found out about it."""
-    picture, earlier, learner = picture_of(model), {}, None
+    system: Neural, pair: inside.Reading, snapshots: Iterable[tuple[int, Arrays]]
+) -> AttentionMap | None:
+    """The system's picture of the pair, with all that can be found out about it."""
+    model, earlier, learner = system.reader(pair.source), {}, None
+    if not (picture := system.picture(model, pair)):
+        return None
     for step, weights in snapshots:
         learner = learner or copy.deepcopy(model)
         learner.load_state_dict(weights, strict=False)  # they may be only adapters
-        earlier[step] = picture_of(learner).views
+        earlier[step] = (system.picture(learner, pair) or picture).views
+    labelled = chain(
+        zip(pair.columns, pair.source, strict=False),
+        zip(pair.rows, pair.target, strict=False),
+    )
+    unknown = {label for label, i in labelled if system.tokenizer.piece(i) == "<unk>"}
     try:
         layers = inside.attention_steps(model, pair)
     except Exception:  # a user's model may attend in any way; its weights still show
@@ -43,7 +47,7 @@ def detailed(
     views = {
         name: replace(
             view,
-            unknown=tuple(unknown),
+            unknown=tuple(sorted(unknown)),
             computations=computations(view, scored),
             earlier={step: found[name].weights for step, found in earlier.items()},
         )

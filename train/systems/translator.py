@@ -3,67 +3,43 @@
 from collections.abc import Callable
 from functools import cached_property
 from itertools import chain
-from typing import Any, ClassVar
 
-from tinyattn import fused, nn
-from tinyattn.models import (
-    Bahdanau,
-    Cho,
-    Luong,
-    Sutskever,
-    Transformer,
-    Translator,
-    beam_search,
-    search,
-)
+from tinyattn import nn
+from tinyattn.models import Translator, beam_search, search
 from tinyattn.models.symbols import UNK
 
-from ..console import say
-from ..data import Pair, normalize, scores
+from ..data import normalize
 from ..data.batches import Batch, make_batches
 from ..data.tokenizers import LABELS
 from ..errors import InputError
 from ..pictures.attention import AttentionMap, of_translation
-from ..trainer import checks
-from . import beam_tree
+from ..trainer import twins
+from . import beam_tree, translating
 from .inside import Reading
-from .neural import NeuralRun
-from .run import Cut, Run, check_beam
+from .neural import Neural
+from .translating import Cut, Options
 
 BEAM = 5
 
 
-class TranslatorRun(NeuralRun):
-    models = {
-        "sutskever": Sutskever,
-        "cho": Cho,
-        "bahdanau": Bahdanau,
-        "luong": Luong,
-        "transformer": Transformer,
-    }
-    base: ClassVar[Any] = Translator
-    gives_nbest = True
+class Translation(Neural):
     search_tokens = 4000  # source tokens × beam, searched at a time
 
     @cached_property
-    def beam_search(self) -> Callable[..., list[list[search.Hypothesis]]]:
-        """The batched search, unless somebody has edited the plain one."""
-        if checks.beams_agree():
-            return beam_search
-        say("The plain beam search and its fast twin differ, so the plain one runs.")
-        return lambda model, sources, *options: [
-            search.beam_search_one(model, source, *options) for source in sources
-        ]
+    def beam_code(self) -> twins.Code:
+        return twins.for_beam()
 
     def search(
         self, texts: list[str], beam: int | None, length_penalty: float | None
-    ) -> list[list[tuple[str, float]]]:
+    ) -> list[Options]:
         width = beam or BEAM
         penalty = 1.0 if length_penalty is None else length_penalty
         if not 0 <= penalty <= 10:
             raise InputError(f"The length penalty is {penalty}; give from 0 to 10.")
 
-        find = self.beam_search
+        fast = self.may_fuse(self.beam_code)
+        find: Callable[..., list[list[search.Hypothesis]]]
+        find = beam_search if fast else twins.plain_beam_search
 
         def search_batch(batch: Batch) -> list[list[search.Hypothesis]]:
             return find(self.model, [s for s, _ in batch], width, penalty)
@@ -102,36 +78,32 @@ class TranslatorRun(NeuralRun):
         copies = [pieces[words[looked_at[t]]] for t, i in enumerate(ids) if i == UNK]
         return self.tokenizer.decode(ids, copies)
 
-    def val_scores(self, pairs: list[Pair]) -> dict[str, float]:
-        outputs = self.outputs(pairs, beam=1)
-        references = [target for _, target in pairs]
-        return {
-            "bleu": scores.bleu(outputs, references, self.plan.tokenized),
-            "exact_match": scores.exact_match(outputs, references),
-        }
-
-    def measure(
-        self, pairs: list[Pair], beam: int | None, length_penalty: float | None = None
-    ) -> dict[str, Any]:
-        result = super().measure(pairs, beam, length_penalty)
-        return result | self.measure_perplexity(pairs)
+    def score(self, sentence: str, translation: str) -> float:
+        """log p(translation | sentence), in one pass over the whole of each."""
+        source = self.ids(self.tokenizer.prefix + sentence)
+        log_p = self.forced(source, self.ids(translation))
+        self.name_unknown_words([sentence, translation])
+        return float(log_p.sum())
 
     def reading(
         self, sentence: str, translation: str | None, beam: int | None
     ) -> Reading:
         source, tree = self.attended_ids(sentence), None
         if translation is None and len(self.parts(normalize(sentence))) > 1:
-            [[(translation, _), *_]] = self.find([normalize(sentence)], beam)
+            [[(translation, _), *_]] = translating.find(
+                self, [normalize(sentence)], beam
+            )
             beam = None  # one pass over the whole line would leave sentences out
         if translation is None:  # the very ids that it wrote, unknown ones too
-            check_beam(beam)
-            with fused.enabled(self.uses_twins()):
-                width, piece = beam or BEAM, self.tokenizer.piece
-                if self.beam_search is beam_search:
-                    target, tree = beam_tree.searched(self.model, source, width, piece)
-                else:
-                    target = self.beam_search(self.model, [source], width)[0][0].ids
-            rows = list(map(self.tokenizer.piece, target))
+            translating.check_beam(beam)
+            fast, piece = self.may_fuse(self.beam_code), self.tokenizer.piece
+            [(target, tree)] = self.map_batches(
+                [source],
+                lambda ids: beam_tree.searched(
+                    self.model, ids, beam or BEAM, piece, fast
+                ),
+            )
+            rows = list(map(piece, target))
         elif beam is None:
             target, rows = self.ids(translation), self.tokenizer.pieces(translation)
         else:
@@ -140,15 +112,11 @@ class TranslatorRun(NeuralRun):
         columns = [*self.tokenizer.pieces(self.tokenizer.prefix + sentence), end]
         return Reading(source, target, columns, [*rows, end], tree)
 
-    def picture(self, pair: Reading) -> AttentionMap:
-        local = [m for m in self.model.modules() if isinstance(m, nn.LuongAttention)]
+    def picture(self, model: Translator, pair: Reading) -> AttentionMap | None:
+        _, maps = search.force(model, pair.source, pair.target)
+        if "alignment" not in maps:
+            return None
+        local = [m for m in model.modules() if isinstance(m, nn.LuongAttention)]
         window = local[0].window if local else None
-        start = self.tokenizer.piece(self.model.special.bos)
-
-        def picture_of(model: Translator) -> AttentionMap:
-            _, maps = search.force(model, pair.source, pair.target)
-            if "alignment" not in maps:
-                return Run.attention(self, "")
-            return of_translation(pair.columns, pair.rows, start, maps, window)
-
-        return self.detailed(pair, picture_of)
+        start = self.tokenizer.piece(model.special.bos)
+        return of_translation(pair.columns, pair.rows, start, maps, window)

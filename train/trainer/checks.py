@@ -1,4 +1,4 @@
-"""Checks of a whole model on a tiny padded batch: gradients, leaks and twins."""
+"""Checks of a whole model on a tiny padded batch: its gradients, and leaks."""
 
 from functools import partial
 from typing import Any
@@ -6,14 +6,12 @@ from typing import Any
 import numpy as np
 
 import tinyattn as ta
-from tinyattn import Tensor, fused, noise, optim
-from tinyattn.debug.gradcheck import Report, in_float64
-from tinyattn.mode import mode
-from tinyattn.models import beam_search, search
+from tinyattn import Tensor, fused, noise
+from tinyattn.debug.gradcheck import Report
 from tinyattn.models.hard import HardChoice
 from tinyattn.models.symbols import BOS, PAD
-from tinyattn.models.translator import Decoded, Ids, Translator, pad
-from tinyattn.nest import Nest, leaves
+from tinyattn.models.translator import Ids, Translator, pad
+from tinyattn.nest import Nest
 
 from ..console import say
 from .machine import rare_collections
@@ -75,8 +73,8 @@ def tiny(build: Build, settings: dict[str, Any]) -> Translator:
     return model
 
 
-def check_first(model: Translator, device: str = "cpu") -> None:
-    """Check a tiny model before training, because a bug would waste the whole run."""
+def check_first(model: Translator) -> None:
+    """Say what is wrong with a tiny model, if anything is."""
     if report := check_gradients(model):
         worst = max(row.error for row in report.rows)
         say(
@@ -85,11 +83,6 @@ def check_first(model: Translator, device: str = "cpu") -> None:
         )
     else:
         say(f"{report}\nTraining goes on, but with gradients that do not check out.")
-    if device != "cpu":
-        say(
-            "This check, and that of the twins, ran on the CPU. To check the GPU: "
-            "tinyattn gradcheck --fused --device cuda"
-        )
     with model.evaluating():
         for fault in filter(None, [sees_the_future(model), steps_differ(model)]):
             say(f"Warning: {fault} It may train well, but it will translate badly.")
@@ -145,62 +138,3 @@ def differentiable(model: Translator, source: Ids, target: Ids) -> Nest:
     if isinstance(hard := getattr(model, "hard", None), HardChoice):
         return hard.terms(model, source, target, label_smoothing=0.1)
     return model.loss(source, target, label_smoothing=0.1)
-
-
-def twins_agree(model: Translator) -> bool:
-    """Whether a step with the twins is the plain code's step, in float64.
-
-    If it is not, somebody has edited the plain code, and that edit must count.
-    """
-    parameters: list[Tensor] = [p for p in model.parameters() if p.requires_grad]
-    results = []
-    with in_float64(parameters), mode.set(grad=True):
-        for twins in (False, True):
-            with fused.enabled(twins), noise.seeded(0):
-                loss = model.loss(SOURCE, TARGET, label_smoothing=0.1)
-                gradients = ta.grad(loss, parameters)
-                weights = Tensor(np.linspace(-1, 1, 9))
-                adam = optim.Adam([weights], lr=0.1)
-                for _ in range(2):
-                    weights.grad = weights * weights
-                    adam.step()
-            results.append([x.numpy() for x in [loss, weights, *gradients]])
-    pairs = zip(*results, strict=True)
-    return all(np.allclose(a, b, rtol=1e-8, atol=1e-10) for a, b in pairs)
-
-
-def search_twins_agree(model: Translator) -> bool:
-    """The same for a search, which has twins of its own."""
-    results = []
-    with in_float64(list(model.parameters())), model.evaluating():
-        for twins in (False, True):
-            with fused.enabled(twins), noise.seeded(0):
-                state = model.encode(SOURCE, SOURCE != PAD)
-                _, state, _ = model.decode(state, INPUT[:, :-1])
-                results.append(model.decode(state, INPUT[:, -1:])[0].numpy())
-    return np.allclose(results[0], results[1], rtol=1e-6, atol=1e-8)
-
-
-class Scripted(Translator):
-    """Needs no training: its scores are a fixed function of all that it has read."""
-
-    def __init__(self) -> None:
-        self.output: Any = ta.sin
-
-    def encode(self, source: Ids, mask: np.ndarray) -> Nest:
-        return 1.0 * source[:, :1]
-
-    def decode(self, state: Nest, ids: Ids) -> Decoded:
-        state = 0.7 * state + ids
-        return Tensor(state[:, :, None] * np.arange(6)), state, {}
-
-
-def beams_agree() -> bool:
-    """Whether the batched beam search still finds what the plain one does."""
-    model, sources = Scripted(), [[4], [5, 5]]
-    for beam, penalty in [(1, 1.0), (4, 0.7)]:
-        plain = [search.beam_search_one(model, s, beam, penalty) for s in sources]
-        a, b = leaves(plain), leaves(beam_search(model, sources, beam, penalty))
-        if len(a) != len(b) or not np.allclose(a, b):
-            return False
-    return True

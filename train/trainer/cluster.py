@@ -4,9 +4,12 @@ Every rank holds the same weights and takes its own shards of the same batch. Th
 their gradients up, and all make the same update. Only rank 0 writes.
 """
 
+import io
 import os
 import time
-from typing import Any, TypeVar
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, redirect_stderr
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -60,7 +63,7 @@ class Cluster:
             say("Each rank is bound to one core. To use all: mpiexec --bind-to none")
         sharing = sum(bool(mine & theirs) for theirs in self.neighbours)
         quota = min(machine.quota(), len(used)) // len(self.neighbours)
-        return max(1, int(min(len(mine) // sharing, quota)))
+        return max(1, int(min(len(mine) // sharing, quota, machine.thread_limit())))
 
     def sum(self, arrays: list[backend.Array]) -> list[backend.Array]:
         """Each array's sum over all ranks, sent as one message through the host."""
@@ -77,6 +80,14 @@ class Cluster:
     def from_first(self, value: T) -> T:
         """Rank 0's value, for what only it knows: the clock, and the run's folder."""
         return self.world.bcast(value) if self.size > 1 else value
+
+    def on_first(self, f: Callable[[], T]) -> T:
+        """Only rank 0 calls f, and every rank gets the result."""
+        return self.from_first(f() if self.rank == 0 else cast(T, None))
+
+    def first_speaks(self) -> AbstractContextManager[Any]:
+        """For a block in which every rank would say the same."""
+        return redirect_stderr(io.StringIO()) if self.rank else nullcontext()
 
 
 def abort(status: int) -> None:

@@ -7,25 +7,33 @@ import gc
 import math
 import os
 import platform
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from tinyattn import DeviceError
+from tinyattn import DeviceError, fused
 from tinyattn.debug import cuda
+from tinyattn.fused import tiles
 from tinyattn.nn import Module
 from tinyattn.nn.cells import Cell
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 CGROUP = Path("/sys/fs/cgroup")
 
 
 def cores() -> int:
-    """How many this process can use."""
-    return int(min(len(allowed_cores()), quota()))
+    """How many this process can use, and its user wants it to."""
+    return int(min(len(allowed_cores()), quota(), thread_limit()))
+
+
+def thread_limit() -> float:
+    """BLAS knows what OPENBLAS_NUM_THREADS, its like, or threadpoolctl have asked for.
+
+    Apple's BLAS does not tell, so its variable is read here.
+    """
+    limits = [library["num_threads"] for library in blas().info()]
+    if (apples := os.environ.get("VECLIB_MAXIMUM_THREADS", "")).isdecimal():
+        limits.append(int(apples))
+    return min(filter(None, limits), default=math.inf)
 
 
 def allowed_cores() -> set[int]:
@@ -70,45 +78,29 @@ def is_large(model: Module) -> bool:
     return sum(p.size for p in model.parameters()) > 30_000_000
 
 
-class Workers:
-    """Threads that each take whole pieces of work.
-
-    NumPy lets go of the GIL while it computes, but spreads only its matrix products
-    over the cores. With a shard of the batch each, the threads keep every core busy.
-    """
-
-    def __init__(self, count: int) -> None:
-        self.count = count
-        self.pool = ThreadPoolExecutor(count)
-
-    def map(self, f: Callable[[T], R], items: Sequence[T]) -> list[R]:
-        """[f(item) for item in items], in that order whichever thread ends first."""
-        if self.count == 1:
-            return [f(item) for item in items]
-        futures = [self.pool.submit(f, item) for item in items]
-        try:
-            return [future.result() for future in futures]
-        finally:  # after an error or Ctrl-C, leave nothing running
-            wait([future for future in futures if not future.cancel()])
-
-
 @contextlib.contextmanager
-def working(count: int, blas_threads: int = 1) -> Iterator[Workers]:
-    """`count` workers, usually with BLAS held to one thread in each.
+def tuned(blas_threads: int = 1) -> Iterator[None]:
+    """A block of heavy work, in which BLAS usually has one thread for each worker.
 
     BLAS's own threads gain little on matrices this small, and they wait by spinning:
     beside any other busy program, they make training ten times slower.
     """
-    workers = Workers(count)
-    with workers.pool, blas().limit(limits=blas_threads), rare_collections():
-        yield workers
+    with blas().limit(limits=blas_threads), rare_collections():
+        yield
+
+
+@contextlib.contextmanager
+def in_worker(twins: bool, small: bool = True) -> Iterator[None]:
+    """Modes belong to a thread, so each worker sets its own."""
+    with fused.enabled(twins), tiles.enabled(small and likes_tiles()):
+        yield
 
 
 @functools.cache  # looking for the library takes as long as translating a few words
 def blas() -> Any:
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController()
+    return ThreadpoolController().select(user_api="blas")
 
 
 @functools.cache

@@ -6,7 +6,7 @@ from typing import Any
 from tinyattn.models import Bahdanau, Cho, Luong, Sutskever, Transformer
 
 from ..errors import InputError
-from ..store.plan import Budget
+from .plan import Budget
 from .settings import Build
 
 Settings = dict[str, Any]
@@ -61,9 +61,9 @@ def settings_for(preset: str, build: Build) -> Settings:
     raise InputError(f"The preset {preset} is only for {names}. Change --model.")
 
 
-def for_budget(build: Build, budget: Budget, given: Settings) -> Settings:
+def for_budget(build: Build, budget: Budget | None, given: Settings) -> Settings:
     """The defaults that follow the budget, unless the user has chosen how to learn."""
-    is_short = budget.unit == "minutes" and 0 < budget.amount < SHORT_MINUTES
+    is_short = budget and budget.unit == "minutes" and budget.amount < SHORT_MINUTES
     has_chosen = given.keys() & {"optimizer", "lr", "schedule"}
     suits = is_short and not has_chosen and built_in_parent(build) is Transformer
     return SHORT if suits else {}

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from tinyattn import nn, optim
+from tinyattn import Tensor, nn, optim
 from tinyattn.models import Translator
 
 from ..data.tokenizers import Kind
@@ -99,6 +99,15 @@ class Recipe:
         ]
         return [group for group in groups if group["params"]]
 
+    def decay_weights(self, parameters: list[Tensor], optimizer: Any) -> None:
+        """As in AdamW, the weights shrink directly, and not through the gradient."""
+        if not self.weight_decay:
+            return
+        rates = {p: group["lr"] for group in groups(optimizer) for p in group["params"]}
+        for p in parameters:
+            if p.ndim > 1 or self.decay_on == "all":
+                p.data = p.data * (1 - rates.get(p, optimizer.lr) * self.weight_decay)
+
     @property
     def peak(self) -> float:
         return self.lr or RATES[self.optimizer]
@@ -113,3 +122,8 @@ class Recipe:
         if self.schedule == "inverse-sqrt":
             return optim.inverse_sqrt(step, warmup)
         return optim.halving(progress) if self.schedule == "halving" else 1
+
+
+def groups(optimizer: object) -> list[dict[str, Any]]:
+    """The parameters with their rates. A user's own optimiser may have only `.lr`."""
+    return optimizer.param_groups if isinstance(optimizer, optim.Optimizer) else []

@@ -1,7 +1,7 @@
 """The model that training starts with: built, partly frozen, and given its weights."""
 
 from fnmatch import fnmatchcase
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -12,10 +12,10 @@ from tinyattn.nn.module import contents
 
 from ..console import listing, say
 from ..errors import InputError
-from ..store.plan import Plan
-from ..store.storage import Arrays
+from .plan import Plan
 from .settings import Build, construct, settings_of
 
+Arrays: TypeAlias = dict[str, np.ndarray]
 M = TypeVar("M", bound=Translator)
 
 MOST_PARAMETERS = 10**9
@@ -37,10 +37,10 @@ def new_model(
 
 def prepared(model: M, plan: Plan) -> M:
     """With its adapters, and with what must not learn frozen."""
-    if rank := plan.recipe.get("lora", 0):
+    if plan.recipe and plan.recipe.lora:
         with noise.seeded(plan.seed, 0, 0, 2):
-            add_adapters(model, rank)
-    freeze(model, plan.recipe.get("freeze", ""))
+            add_adapters(model, plan.recipe.lora)
+    freeze(model, plan.recipe.freeze if plan.recipe else "")
     return model
 
 

@@ -11,9 +11,8 @@ from support.runs import PAIRS, train
 from tinyattn import Tensor, nn
 from tinyattn.mode import mode
 from tinyattn.nest import leaves, map_nest
-from tinyattn.train.systems import neural
 from tinyattn.train.systems.catalog import MODELS
-from tinyattn.train.trainer import checks
+from tinyattn.train.trainer import checks, machine
 
 CASES = [(name, {}) for name in checks.VARIANTS]
 CASES += [("luong", {"attention": "local-p", "score": "concat", "window": 1})]
@@ -178,12 +177,12 @@ def test_mistakes_are_named():
 
 def test_a_runs_methods_use_the_replacement_in_every_batch(tmp_path, monkeypatch):
     run = train(tmp_path / "run", "transformer", steps=2)
-    monkeypatch.setattr(neural, "cores", lambda: 4)
+    monkeypatch.setattr(machine, "cores", lambda: 4)
     monkeypatch.setattr(run, "search_tokens", 20)  # many batches
     size, sources = len(run.tokenizer), [source for source, _ in PAIRS[:6]]
     with ta.replace(run.model, "output", lambda logits: 0 * logits):
         assert run.evaluate(PAIRS[:6], beam=1)["perplexity"] == pytest.approx(size)
-        tokens = run.length(PAIRS[0][1]) + 1
+        tokens = run.system.length(PAIRS[0][1]) + 1
         assert run.score(*PAIRS[0]) == pytest.approx(-tokens * np.log(size))
     with ta.watch(run.model, "encoder") as seen:
         run.translate(sources, beam=1)

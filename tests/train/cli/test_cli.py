@@ -56,9 +56,10 @@ def test_training_ends_with_commands_that_work(tmp_path, capsys, monkeypatch):
     words = ["--data", write_pairs(tmp_path / "a.tsv", PAIRS[:20]), "--steps", 2]
     out, err = command(capsys, "train", *words, "--set", "width=8", "hidden=8")
     assert "Gradient check passed" in err and "fused twins on" in err and "BLEU" in out
-    assert {file.name for file in (tmp_path / "runs" / "bahdanau-a").iterdir()} == {
+    written = {file.name for file in (tmp_path / "runs" / "bahdanau-a").iterdir()}
+    assert written - {".lock"} == {  # on Windows, the lock's file is deleted
         *("model.safetensors", "resume.safetensors", "run.json", "metrics.jsonl"),
-        *("curve.png", "attention.png", ".lock"),
+        *("curve.png", "attention.png", "seen.safetensors"),
     }
     suggested = out.partition("Next:\n")[2].splitlines()
     assert len(suggested) == 2
@@ -115,7 +116,7 @@ def test_unknown_words_are_named_whole_even_with_subwords(run, tmp_path, capsys)
     _, err = command(capsys, "translate", run, "The blue cat sings.", "The blue dog.")
     assert err == "This model does not know: blue, sings\n"
     subwords = train(tmp_path / "run", settings={"tokenizer": "subword"}, steps=1)
-    assert subwords.unknown_words("The cats quiz a café.") == ["quiz", "café"]
+    assert subwords.system.unknown_words("The cats quiz a café.") == ["quiz", "café"]
 
 
 def test_an_unknown_word_is_copied_from_the_source_and_a_marker_never(run):
@@ -126,7 +127,7 @@ def test_an_unknown_word_is_copied_from_the_source_and_a_marker_never(run):
     weights = np.zeros((4, 6))  # the last column is EOS
     weights[1, [5, 1]] = weights[2, [3, 2]] = 0.9, 0.1
     with mock.patch.object(search, "force", return_value=(0, {"alignment": weights})):
-        assert opened.detokenize(text, ids) == "Le Zorro cat"
+        assert opened.system.detokenize(text, ids) == "Le Zorro cat"
 
 
 def test_the_n_best_are_ranked_by_the_scores_that_forcing_gives(run, capsys):

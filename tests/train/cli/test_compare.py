@@ -25,8 +25,8 @@ from tinyattn.train.comparison import Entry
 from tinyattn.train.data import load_corpus
 from tinyattn.train.data.significance import seeds_p_value
 from tinyattn.train.pictures import plots
-from tinyattn.train.store.plan import Budget
-from tinyattn.train.trainer import checks
+from tinyattn.train.trainer import twins
+from tinyattn.train.trainer.plan import Budget
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +50,7 @@ def here(runs, tmp_path, monkeypatch):
     for name, run in runs.items():
         shutil.copytree(run.path, tmp_path / name)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(checks, "twins_agree", lambda model: False)  # which is slow
+    monkeypatch.setattr(twins, "compare", lambda *_: twins.Code.PLAIN)  # which is slow
     monkeypatch.setattr(compare, "draw", mock.Mock())
     monkeypatch.setattr(plots, "save", mock.Mock())
 
@@ -198,7 +198,7 @@ def test_a_model_without_its_folder_has_scores_but_no_costs(runs, here, capsys):
     alone = result["rows"][0]["runs"][0]
     assert alone["steps"] is None and alone["bleu"] == runs["a"].summary["bleu"]
     assert "has no log" in result["warnings"][0]
-    assert "baseline" in command(capsys, "compare", "b/alone.safetensors")[0]
+    assert "Give --data" in refusal(capsys, "compare", "b/alone.safetensors")
 
 
 def test_flags_go_only_to_the_runs_that_can_use_them(runs, here, capsys):

@@ -32,7 +32,7 @@ from tinyattn.train.experiments import (
 from tinyattn.train.experiments.kit import lengths, sentences
 from tinyattn.train.experiments.kit.trials import Trial
 from tinyattn.train.pictures import plots
-from tinyattn.train.trainer import checks, machine
+from tinyattn.train.trainer import machine, twins
 
 close = partial(np.testing.assert_allclose, rtol=1e-6)
 DRAWN = set()
@@ -57,8 +57,7 @@ class Found:
 
 @pytest.fixture
 def run(capsys, tmp_path, monkeypatch):
-    monkeypatch.setattr(checks, "search_twins_agree", lambda model: True)
-    monkeypatch.setattr(checks, "twins_agree", lambda model: True)
+    monkeypatch.setattr(twins, "compare", lambda *_: twins.Code.FUSED)
     monkeypatch.setattr(machine, "cores", lambda: 1)
 
     def run(name, *flags):

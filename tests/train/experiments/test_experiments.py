@@ -22,7 +22,7 @@ from tinyattn.train.experiments import alignment, order, pronoun, reversal
 from tinyattn.train.experiments.kit import Report, harness, riddles, sentences, trials
 from tinyattn.train.experiments.kit.sentences import Sentence
 from tinyattn.train.experiments.kit.silencing import silenced
-from tinyattn.train.trainer import machine
+from tinyattn.train.trainer import machine, twins
 
 NOUN = {noun.english: noun for noun in NOUNS}
 CORPUS = sentences.training_set(60, longest=8, without=[])
@@ -171,10 +171,10 @@ def test_processes_train_the_same_models_as_one_core_does(monkeypatch, capsys):
 
 
 def test_an_edit_to_the_plain_code_is_trained(monkeypatch, capsys):
-    monkeypatch.setattr(trials.checks, "twins_agree", lambda model: False)
+    monkeypatch.setattr(twins, "compare", lambda *_: twins.Code.EDITED)
     [trial] = train()["cho"]
-    assert not trial.twins
-    assert "the plain code trains" in capsys.readouterr().err
+    assert trial.code is twins.Code.EDITED
+    assert "the plain code runs" in capsys.readouterr().err
 
 
 def test_a_model_that_has_learned_its_corpus_scores_perfectly():

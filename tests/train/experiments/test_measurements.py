@@ -20,15 +20,15 @@ from support.runs import (
 )
 from tinyattn import Tensor, fused, nn, noise
 from tinyattn.nn.scores import Dot
-from tinyattn.train import Run, fit, load
+from tinyattn.train import comparison, fit, load
 from tinyattn.train.experiments import cost, history, path_length, scaling, sonnets
-from tinyattn.train.trainer import checks
+from tinyattn.train.trainer import twins
 
 
 @pytest.fixture
 def result(capsys, tmp_path, monkeypatch):
     """An experiment's JSON. Its figure is not saved."""
-    monkeypatch.setattr(checks, "twins_agree", lambda model: False)
+    monkeypatch.setattr(twins, "compare", lambda *_: twins.Code.PLAIN)
 
     def run(*words):
         with no_frills():
@@ -194,7 +194,7 @@ def test_history_scores_its_runs_and_repeats_no_work(result, flags, tmp_path):
 
     with (
         mock.patch.object(history, "fit", side_effect=AssertionError),
-        mock.patch.object(Run, "outputs", side_effect=AssertionError),
+        mock.patch.object(comparison, "outputs", side_effect=AssertionError),
     ):
         assert result(*flags, "--steps", 3, "--seeds", 2) == first
 

@@ -16,8 +16,9 @@ from tinyattn.train import InputError
 from tinyattn.train.data import Corpus, train_tokenizer
 from tinyattn.train.pictures.attention import of_text, of_translation
 from tinyattn.train.pictures.drawing import MARK
-from tinyattn.train.store.plan import Plan
+from tinyattn.train.systems import beam_tree
 from tinyattn.train.systems.catalog import MODELS
+from tinyattn.train.trainer.plan import Plan
 from tinyattn.train.trainer.settings import settings_of
 
 CAT, CHAT = "The red cat runs very fast.", "Le chat dort."
@@ -91,13 +92,11 @@ def test_a_language_models_words_see_only_the_past(untrained):
 
 def test_the_rows_are_the_tokens_that_the_beam_wrote(untrained):
     run = untrained("bahdanau")
-    ids = [UNK, *run.ids("chat")]
-    with mock.patch.object(
-        run, "beam_search", return_value=[[search.Hypothesis(ids, 0)]]
-    ):
+    ids = [UNK, *run.system.ids("chat")]
+    with mock.patch.object(beam_tree, "searched", return_value=(ids, None)):
         found = run.attention(CAT)
     assert found.target == ["<unk>", "chat", "</s>"]
-    _, maps = search.force(run.model, run.ids(CAT), ids)
+    _, maps = search.force(run.model, run.system.ids(CAT), ids)
     np.testing.assert_array_equal(found.weights, maps["alignment"])
 
 

@@ -140,12 +140,12 @@ def test_the_tree_shows_the_plain_beams_translations_and_why_one_won(show, runs)
     run = runs["bahdanau"]
     found = run.attention(SENTENCE, beam=3)
     page = show(found, "#panel=beam")
-    best = search.beam_search_one(run.model, run.ids(SENTENCE), 3)
+    best = search.beam_search_one(run.model, run.system.ids(SENTENCE), 3)
     texts = [" ".join([*map(run.tokenizer.piece, h.ids), "</s>"]) for h in best]
     assert page.each("#shown tbody th") == texts
     close(page.each("#shown tbody td:last-child"), [h.score for h in best])
     assert page.each("li.won bdi") == found.target == texts[0].split()
-    log_p, _ = search.force(run.model, run.ids(SENTENCE), best[0].ids)
+    log_p, _ = search.force(run.model, run.system.ids(SENTENCE), best[0].ids)
     close(page.each("li.won .number"), log_p.cumsum())
 
     steps = found.tree.steps
@@ -160,7 +160,7 @@ def test_the_tree_shows_the_plain_beams_translations_and_why_one_won(show, runs)
 def test_the_slider_shows_the_model_as_it_was_at_those_steps(show, runs, tmp_path):
     def seen(progress):
         if progress.step in (2, 8):  # (1/3)² and (2/3)² of the budget
-            ids = (run.ids(text) for text in (SENTENCE, TRANSLATION))
+            ids = (run.system.ids(text) for text in (SENTENCE, TRANSLATION))
             then[progress.step] = search.force(progress.model, *ids)[1]["alignment"]
 
     run, then = load(runs["bahdanau"].path), {}

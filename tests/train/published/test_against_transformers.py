@@ -66,7 +66,7 @@ def test_greedy_texts_agree_alone_and_batched(published, name):
     folder = published(name)
     (torch, theirs), run, expected = theirs_in(folder), load(folder), []
     for text in PROMPTS:
-        source, ids, _ = run.prompt(text, chat=False)
+        source, ids, *_ = run.system.prompt(text, chat=False)
         given = torch.tensor([[*source, 1] if source else ids])
         options = {"attention_mask": torch.ones_like(given), "pad_token_id": 1}
         written = theirs.generate(given, max_new_tokens=8, do_sample=False, **options)

@@ -7,6 +7,7 @@ import pytest
 from support.runs import PAIRS, assert_same_run, no_frills, resume, train
 from tinyattn import Tensor, nn
 from tinyattn.train import InputError, fit, load
+from tinyattn.train.store import folder as files
 from tinyattn.train.store import storage
 
 SOURCE, TARGET = PAIRS[0]
@@ -31,7 +32,7 @@ def tune(init, out, lora, model=None, **options):
 
 
 def score(run):
-    return run.score(SOURCE if run.translates else "", TARGET)
+    return run.score(SOURCE if run.can("search") else "", TARGET)
 
 
 def interrupt(progress):
@@ -59,7 +60,7 @@ def test_it_learns_opens_again_and_resumes_exactly(published, tmp_path, name, lo
     whole = tune(folder, tmp_path / "whole", lora)
     base = load(folder, langs=("en", "fr") if name == "t5" else None)
     seen = whole.corpus.train
-    assert whole.perplexity(seen) < 0.9 * base.perplexity(seen)
+    assert whole.system.perplexity(seen) < 0.9 * base.system.perplexity(seen)
     assert score(load(whole.path)) == score(whole)
     with pytest.raises(KeyboardInterrupt):
         tune(folder, tmp_path / "cut", lora, callback=interrupt)
@@ -68,7 +69,7 @@ def test_it_learns_opens_again_and_resumes_exactly(published, tmp_path, name, lo
 
 def test_a_lora_run_holds_only_adapters_and_needs_its_very_base(published, tmp_path):
     run = tune(published("t5"), tmp_path / "run", lora=2)
-    for file in (storage.MODEL, storage.RESUME):
+    for file in (files.MODEL, files.RESUME):
         names = storage.read(run.path / file)[0]
         assert all(".lora_" in name for name in names if not name.startswith("text/"))
     before = load(tmp_path / "t5").model.state_dict()
@@ -90,7 +91,9 @@ def test_a_whole_run_needs_no_base_and_can_be_adapted_further(published, tmp_pat
     more = tune(run.path, tmp_path / "more", lora=2)
     shutil.rmtree(run.path)
     assert score(load(more.path)) == score(more)
-    assert more.perplexity(SPLITS["train"]) < run.perplexity(SPLITS["train"])
+    assert more.system.perplexity(SPLITS["train"]) < run.system.perplexity(
+        SPLITS["train"]
+    )
 
 
 @pytest.mark.parametrize("name", ["transformer", "bahdanau", "sutskever"])

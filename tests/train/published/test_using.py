@@ -38,8 +38,10 @@ def test_every_search_goes_by_the_models_own_special_ids(published):
 def test_a_question_goes_into_the_chat_template(published):
     run = load(published("llama"))
     chat = "<start>user\nWhy {{ 1 }}?<end><start>assistant\n"
-    assert run.prompt("Why {{ 1 }}?", chat=True).ids == run.tokenizer.encode(chat)
-    assert run.prompt("Why", chat=False).ids == [2, *run.tokenizer.encode("Why")]
+    assert run.system.prompt("Why {{ 1 }}?", chat=True).ids == run.tokenizer.encode(
+        chat
+    )
+    assert run.system.prompt("Why", chat=False).ids == [2, *run.tokenizer.encode("Why")]
     assert run.generate("Why?", max_tokens=5) == run.generate("Why?", max_tokens=5)
     assert run.generate("Why?", max_tokens=5, chat=False).startswith("Why?")
 
@@ -115,7 +117,9 @@ def test_it_is_scored_and_compared_beside_a_run(published, capsys, tmp_path):
 def test_a_tokenised_corpus_is_given_to_it_as_ordinary_text(published, monkeypatch):
     run, asked = load(published("t5"), langs=("en", "fr")), []
     answer = [[("Le chat noir dort, ici.", 0.0)]]
-    monkeypatch.setattr(run, "search", lambda texts, *_: asked.extend(texts) or answer)
+    monkeypatch.setattr(
+        run.system, "search", lambda texts, *_: asked.extend(texts) or answer
+    )
     pair = "the cat sleeps , here .", "le chat noir dort , ici ."
     assert run.evaluate([pair])["bleu"] == pytest.approx(100)
     assert asked == ["The cat sleeps, here."]

@@ -10,6 +10,7 @@ import pytest
 from support.runs import command, no_frills, refusal, train
 from tinyattn.train import cli
 from tinyattn.train.cli import compare
+from tinyattn.train.store import folder as files
 from tinyattn.train.store import storage
 
 WRONG = [None, "many", -1, 10**30, [], {}, ["steps", "many"], 2.5, True, {"a": 1}]
@@ -53,10 +54,10 @@ def write(file, record):
 @pytest.mark.parametrize(
     ("name", "words"),
     [
-        (storage.PLAN, "train --resume --no-eval --out RUN"),
-        (storage.RESUME, "train --resume --no-eval --steps 3 --out RUN"),
-        (storage.MODEL, "evaluate RUN --beam 1"),
-        (storage.METRICS, "compare RUN --beam 1"),
+        (files.PLAN, "train --resume --no-eval --out RUN"),
+        (files.RESUME, "train --resume --no-eval --steps 3 --out RUN"),
+        (files.MODEL, "evaluate RUN --beam 1"),
+        (files.METRICS, "compare RUN --beam 1"),
     ],
 )
 def test_no_wrong_value_gives_a_traceback(
@@ -81,26 +82,26 @@ def test_no_wrong_value_gives_a_traceback(
 )
 def test_a_wrong_plan_is_called_damaged(original, tmp_path, capsys, key, value):
     run = shutil.copytree(original, tmp_path / "run")
-    for name in (storage.PLAN, storage.MODEL):
+    for name in (files.PLAN, files.MODEL):
         write(run / name, changed(read(run / name), ("plan", key), value))
     assert "damaged" in refusal(capsys, "train", "--resume", "--out", run)
     assert "damaged" in refusal(capsys, "translate", run, "cat")
 
 
 def test_a_saved_plan_of_a_huge_model_is_refused_at_once(original, tmp_path, capsys):
-    file = shutil.copytree(original, tmp_path / "run") / storage.MODEL
+    file = shutil.copytree(original, tmp_path / "run") / files.MODEL
     write(file, changed(read(file), ("plan", "settings", "layers"), 10**7))
     assert "limit" in refusal(capsys, "translate", file, "cat")
 
 
 def test_the_resume_file_is_not_taken_for_a_model(original, capsys):
-    assert "resume" in refusal(capsys, "translate", original / storage.RESUME, "cat")
+    assert "resume" in refusal(capsys, "translate", original / files.RESUME, "cat")
 
 
 def test_a_name_from_a_file_cannot_command_the_terminal(original, tmp_path, capsys):
-    file = shutil.copytree(original, tmp_path / "run") / storage.MODEL
+    file = shutil.copytree(original, tmp_path / "run") / files.PLAN
     write(file, changed(read(file), ("plan", "data"), ["\x1b[2J.tsv"]))
-    err = command(capsys, "evaluate", file, status=2)[1]
+    err = command(capsys, "evaluate", file.parent, status=2)[1]
     assert "\x1b" not in err and "\\x1b[2J" in err
 
 

@@ -25,6 +25,7 @@ from support.runs import (
 from tinyattn import Tensor
 from tinyattn.models import Luong
 from tinyattn.train import InputError, fit, load
+from tinyattn.train.store import folder as files
 from tinyattn.train.store import storage
 
 FIXTURE = Path(__file__).parents[2] / "release" / "before-weight-decay"
@@ -37,13 +38,13 @@ def run(tmp_path_factory):
 
 def test_a_tied_weight_is_stored_once_by_its_first_name(run):
     assert "output.weight" in run.model.state_dict()
-    for file in (storage.MODEL, storage.RESUME):
+    for file in (files.MODEL, files.RESUME):
         names = " ".join(storage.read(run.path / file)[0])
         assert "embedding.weight" in names and "/output.weight" not in names
 
 
 def test_the_model_file_alone_translates_as_the_run_did(run, tmp_path):
-    alone = load(shutil.copy(run.path / storage.MODEL, tmp_path / "copy.safetensors"))
+    alone = load(shutil.copy(run.path / files.MODEL, tmp_path / "copy.safetensors"))
     assert alone.nbest([PAIRS[0][0]]) == [
         [(text, pytest.approx(score, rel=1e-4)) for text, score in options]
         for options in run.nbest([PAIRS[0][0]])
@@ -54,7 +55,7 @@ def test_a_run_of_format_1_opens_translates_and_resumes(tmp_path):
     """Never make this fixture again: it stands for the runs that people have."""
     out = shutil.copytree(FIXTURE, tmp_path / "run")
     assert load(out).translate(["The red cat sleeps."]) == ["Le chat rouge dort."]
-    before = storage.read(out / storage.RESUME)[1]["progress"]["steps"]
+    before = storage.read(out / files.RESUME)[1]["progress"]["steps"]
     run = resume(out, data=out / "pairs.tsv", steps=before + 2)
     assert run.summary["steps"] == before + 2
     assert run.translate(["The black dog eats."]) == ["Le chien noir mange."]
@@ -62,7 +63,7 @@ def test_a_run_of_format_1_opens_translates_and_resumes(tmp_path):
 
 def test_a_setting_newer_than_a_run_had_its_default_there(tmp_path):
     out = shutil.copytree(FIXTURE, tmp_path / "run")
-    assert "weight_decay" not in (out / storage.PLAN).read_text("utf-8")
+    assert "weight_decay" not in (out / files.PLAN).read_text("utf-8")
     with pytest.raises(InputError, match=r"change weight_decay from 0\.0 to 0\.1"):
         resume(out, data=out / "pairs.tsv", settings={"weight_decay": 0.1})
 
@@ -71,16 +72,16 @@ def test_splits_and_tokeniser_do_not_depend_on_the_seed(run, tmp_path):
     other = train(tmp_path / "other", steps=3, seed=1)
     assert other.score(*PAIRS[0]) != run.score(*PAIRS[0])
     assert other.tokenizer.to_bytes() == run.tokenizer.to_bytes()
-    plan = json.loads((other.path / storage.PLAN).read_text("utf-8"))["plan"]
+    plan = json.loads((other.path / files.PLAN).read_text("utf-8"))["plan"]
     assert plan["hashes"] == run.plan.hashes and plan["seed"] == 1
     assert plan["versions"]["numpy"] == np.__version__
 
 
 def test_a_run_is_not_overwritten(run):
-    before = (run.path / storage.MODEL).read_bytes()
+    before = (run.path / files.MODEL).read_bytes()
     with pytest.raises(InputError, match="holds a run.*--resume"):
         train(run.path, steps=1)
-    assert (run.path / storage.MODEL).read_bytes() == before
+    assert (run.path / files.MODEL).read_bytes() == before
 
 
 def test_the_default_folder_is_new_each_time_and_the_last_resumes(
@@ -129,13 +130,13 @@ def test_a_blocked_rename_is_tried_again(tmp_path):
 @pytest.mark.parametrize("factor", [math.nan, 300.0])
 def test_divergence_stops_before_the_update(run, tmp_path, factor):
     out = shutil.copytree(run.path, tmp_path / "run")
-    before, real = (out / storage.MODEL).read_bytes(), Luong.loss
+    before, real = (out / files.MODEL).read_bytes(), Luong.loss
     with (
         mock.patch.object(Luong, "loss", lambda *a, **k: real(*a, **k) * factor),
         pytest.raises(InputError, match="diverged at step 4.*lr=0.002"),
     ):
         resume(out, steps=9)
-    assert (out / storage.MODEL).read_bytes() == before
+    assert (out / files.MODEL).read_bytes() == before
     assert resume(out).summary["steps"] == 9
 
 
@@ -147,11 +148,11 @@ def test_a_wild_rate_is_named_as_the_cause(tmp_path, lr, steps):
 
 def test_perplexity_does_not_overflow(run):
     with mock.patch.object(Luong, "loss", return_value=Tensor(1e6)):
-        assert 1e100 < run.perplexity(PAIRS[:1]) < math.inf
+        assert 1e100 < run.system.perplexity(PAIRS[:1]) < math.inf
 
 
 def test_a_file_that_is_no_run_says_so(run, tmp_path):
-    whole, file = (run.path / storage.MODEL).read_bytes(), tmp_path / storage.MODEL
+    whole, file = (run.path / files.MODEL).read_bytes(), tmp_path / files.MODEL
     for content in [b"", whole[:10], whole[:-1], pickle.dumps({"weights": 1})]:
         file.write_bytes(content)
         with pytest.raises(InputError, match="cut short, damaged or not a saved run"):
@@ -164,7 +165,7 @@ def test_a_file_that_is_no_run_says_so(run, tmp_path):
 
 
 def test_a_record_that_does_not_fit_says_so(run, tmp_path):
-    arrays, record = storage.read(run.path / storage.MODEL)
+    arrays, record = storage.read(run.path / files.MODEL)
     plan = record["plan"]
 
     def with_settings(**settings):
@@ -177,16 +178,16 @@ def test_a_record_that_does_not_fit_says_so(run, tmp_path):
         (with_settings(width=16), "as luong"),
         (with_settings(colour="red"), "does not fit this model.*'colour'"),
     ]:
-        storage.save(tmp_path / storage.MODEL, arrays, record | change)
+        storage.save(tmp_path / files.MODEL, arrays, record | change)
         with pytest.raises(InputError, match=message):
             load(tmp_path)
 
 
-@pytest.mark.parametrize("name", [storage.PLAN, storage.RESUME])
+@pytest.mark.parametrize("name", [files.PLAN, files.RESUME])
 @pytest.mark.parametrize("swapped", [False, True])
 def test_a_damaged_run_does_not_resume(run, tmp_path, name, swapped):
     out = shutil.copytree(run.path, tmp_path / "run")
-    wrong = (out / storage.MODEL).read_bytes()
+    wrong = (out / files.MODEL).read_bytes()
     (out / name).write_bytes(wrong if swapped else (out / name).read_bytes()[:50])
     with pytest.raises(InputError, match=f"{name}.*damaged"):
         resume(out, steps=5)

@@ -67,7 +67,7 @@ def test_rules_are_for_english_to_french_only(tmp_path, capsys):
     fit("rules", data, out=out, evaluate=False)
     assert "this is fr to en" in refusal(capsys, "evaluate", out, *backwards)
     assert "no beam" in refusal(capsys, "translate", out, "a", "--beam", 2)
-    assert load(out).unknown_words("There isn't 1 cat, Zorro.") == ["Zorro"]
+    assert load(out).system.unknown_words("There isn't 1 cat, Zorro.") == ["Zorro"]
 
 
 def test_pairs_too_long_to_align_are_reported(tmp_path, capsys):

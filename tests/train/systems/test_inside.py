@@ -72,7 +72,7 @@ def test_the_gradients_agree_with_finite_differences(runs, name):
     cat = run.tokenizer.encode("cat")[-1]
     direction = np.linspace(-1, 1, 8)
 
-    source, target, *_ = run.reading(*(*pair, None)[:2], None)
+    source, target, *_ = run.system.reading(*(*pair, None)[:2], None)
     with ta.watch(run.model, "embedding") as seen:
         force(run.model, source, target)
     here = (seen["embedding"][0].inputs[0] == cat)[..., None]

@@ -154,7 +154,7 @@ def test_an_edit_to_a_plain_layer_is_trained_and_not_ignored(
     monkeypatch.setattr(nn.attention, "softmax", sharper)
     capsys.readouterr()
     edited = train(tmp_path / "edited", steps=2).model.state_dict()
-    assert "differ, so the plain code trains" in capsys.readouterr().err
+    assert "The plain code runs, because it differs" in capsys.readouterr().err
     plain = train(tmp_path / "plain", steps=2, plain=True).model.state_dict()
     np.testing.assert_equal(edited, plain)
     assert (edited["W_c.weight"] != original["W_c.weight"]).any()
@@ -166,7 +166,7 @@ def test_an_edit_to_adam_is_noticed_too(tmp_path, capsys, monkeypatch):
 
     monkeypatch.setattr(optim.optimizers, "adam", ta.fused.twin(ta.fused.adam)(signs))
     train(tmp_path / "run", steps=1)
-    assert "the plain code trains" in capsys.readouterr().err
+    assert "The plain code runs, because it differs" in capsys.readouterr().err
 
 
 class Free(Luong):

@@ -8,6 +8,7 @@ import sysconfig
 
 import numpy as np
 import pytest
+import threadpoolctl
 
 import tinyattn as ta
 from support import missing, optional
@@ -41,8 +42,7 @@ def test_workers_give_the_gradient_of_the_whole_batch(name, count):
     recipe = Recipe()
     loss = model.loss(*arrays(BATCH), recipe.label_smoothing) / 10
     expected = [loss, *ta.grad(loss, model.parameters())]
-    with machine.working(count) as workers:
-        found = gradient(Stepper(model, recipe, workers), BATCH)
+    found = gradient(Stepper(model, recipe, count), BATCH)
     for a, b in zip(found, expected, strict=True):
         np.testing.assert_allclose(a, b.numpy(), rtol=1e-4, atol=1e-6)
 
@@ -63,9 +63,41 @@ def test_cores_respects_affinity_and_quota(tmp_path, monkeypatch, files, expecte
     for name, text in files.items():
         (tmp_path / name).write_text(text + "\n", "ascii")
     monkeypatch.setattr(machine, "CGROUP", tmp_path)
+    monkeypatch.setattr(machine, "thread_limit", lambda: 128)
     monkeypatch.setattr(os, "cpu_count", lambda: 128)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
     assert machine.cores() == expected
+
+
+@pytest.mark.parametrize("variable", ["OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"])
+def test_the_users_limit_on_threads_holds(tmp_path, variable):
+    """Apple's BLAS is imitated by its variable. The model is taken to be large."""
+    script = f"""
+import pathlib, threading, threadpoolctl
+from support.runs import PAIRS, train
+from tinyattn.models import Luong
+from tinyattn.train.trainer import machine
+machine.is_large, machine.allowed_cores = lambda model: True, lambda: set(range(8))
+used, encode = set(), Luong.encode
+def counted(self, source, mask):
+    blas = threadpoolctl.threadpool_info()[0]["num_threads"]
+    blas = 1 if "VECLIB" in {variable!r} else blas  # Apple's would obey by itself
+    if len(self.embedding.weight) > 12:  # not the miniature
+        used.add(blas if threading.current_thread() is threading.main_thread() else 8)
+    return encode(self, source, mask)
+Luong.encode = counted
+out = pathlib.Path({str(tmp_path)!r}, "run")
+run = train(out, steps=1, workers=None, batch_tokens=999)
+run.translate([source for source, _ in PAIRS] * 9), run.translate(["The cat."])
+print(run.plan.workers, max(used))
+"""
+    done = in_new_process([sys.executable, "-c", script], **{variable: "1"})
+    assert done.stdout.split() == [b"1", b"1"], done.stderr
+
+
+def test_a_limit_set_by_threadpoolctl_holds():
+    with threadpoolctl.threadpool_limits(1):
+        assert machine.cores() == 1
 
 
 def test_default_shards_are_never_too_small_to_pay():

@@ -6,9 +6,9 @@ import pytest
 from support.runs import PAIRS, assert_same_run, refusal, train
 from tinyattn.models import Luong
 from tinyattn.train import fit
-from tinyattn.train.store.plan import Budget
 from tinyattn.train.systems.catalog import MODELS
-from tinyattn.train.trainer import checks, machine, presets
+from tinyattn.train.trainer import checks, presets
+from tinyattn.train.trainer.plan import Budget
 from tinyattn.train.trainer.recipe import Recipe
 from tinyattn.train.trainer.sharding import Stepper
 
@@ -24,7 +24,7 @@ def test_it_equals_its_settings_given_one_by_one(tmp_path, preset, name):
     own = {"lr": 0.01, "average": 1, "warmup": 1}
     listed = presets.settings_for(preset, MODELS[name])
     one = train(tmp_path / "one", name, own, steps=2, preset=preset)
-    recorded = one.plan.recipe | one.plan.settings
+    recorded = vars(one.plan.recipe) | one.plan.settings
     assert recorded == recorded | listed | own
     assert_same_run(one.path, train(tmp_path / "two", name, listed | own, steps=2).path)
 
@@ -47,7 +47,7 @@ def test_a_loss_per_sentence_scales_the_step_but_not_the_reported_loss():
     def stepped(**settings):
         model = checks.tiny(Luong, {})
         recipe = Recipe(optimizer="sgd", clip=0, **settings)
-        loss, _ = Stepper(model, recipe, machine.Workers(1)).step(batch, 1, 1)
+        loss, _ = Stepper(model, recipe).step(batch, 1, 1)
         return np.concatenate(
             [[loss], *(p.numpy().ravel() for p in model.parameters())]
         )
@@ -60,7 +60,7 @@ def test_a_short_transformer_gets_muon_unless_the_user_chose(tmp_path):
     def optimizer(name, budget, **settings):
         small = {"width": 8, "layers": 1} | settings
         run = fit(name, PAIRS, settings=small, evaluate=False, **budget)
-        return run.plan.recipe["optimizer"]
+        return run.plan.recipe.optimizer
 
     short = {"minutes": 1e-5}
     assert optimizer("transformer", short | {"out": tmp_path / "a"}) == "muon"
@@ -74,9 +74,7 @@ def test_the_embeddings_rate_scales_their_step_and_no_other():
     def moves(**settings):
         model = checks.tiny(Luong, {})
         before = model.state_dict()
-        stepper = Stepper(
-            model, Recipe(optimizer="sgd", **settings), machine.Workers(1)
-        )
+        stepper = Stepper(model, Recipe(optimizer="sgd", **settings))
         stepper.step([([4, 5], [6])], 1, 0.5)
         return {name: p.numpy() - before[name] for name, p in model.named_parameters()}
 

@@ -27,7 +27,8 @@ from support.runs import (
     train,
     write_pairs,
 )
-from tinyattn.train import InputError, load
+from tinyattn.train import InputError, load, recording
+from tinyattn.train.store import folder as files
 from tinyattn.train.store import storage
 from tinyattn.train.trainer import loop
 from tinyattn.train.trainer.sharding import Stepper
@@ -59,14 +60,15 @@ def stop_at(step, out, *arguments, **options):
 
 
 def steps_saved(out):
-    return storage.read(out / storage.RESUME)[1]["progress"]["steps"]
+    return storage.read(out / files.RESUME)[1]["progress"]["steps"]
 
 
 @pytest.fixture
 def frequent(monkeypatch):
     """Validate and log within a few steps, and go by val however small it is."""
-    for name, value in {"VALIDATION_GAP": 1, "LOG_STEPS": 3, "FEW_PAIRS": 0}.items():
-        monkeypatch.setattr(loop, name, value)
+    monkeypatch.setattr(loop, "LOG_STEPS", 3)
+    monkeypatch.setattr(recording, "VALIDATION_GAP", 1)
+    monkeypatch.setattr(recording, "FEW_PAIRS", 0)
 
 
 def test_a_new_process_goes_on_in_mid_epoch_with_the_same_dropout(tmp_path):
@@ -110,11 +112,11 @@ def test_an_epoch_shows_every_pair_once(tmp_path):
 
 
 def test_the_saved_model_is_the_mean_of_the_last_checkpoints(tmp_path, frequent):
-    with mock.patch.object(loop.scores, "bleu", side_effect=[1, 2, 3, 4]):
+    with mock.patch.object(recording.scores, "bleu", side_effect=[1, 2, 3, 4]):
         run = train(
             tmp_path / "run", settings={"average": 2, "validations": 3}, steps=6
         )
-    arrays, _ = storage.read(tmp_path / "run" / storage.RESUME)
+    arrays, _ = storage.read(tmp_path / "run" / files.RESUME)
     before, last = (arrays[f"snapshot {i}/W_c.weight"] for i in (0, 1))
     assert (last == arrays["weights/W_c.weight"]).all() and (last != before).any()
     assert run.model.W_c.weight.numpy() == pytest.approx((before + last) / 2)
@@ -122,11 +124,11 @@ def test_the_saved_model_is_the_mean_of_the_last_checkpoints(tmp_path, frequent)
 
 def test_a_worse_model_does_not_replace_the_best_after_resuming(tmp_path, frequent):
     out = tmp_path / "run"
-    with mock.patch.object(loop.scores, "bleu", side_effect=[10, 30, 20, 5]):
+    with mock.patch.object(recording.scores, "bleu", side_effect=[10, 30, 20, 5]):
         stop_at(5, out, settings={"validations": 4}, steps=8)
-        best = (out / storage.MODEL).read_bytes()
+        best = (out / files.MODEL).read_bytes()
         run = resume(out)
-    assert (out / storage.MODEL).read_bytes() == best
+    assert (out / files.MODEL).read_bytes() == best
     assert [row["val_bleu"] for row in log(out) if "val_bleu" in row] == [10, 30, 20, 5]
     assert run.score(*PAIRS[0]) == load(out).score(*PAIRS[0])
 
@@ -135,8 +137,10 @@ def test_a_worse_model_does_not_replace_the_best_after_resuming(tmp_path, freque
 def clock(seconds_in_step):
     """Time passes only in steps."""
     now = [0.0]
+    clock = SimpleNamespace(monotonic=lambda: sum(now))
     with (
-        mock.patch.object(loop, "time", SimpleNamespace(monotonic=lambda: sum(now))),
+        mock.patch.object(loop, "time", clock),
+        mock.patch.object(recording, "time", clock),
         before_each_step(lambda step: now.append(seconds_in_step(step))),
     ):
         yield
@@ -191,7 +195,7 @@ def test_a_change_is_applied_or_refused_but_never_ignored(tmp_path, capsys):
 
 def test_without_its_resume_file_a_run_is_not_started_over(tmp_path):
     train(tmp_path / "run", steps=2)
-    (tmp_path / "run" / storage.RESUME).unlink()
+    (tmp_path / "run" / files.RESUME).unlink()
     with pytest.raises(InputError, match="no resume.safetensors.*--init"):
         resume(tmp_path / "run", steps=4)
 
@@ -213,7 +217,7 @@ def test_a_run_that_dies_at_any_write_ends_the_same(tmp_path, frequent):
 
         with mock.patch.object(os, "replace", rename), pytest.raises(Killed):
             train(out, **options)
-        if (out / storage.MODEL).exists():
+        if (out / files.MODEL).exists():
             load(out)
         train(out, resume=True, **options)
         assert_same_run(tmp_path / "whole", out)
@@ -238,7 +242,7 @@ def test_a_signal_saves_and_says_how_to_go_on(tmp_path, capsys, request, number)
 def test_a_second_ctrl_c_stops_at_once_and_frees_the_folder(tmp_path):
     with signal_at(2), signal_at(2), pytest.raises(KeyboardInterrupt):
         train(tmp_path / "run", steps=3)
-    assert not (tmp_path / "run" / storage.RESUME).exists()
+    assert not (tmp_path / "run" / files.RESUME).exists()
     assert resume(tmp_path / "run").summary["steps"] == 3
 
 
@@ -276,8 +280,8 @@ def test_a_run_killed_at_twenty_random_moments_ends_the_same(tmp_path):
     words = ["train", "--model", "luong", "--data", write_pairs(tmp_path / "a.tsv")]
     words += ["--steps", 200, "--batch-tokens", 64, "--workers", 2, "--no-eval"]
     setup = (
-        "from tinyattn.train.trainer import loop\n"
-        "loop.SAVE_SECONDS, loop.VALIDATION_GAP, loop.FEW_PAIRS = 0, 1, 0"
+        "from tinyattn.train import recording as r\n"
+        "r.SAVE_SECONDS, r.VALIDATION_GAP, r.FEW_PAIRS = 0, 1, 0"
     )
 
     def line(name):
@@ -306,10 +310,11 @@ def test_a_run_killed_at_twenty_random_moments_ends_the_same(tmp_path):
 
 
 def progress(out):
-    return steps_saved(out) if (out / storage.RESUME).exists() else 0
+    return steps_saved(out) if (out / files.RESUME).exists() else 0
 
 
-def test_plain_holds_for_one_command_and_a_loaded_run_uses_twins(tmp_path):
-    assert not train(tmp_path / "run", steps=1, plain=True).uses_twins()
-    assert load(tmp_path / "run").uses_twins()
-    assert resume(tmp_path / "run", steps=2).uses_twins()
+def test_plain_holds_for_one_command(tmp_path, capsys):
+    train(tmp_path / "run", steps=1, plain=True)
+    assert "plain code" in capsys.readouterr().err
+    resume(tmp_path / "run", steps=2)
+    assert "fused twins on" in capsys.readouterr().err

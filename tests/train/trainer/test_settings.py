@@ -9,8 +9,9 @@ import pytest
 from support.runs import refusal, train
 from tinyattn.models import Translator
 from tinyattn.models.pretrained.published import Published
-from tinyattn.train import Run, cli
+from tinyattn.train import cli
 from tinyattn.train.systems.catalog import MODELS
+from tinyattn.train.systems.system import System
 from tinyattn.train.trainer.recipe import Recipe
 
 
@@ -57,14 +58,14 @@ def test_help_lists_every_setting_with_its_default_and_meaning(capsys, name):
     ],
 )
 def test_what_cannot_work_is_refused_before_the_data_is_read(capsys, flags, message):
-    with mock.patch.object(Run, "read_corpus", side_effect=AssertionError):
+    with mock.patch.object(System, "read_corpus", side_effect=AssertionError):
         assert message in refusal(capsys, "train", *flags.split())
 
 
 def test_text_becomes_the_type_of_its_setting(tmp_path):
     typed = {"input-feeding": "OFF", "dropout": "0", "window": "2", "lora": "0"}
     run = train(tmp_path / "run", settings=typed, steps=1)
-    found = run.plan.settings | run.plan.recipe
+    found = run.plan.settings | vars(run.plan.recipe)
     values = [found[key.replace("-", "_")] for key in typed]
     assert repr(values) == "[False, 0.0, 2, 0]" and not run.model.input_feeding
 

@@ -16,7 +16,7 @@ from tinyattn import nn, noise, optim
 from tinyattn.models import PAD, Luong, pad
 from tinyattn.train.data.batches import as_examples, make_batches
 from tinyattn.train.systems.catalog import MODELS
-from tinyattn.train.trainer import checks, machine
+from tinyattn.train.trainer import checks
 from tinyattn.train.trainer.recipe import Recipe
 from tinyattn.train.trainer.sharding import Stepper
 
@@ -36,16 +36,15 @@ def test_a_step_clips_and_then_is_pytorchs_adamw(decay, decay_on):
         for w in weights
     ]
     theirs = torch.optim.AdamW(groups, 1, (0.9, 0.98))
-    with machine.working(1) as workers:
-        ours = Stepper(model, recipe, workers)
-        for step, rate in enumerate([0.01, 0.03, 0.02], 1):
-            for w, g in zip(weights, gradient(ours, BATCH, step)[1:], strict=True):
-                w.grad = torch.tensor(g)
-            assert torch.nn.utils.clip_grad_norm_(weights, recipe.clip) > recipe.clip
-            for group in theirs.param_groups:
-                group["lr"] = rate
-            theirs.step()
-            ours.step(BATCH, step, rate)
+    ours = Stepper(model, recipe)
+    for step, rate in enumerate([0.01, 0.03, 0.02], 1):
+        for w, g in zip(weights, gradient(ours, BATCH, step)[1:], strict=True):
+            w.grad = torch.tensor(g)
+        assert torch.nn.utils.clip_grad_norm_(weights, recipe.clip) > recipe.clip
+        for group in theirs.param_groups:
+            group["lr"] = rate
+        theirs.step()
+        ours.step(BATCH, step, rate)
     for p, w in zip(model.parameters(), weights, strict=True):
         np.testing.assert_allclose(p.numpy(), w.detach(), rtol=1e-5, atol=1e-6)
 
@@ -155,7 +154,7 @@ def test_training_and_search_go_through_the_same_output_layer(tmp_path, capsys, 
     run = train(tmp_path / "run", Mine, steps=20)
     assert "fused twins on" in capsys.readouterr().err
     by_search = np.exp(-run.score(*PAIRS[0]) / 6)  # five tokens and EOS
-    assert run.perplexity(PAIRS[:1]) == pytest.approx(by_search, rel=1e-4)
+    assert run.system.perplexity(PAIRS[:1]) == pytest.approx(by_search, rel=1e-4)
     assert by_search < len(run.tokenizer) / 2
 
 

@@ -26,8 +26,11 @@ def t5_is_right(run: Any, asked: list[Riddle]) -> list[bool]:
 
     def log_p(riddle: Riddle, pronoun: str) -> float:
         english, french, _ = riddle.answered(pronoun)
-        source, target = run.attended_ids(typed(english)), run.ids(typed(french))
-        with fused.enabled(run.uses_twins()):
+        source, target = (
+            run.system.attended_ids(typed(english)),
+            run.system.ids(typed(french)),
+        )
+        with fused.enabled(run.system.may_fuse(run.system.code)):
             by_token, _ = search.force(run.model, source, target)
         return float(by_token[:-1].sum())  # without EOS
 
@@ -36,10 +39,12 @@ def t5_is_right(run: Any, asked: list[Riddle]) -> list[bool]:
 
 def from_it(run: Any, words: list[str]) -> np.ndarray:
     """The encoder's weights from "it" to each word, (layers, heads, words)."""
-    ends = [len(run.attended_ids(typed(words[: n + 1]))) for n in range(len(words))]
-    starts = [len(run.ids(run.tokenizer.prefix.strip())), *ends[:-1]]
-    with run.model.evaluating(), fused.enabled(run.uses_twins()):
-        *_, maps = search.start(run.model, [run.attended_ids(typed(words))])
+    ends = [
+        len(run.system.attended_ids(typed(words[: n + 1]))) for n in range(len(words))
+    ]
+    starts = [len(run.system.ids(run.tokenizer.prefix.strip())), *ends[:-1]]
+    with run.model.evaluating(), fused.enabled(run.system.may_fuse(run.system.code)):
+        *_, maps = search.start(run.model, [run.system.attended_ids(typed(words))])
     it = ends[words.index("it")] - 1
     weights = np.stack([a.numpy()[0, :, it] for a in maps.values()])
     tokens = zip(starts, ends, strict=True)  # a word may have several
@@ -62,7 +67,7 @@ def report_on_t5(
 
     Make a table of it for the `test` riddles, and draw it for the `shown` sentences.
     """
-    say(f"Looking through the heads of {run.name}...")
+    say(f"Looking through the heads of {run.system.name}...")
     some = train[:: 1 + len(train) // SEARCHED | 1]  # odd, to take both kinds
     meant = on_the_nouns(run, some)[..., 0].mean(axis=0)
     layer, head = np.unravel_index(meant.argmax(), meant.shape)
@@ -73,11 +78,13 @@ def report_on_t5(
         ["the subject", *weights[::2].mean(axis=0), np.mean(right[::2])],
         ["the object", *weights[1::2].mean(axis=0)[::-1], np.mean(right[1::2])],
     ]
-    title = f'{run.name}: the mean weight from "it" in {where}, which was chosen on'
+    title = (
+        f'{run.system.name}: the mean weight from "it" in {where}, which was chosen on'
+    )
     columns = ['"it" means', "On the subject", "On the object", "Right pronoun"]
     report.rows(f"{title} other riddles than these", columns, rows, ".2f")
 
-    title = f"{run.name}, {where}, and its translations"
+    title = f"{run.system.name}, {where}, and its translations"
     panels = charts.panels(figure, len(shown), title, sharey=True)
     for axes, (words, _, _) in zip(panels, shown, strict=True):
         axes.bar(range(len(words)), from_it(run, words)[layer, head], color=charts.BLUE)

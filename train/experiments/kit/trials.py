@@ -27,10 +27,11 @@ from ...data import scores
 from ...data.batches import Example, arrays, make_batches
 from ...data.tokenizers import WordTokenizer
 from ...errors import InputError
-from ...trainer import checks, machine
+from ...trainer import checks, machine, twins
 from ...trainer.recipe import Recipe
 from ...trainer.settings import Setting, construct, parse, settings_of
 from ...trainer.sharding import Stepper
+from ...trainer.twins import Code
 from .harness import Args
 from .report import Report
 from .sentences import Sentence, strongest
@@ -68,7 +69,7 @@ class Trial:
     model: Translator
     tokenizer: WordTokenizer
     seed: int
-    twins: bool
+    code: Code
     losses: list[float] = field(default_factory=list)  # per token, at each step
 
     def ids(self, words: list[str]) -> list[int]:
@@ -79,7 +80,8 @@ class Trial:
 
     @contextmanager
     def testing(self) -> Iterator[None]:
-        with machine.working(1), fused.enabled(self.twins), self.model.evaluating():
+        fuse = self.code is Code.FUSED
+        with machine.tuned(), fused.enabled(fuse), self.model.evaluating():
             yield
 
     def translate(self, sentences: Sequence[Sentence]) -> list[str]:
@@ -134,11 +136,10 @@ def train(examples: list[Example], settings: dict[str, Any], trial: Trial) -> Tr
     random = np.random.default_rng(trial.seed)
     batches = (b for _ in count() for b in make_batches(examples, tokens, random))
     machine.keep_freed_memory()  # this may be a new process
-    with machine.working(1) as workers:
-        stepper = Stepper(trial.model, recipe, workers, trial.seed, trial.twins)
-        for step, batch in enumerate(islice(batches, steps), 1):
-            loss, _ = stepper.step(batch, step, recipe.share(step, (step - 1) / steps))
-            trial.losses.append(loss)
+    stepper = Stepper(trial.model, recipe, seed=trial.seed, code=trial.code)
+    for step, batch in enumerate(islice(batches, steps), 1):
+        loss, _ = stepper.step(batch, step, recipe.share(step, (step - 1) / steps))
+        trial.losses.append(loss)
     return trial
 
 
@@ -155,15 +156,17 @@ def train_all(
     for name, (cls, own) in variants.items():
         shape = {k: v for k, v in shared.items() if k in settings_of(cls)} | dict(own)
         small = checks.tiny(cls, shape)
-        twins = checks.twins_agree(small) and checks.search_twins_agree(small)
-        if not twins:
-            say(f"{name}: the plain code and its twins differ; the plain code trains.")
+        code = twins.for_training(small)
+        code = twins.for_search(small) if code is Code.FUSED else code
+        if code is not Code.FUSED:
+            say(f"{name}: the plain code runs, because {code.value}.")
         for seed in range(args.seeds):
             with noise.seeded(seed):
                 model = construct(cls, len(tokenizer), **shape)
-            jobs.append(Trial(name, model, tokenizer, seed, twins))
+            jobs.append(Trial(name, model, tokenizer, seed, code))
 
-    cores = 1 if args.quick else min(machine.cores(), len(jobs))
+    here = args.quick or any(job.code is Code.WATCHED for job in jobs)
+    cores = 1 if here else min(machine.cores(), len(jobs))
     say(f"Training {len(jobs)} models, {cores} at a time.")
     for trial in spread(cores, partial(train, jobs[0].examples(pairs), shared), jobs):
         say(f"{trial.name}, seed {trial.seed}: loss {np.mean(trial.losses[-50:]):.3f}")

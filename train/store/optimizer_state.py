@@ -11,7 +11,7 @@ import numpy as np
 from tinyattn import Tensor, backend, nn, optim
 from tinyattn.nest import leaves
 
-from ..store.storage import Arrays, prefixed, section
+from .storage import Arrays, prefixed, section
 
 
 def renaming(optimizer: Any, model: nn.Module) -> tuple[list[str], dict[str, str]]:

@@ -1,23 +1,24 @@
-"""A run's plan: everything that decides what it will learn."""
+"""A run's plan: everything that decides what it will learn. planning.py makes it."""
 
-import json
+import math
 import platform
-from dataclasses import asdict, dataclass, field, fields, replace
-from pathlib import Path
-from typing import Any, NamedTuple
+from dataclasses import asdict, dataclass, field
+from numbers import Real
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 import tinyattn
 
-from ..data import Corpus
 from ..errors import InputError
-from . import migrations, schema, storage
+from .recipe import Recipe
+
+LIMITS = {"batch_tokens": (1, 1_000_000), "seed": (0, 2**32 - 1), "workers": (1, 256)}
 
 
 class Budget(NamedTuple):
-    unit: str  # minutes, epochs or steps
-    amount: float
+    unit: Literal["minutes", "epochs", "steps"]
+    amount: int | float
 
     def spent(self, steps: int, seconds: float, steps_per_epoch: int) -> float:
         """The share that is used up. At 1, training is over."""
@@ -28,13 +29,26 @@ class Budget(NamedTuple):
         return f"{self.amount:,.10g} {self.unit}"
 
 
-def choose_budget(**amounts: float | None) -> Budget | None:
-    given = [Budget(k, np.array(n).item()) for k, n in amounts.items() if n is not None]
+def choose_budget(**amounts: Any) -> Budget | None:
+    given: list[Any] = [(unit, n) for unit, n in amounts.items() if n is not None]
     if len(given) > 1:
         raise InputError("Give only one of --minutes, --epochs and --steps.")
-    if given and not (schema.amount(given[0].amount) and given[0].amount > 0):
-        raise InputError(f"--{given[0].unit} must be a number above 0.")
-    return given[0] if given else None
+    for unit, amount in given:
+        is_number = isinstance(amount, Real)
+        if not (is_number and 0 < amount < 2**63):
+            raise InputError(f"--{unit} must be a number above 0.")
+        return Budget(unit, np.array(amount).item())  # NumPy's numbers too
+    return None
+
+
+def whole_number(name: str, n: Any) -> int | None:
+    """One of the numbers in LIMITS, if it was given."""
+    least, most = LIMITS[name]
+    is_number = isinstance(n, Real)
+    if n is None or (is_number and least <= n <= most and n % 1 == 0):
+        return None if n is None else int(n)
+    flag = name.replace("_", "-")
+    raise InputError(f"--{flag} is {n!r}; it must be from {least} to {most:,}.")
 
 
 def versions() -> dict[str, str]:
@@ -49,15 +63,15 @@ def versions() -> dict[str, str]:
 class Plan:
     model: str
     settings: dict[str, Any] = field(default_factory=dict)  # defaults included
-    data: list[str] = field(default_factory=lambda: ["toy"])  # []: in the folder
+    data: list[str] | None = None  # [] if it is in the run's folder; None if unknown
     langs: list[str] | None = None  # as the user gave them, like `encoding`
     encoding: str | None = None
     # What the data turned out to be.
-    hashes: dict[str, str] = field(default_factory=dict)
+    hashes: dict[str, str] = field(default_factory=dict)  # one for each split
     tokenized: bool = False
     languages: list[str] | None = None
-    # The rest is for neural models. A 0 is replaced by a default that suits the data.
-    recipe: dict[str, Any] = field(default_factory=dict)
+    # The rest is for neural models. A 0 stands for a default that is not known yet.
+    recipe: Recipe | None = None
     budget: Budget = Budget("steps", 0)
     batch_tokens: int = 0
     seed: int = 0
@@ -70,23 +84,16 @@ class Plan:
     base: dict[str, str] = field(default_factory=dict)  # a published model's origin
     device: str = "cpu"  # the last one used; it decides only the default of workers
 
-    def with_fingerprint(self, corpus: Corpus) -> "Plan":
-        hashes, langs = corpus.hashes(), list(corpus.langs)
-        return replace(self, hashes=hashes, tokenized=corpus.tokenized, languages=langs)
-
-    def write(self, folder: Path) -> None:
-        text = json.dumps({"format": storage.FORMAT, "plan": asdict(self)}, indent=2)
-        storage.write(folder / storage.PLAN, text.encode())
-
-    @staticmethod
-    def read(folder: Path) -> "Plan":
-        path = folder / storage.PLAN
-        return Plan.from_record(storage.checked(path.read_bytes(), path))
-
-    @staticmethod
-    def from_record(record: dict[str, Any]) -> "Plan":
-        saved = record["plan"] | {"budget": Budget(*record["plan"]["budget"])}
-        return Plan(**{f.name: saved[f.name] for f in fields(Plan)})
+    def __post_init__(self) -> None:
+        """A plan may come from a damaged file. Its types are checked as it is read."""
+        for name in LIMITS:
+            whole_number(name, getattr(self, name) or None)
+        if not 0 <= self.budget.amount < math.inf:
+            raise InputError("the budget is not a number above 0")
+        if any(pair and len(pair) != 2 for pair in (self.langs, self.languages)):
+            raise InputError('langs must be two languages, such as ("en", "fr").')
+        if self.base and self.base.keys() != {"name", "revision"}:
+            raise InputError("the base model lacks its name or its revision")
 
     def require_same(self, saved: "Plan") -> None:
         """Refuse a resumed run that would no longer be the run that it was."""
@@ -114,8 +121,8 @@ class Plan:
 
     def fixed(self) -> dict[str, Any]:
         """What cannot change once training has begun."""
-        complete = migrations.NEWER_MODEL_SETTINGS | self.settings
-        settings = {f"model.{name}": value for name, value in complete.items()}
+        settings = {f"model.{name}": value for name, value in self.settings.items()}
+        recipe = asdict(self.recipe) if self.recipe else {}
         own = {f"your {name}": about for name, about in self.functions.items()}
         flags = {"seed": self.seed, "batch-tokens": self.batch_tokens}
-        return settings | self.recipe | own | flags | {"init": self.init}
+        return settings | recipe | own | flags | {"init": self.init}

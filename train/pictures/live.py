@@ -5,7 +5,7 @@ import html
 import time
 from typing import Any
 
-from ..pictures.curve import draw_curve
+from .curve import draw_curve
 
 PAUSE = 1.0  # seconds between two drawings
 
