@@ -16,6 +16,7 @@ in the paper, h is the decoder's state here; in bahdanau.py it is the encoder's.
 The window is 3, because the paper's 10 would cover the whole of a short sentence.
 """
 
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -65,19 +66,16 @@ class Luong(Translator):
         tied: bool = True,
     ) -> None:
         super().__init__(vocab_size, width, dropout, tied)
+        lstm = partial(nn.LSTM, num_layers=layers, dropout=dropout)
         self.encoder: nn.Module
         if bidirectional:
-            self.encoder = nn.Bidirectional(
-                nn.LSTM(width, half(hidden), layers, dropout),
-                nn.LSTM(width, half(hidden), layers, dropout),
-            )
+            size = half(hidden)
+            self.encoder = nn.Bidirectional(lstm(width, size), lstm(width, size))
         else:
-            self.encoder = nn.LSTM(width, hidden, layers, dropout)
-        inputs = 2 * width if input_feeding else width
-        self.decoder = nn.LSTM(inputs, hidden, layers, dropout)
+            self.encoder = lstm(width, hidden)
+        self.decoder = lstm(2 * width if input_feeding else width, hidden)
         span = "global" if attention == "hard" else attention
         self.attention = nn.LuongAttention(hidden, score, span, window, gaussian)
-        self.local = span != "global"
         self.hard = HardChoice() if attention == "hard" else None
         self.W_c = nn.Linear(2 * hidden, width, bias=False)
         self.input_feeding, self.reverse, self.gain = input_feeding, reverse, gain
@@ -116,7 +114,7 @@ class Luong(Translator):
         maps = {"alignment": a}
         if self.hard:
             c, maps["choice"] = self.hard(a, memory)
-        if self.local and not self.training:  # only pictures need it
+        if self.attention.span != "global" and not self.training:  # for pictures
             maps["position"] = self.attention.position(h, mask.sum(axis=1), t)
         return c, maps
 

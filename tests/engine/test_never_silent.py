@@ -223,6 +223,8 @@ def test_a_second_derivative_on_a_corner_is_refused(f):
 def test_a_corner_that_the_input_does_not_move_is_no_obstacle():
     found = ta.hessian(lambda x: (ta.relu(ta.relu(x)) ** 2).sum(), [-1.0, 1e-5])
     assert found.tolist() == [[0, 0], [0, 2]]
+    rows = Tensor([[1.0, 2], [2, 3]])  # the equal numbers are in different rows
+    assert ta.hessian(lambda x: (x.max(1) ** 2).sum(), rows).sum() == 4
     assert ta.hessian(ta.gelu, [0.0]).item() == pytest.approx((2 / np.pi) ** 0.5)
 
 
@@ -256,3 +258,13 @@ def test_a_derivative_moves_a_layers_state_once_at_most(make, derivative, times)
 def test_the_zeros_of_dropout_are_no_corner():
     found = ta.hessian(lambda x: (ta.relu(nn.Dropout()(x)) ** 2).sum(), ta.ones(20))
     assert set(ta.diag(found).tolist()) == {0, 8}
+
+
+def test_an_op_of_ones_own_may_have_the_name_of_one_with_corners():
+    def maximum(x):
+        return ta.record(np.maximum(x.data, 1), (x, lambda dy, y: dy * (x > 1)))
+
+    def max(x):
+        return ta.record(x.data.copy(), (x, lambda dy, y: dy))
+
+    assert ta.hessian(lambda x: max(maximum(x)) ** 2, [3.0]).item() == 2

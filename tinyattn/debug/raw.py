@@ -23,14 +23,6 @@ from .probe import all_perturbed
 
 Gradients = Sequence[Tensor | None]
 
-# For each op that has corners: where its inputs' arrays lie exactly on one.
-CORNERS: dict[str, Callable[..., Any]] = {
-    "absolute": lambda y, x: x == 0,
-    "relu": lambda y, x: x == 0,
-    "maximum": lambda y, a, b: a == b,
-    "max": lambda y, x: np.isin(x, y).sum() > y.size,
-}
-
 
 class Note(NamedTuple):
     """What one run of a rule has shown."""
@@ -65,10 +57,21 @@ def noted_backward(node: Node, dys: list[Tensor], ys: list[Tensor]) -> Gradients
     with also_watching(keep):
         dxs = node.backward(dys, ys)
     new = [x for x in (*used, *dxs) if isinstance(x, Tensor) and x not in known]
-    arrays = (x.numpy() for x in (*ys, *node.inputs))
-    corners = node.op in CORNERS and CORNERS[node.op](*arrays)
-    pass_on([Note(node.op, [x.numpy() for x in new if not x.node], corners)])
+    constants = [x.numpy() for x in new if not x.node]
+    pass_on([Note(node.op, constants, corners(node, constants))])
     return dxs
+
+
+def corners(node: Node, constants: Arrays) -> Any:
+    """True where the op is exactly on a corner."""
+    match node.op, node.inputs:
+        case "absolute" | "relu", [x]:
+            return x.numpy() == 0
+        case "maximum", [a, b]:
+            return a.numpy() == b.numpy()
+        case "max", _ if constants:  # the first marks the largest elements
+            return constants[0].sum() > node.outputs()[0].size
+    return False
 
 
 def pass_on(notes: list[Note]) -> None:

@@ -16,6 +16,7 @@ from ..autograd import gradient_of, propagate, record, reverse_topological_order
 from ..debug import raw
 from ..mode import mode
 from ..nest import Nest, leaves, map_nest
+from ..nn.extras.checks import expect
 from ..nn.parameter import Parameter
 from ..ops import constant, floats, stack
 from ..tensor import Operand, Tensor
@@ -117,9 +118,7 @@ def evaluated(f: Callable[..., Nest], inputs: Nest, xs: list[Tensor]) -> Iterato
         with mode.set(grad=True, fused=False):
             out = raw.checked_call(lambda: f(*inputs), xs)
         if not all(isinstance(y, Tensor) for y in leaves(out)):
-            raise TypeError(
-                "f must return tensors; .item() and .numpy() cut the graph."
-            )
+            raise TypeError("f must return tensors, not their .item() or .numpy().")
         yield out
     finally:
         for x in frozen:
@@ -170,11 +169,7 @@ def arguments(x: Nest) -> tuple[Nest, ...]:
 
 def tangent_for(x: Tensor, t: Operand) -> Tensor:
     tangent = t if isinstance(t, Tensor) else constant(t, x)
-    if tangent.shape != x.shape:
-        raise ValueError(
-            f"An input has shape {x.shape} but its tangent has {tangent.shape}; they "
-            "must be the same."
-        )
+    expect("a tangent", tangent, *x.shape)
     return tangent.astype(x.dtype).to(x.device)
 
 

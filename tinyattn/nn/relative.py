@@ -9,6 +9,7 @@ import numpy as np
 from .. import fused
 from ..ops import floats, stack
 from ..tensor import Operand, Tensor
+from .extras.checks import expect
 from .layers import Embedding
 from .scores import ScaledDot
 
@@ -21,11 +22,9 @@ def rotate(x: Tensor, positions: Operand, base: float = 10_000) -> Tensor:
     equation 15).
     """
     [x], positions, d = floats(x), np.asarray(positions), x.shape[-1]
-    if d % 2 or positions.shape != x.shape[-2:-1]:
-        raise ValueError(
-            "Rotary positions need heads of an even width, and a position for each "
-            f"row; not {x.shape} and {positions.shape}."
-        )
+    expect("positions", positions, *x.shape[-2:-1])
+    if d % 2:
+        raise ValueError(f"Rotary positions need heads of an even width, not {d}.")
     angles = positions[..., None] * base ** (-np.arange(0, d, 2) / d)  # (T, d / 2)
     cos, sin = np.cos(angles).astype(x.dtype), np.sin(angles).astype(x.dtype)
     a, b = x[..., 0::2], x[..., 1::2]

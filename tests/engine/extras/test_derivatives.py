@@ -209,7 +209,7 @@ def test_mistakes_are_named():
 
     with pytest.raises(ValueError, match=r"model\.eval"):
         ta.jacobian(unrecorded, X)
-    with pytest.raises(ValueError, match="must be the same"):
+    with pytest.raises(ValueError, match="Expected a tangent"):
         ta.jvp(ta.sin, X, 1.0)
     with pytest.raises(ValueError, match="2 tangents"):
         ta.jvp(ta.maximum, (X, X), (T,))

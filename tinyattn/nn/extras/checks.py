@@ -11,8 +11,8 @@ def expect(what: str, x: Operand, *shape: int | str, advice: str = "") -> None:
     """Refuse any other shape. An axis that is given by a name may have any length."""
     sizes = zip(shape, x.shape, strict=True)
     if x.ndim != len(shape) or any(type(n) is int and n != m for n, m in sizes):
-        wanted = ", ".join(map(str, shape))
-        raise ValueError(f"Expected {what} of shape ({wanted}), not {x.shape}.{advice}")
+        wanted = str(shape).replace("'", "")
+        raise ValueError(f"Expected {what} of shape {wanted}, not {x.shape}.{advice}")
 
 
 def one_of(what: str, value: object, choices: Collection[object]) -> None:
@@ -44,9 +44,7 @@ def checked_ids(ids: Operand, count: int) -> np.ndarray:
         raise TypeError(f"Ids are integers, but these are {ids.dtype}.")
     wrong = ids[(ids < 0) | (ids >= count)]
     if wrong.size:
-        raise IndexError(
-            f"Id {wrong[0]} is out of range; ids go from 0 to {count - 1}."
-        )
+        raise IndexError(f"Id {wrong[0]} is out of range, which is 0 to {count - 1}.")
     return ids.astype(np.int64)
 
 
@@ -55,9 +53,7 @@ def token_mask(mask: Operand, x: Tensor) -> np.ndarray:
     if x.ndim != 3 or x.shape[1] == 0:
         raise ValueError(f"Expected (batch, length >= 1, width), not {x.shape}.")
     mask = np.ones(x.shape[:2], bool) if mask is None else np.asarray(mask)
-    if mask.shape != x.shape[:2] or mask.dtype != bool:
-        raise ValueError(
-            f"The mask must be boolean, True at real tokens, of shape {x.shape[:2]}; "
-            f"it is {mask.dtype} of shape {mask.shape}."
-        )
+    expect("a mask", mask, *x.shape[:2])
+    if mask.dtype != bool:
+        raise ValueError(f"The mask must be boolean, True at tokens; not {mask.dtype}.")
     return mask

@@ -31,14 +31,15 @@ class Flatten(Module):
         return x.flatten(self.start_dim, self.end_dim)
 
 
-class ReLU(Module):
-    """max(x, 0), as a layer."""
-
+class Activation(Module):
     def __init__(self, inplace: bool = False) -> None:
         pass
 
-    def forward(self, x: Tensor) -> Tensor:
-        return ops.relu(x)
+
+class ReLU(Activation):
+    """max(x, 0), as a layer."""
+
+    forward = staticmethod(ops.relu)
 
 
 class LeakyReLU(Module):
@@ -54,15 +55,13 @@ class LeakyReLU(Module):
 class Tanh(Module):
     """tanh x, as a layer."""
 
-    def forward(self, x: Tensor) -> Tensor:
-        return ops.tanh(x)
+    forward = staticmethod(ops.tanh)
 
 
 class Sigmoid(Module):
     """1 / (1 + e⁻ˣ), as a layer."""
 
-    def forward(self, x: Tensor) -> Tensor:
-        return ops.sigmoid(x)
+    forward = staticmethod(ops.sigmoid)
 
 
 class GELU(Module):
@@ -75,11 +74,8 @@ class GELU(Module):
         return gelu(x, self.approximate)
 
 
-class SiLU(Module):
+class SiLU(Activation):
     """y = x σ(x), which is also called swish."""
-
-    def __init__(self, inplace: bool = False) -> None:
-        pass
 
     def forward(self, x: Tensor) -> Tensor:
         return x * ops.sigmoid(x)
