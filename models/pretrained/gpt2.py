@@ -25,8 +25,7 @@ from .published import Config, Published, Weights, option
 
 class GPT2Block(Block):
     def feed_forward(self, x: Tensor) -> Tensor:
-        y: Tensor = self.narrow(gelu_tanh(self.widen(x)))
-        return y
+        return self.narrow(gelu_tanh(self.widen(x)))
 
 
 class GPT2(Published, LanguageModel):

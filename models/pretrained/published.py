@@ -26,8 +26,7 @@ class Published(Translator):
 
     def embed(self, ids: Ids) -> Tensor:
         """With no factor √D. Padding gets any row, because nothing looks at it."""
-        rows: Tensor = self.embedding(np.where(ids == NO_TOKEN, 0, ids))
-        return rows
+        return self.embedding(np.where(ids == NO_TOKEN, 0, ids))
 
     @staticmethod
     def settings(config: Config) -> dict[str, Any]:

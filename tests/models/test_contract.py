@@ -198,7 +198,8 @@ def test_saved_and_loaded_it_translates_the_same(cls, settings, tmp_path):
     run.save(score=None)
     again = load(tmp_path, model=cls)
     assert isinstance(again.model, Translator)
-    saved = ready_for_search(run.model)  # the layout in memory affects the rounding
-    assert beam_search(again.model, [[5, 6]], 2) == beam_search(saved, [[5, 6]], 2)
+    # The layout in memory affects the rounding, so both get the same.
+    saved, loaded = ready_for_search(run.model), ready_for_search(again.model)
+    assert beam_search(loaded, [[5, 6]], 2) == beam_search(saved, [[5, 6]], 2)
     tied = again.model.output.weight is again.model.embedding.weight
     assert tied == settings.get("tied", True)
