@@ -21,7 +21,8 @@ def postpone(node: object) -> None:
     if not is_freeing:
         is_freeing = True
         while waiting:
-            waiting.pop()
+            # A node in a cycle is freed later, and must not lead to its inputs then.
+            getattr(waiting.pop(), "__dict__", {}).clear()
         is_freeing = False
     waiting.append(node)
 

@@ -30,7 +30,7 @@ DATE = (
 )
 CANVAS = (
     rf"(?:(?P<name>(?!\d+_\d+_)(?:(?!_\d+_).)+?)_)??(?P<late>LATE_|late_)?(?!(?:{DATE})\D)"
-    r"(?P<id>anon_[^\W_]{5}|\d+)_(?:(?P<upload>\d+)_(?P<rest>.*\..*)|(?:text|link)\.html)"
+    r"(?P<id>anon_[^\W_]{5}|\d+)_(?:(?P<upload>\d{1,20})_(?P<rest>.*\..*)|(?:text|link)\.html)"
 )
 COPY = re.compile(r"(?:-| ?\()(\d{1,2})\)?$")  # as in hw-1 and hw (1)
 VERSION = (

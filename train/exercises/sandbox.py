@@ -63,7 +63,8 @@ class Sandbox:
             *(self.deno, "run", "--no-prompt", "--allow-read=."),
             *([] if task == "grade" else ["--allow-write=."]),
             *("--no-config", "--no-remote", "--no-npm", "--no-code-cache"),
-            "--v8-flags=--disallow-code-generation-from-strings",
+            # No `eval`, and a stack of nearly 4 MB for deep graphs.
+            "--v8-flags=--disallow-code-generation-from-strings,--stack-size=3900",
             *(f"{library}/sandbox.mjs", task, library),
         ]
 

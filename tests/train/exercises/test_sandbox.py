@@ -53,6 +53,14 @@ for attempt in attempts():
 raise ValueError(sorted(set(map(str, found))))
 """
 GROWS = "for n in range(50): open(str(n), 'wb').write(b'x' * 10**8)"
+DEEP_CYCLE = """import gc
+class Node: pass
+nodes = [Node() for _ in range(20_000)]
+for i, node in enumerate(nodes):
+    node.input = [nodes[i - 1]]
+del nodes, node
+gc.collect(), gc.collect()
+"""
 DRAWS = """import matplotlib.pyplot as plt
 from tqdm import tqdm
 figure, (a, b, c) = plt.subplots(1, 3)
@@ -122,10 +130,11 @@ def test_drawing_costs_no_marks_and_another_missing_library_is_named(graded):
 
 
 def test_right_answers_get_full_marks(capsys, tmp_path):
-    """`graph-walk` frees a very deep graph, and trains a translator."""
+    """Two of them free a very deep graph, and `graph-walk` trains a translator."""
     optional("deno")
     stages = {f"my/{name}.py": solution(name) for name in ("scalar", "tensor")}
     files = {f"ann/{name}.py": solution(name) for name in ("graph-walk", "overfitting")}
+    files["ann/graph-walk.py"] += DEEP_CYCLE
     with contextlib.chdir(tmp_path):
         command(capsys, "exercise", "check", write("c.zip", zipped(files)))
         write("my.zip", zipped(stages))
