@@ -6,7 +6,7 @@ from threadpoolctl import threadpool_limits
 
 from tinyattn import backend
 from tinyattn.train.cli import grading
-from tinyattn.train.exercises.grader import grade
+from tinyattn.train.exercises import grader
 from tinyattn.train.exercises.process import Worker
 
 # No test may download a model, or depend on one that was downloaded before.
@@ -35,8 +35,16 @@ def in_this_process(monkeypatch):
     """Grade here, on one thread. A new process takes longer than the grading does."""
 
     def here(worker, checks, code):
-        return list(grade(checks, code, worker.conditions.seed))
+        return list(grader.grade(checks, code, worker.conditions.seed))
 
     monkeypatch.setattr(Worker, "attempt", here)
     monkeypatch.setattr(grading, "Sandbox", lambda: None)
     monkeypatch.setattr(grading, "cores", lambda: 1)
+
+
+@pytest.fixture
+def hurried(monkeypatch):
+    """Fewer tries, and no search for a smaller input: enough to see a failure."""
+    every = grader.sizes_to_try
+    monkeypatch.setattr(grader, "sizes_to_try", lambda p: every(p)[:4])
+    monkeypatch.setattr(grader.Trials, "shrink", lambda self, failed, sizes: failed)

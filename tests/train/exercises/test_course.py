@@ -16,7 +16,6 @@ import pytest
 from support import ROOT
 from support.answers import EXERCISES, SOLUTIONS, answers, marks_for, solution
 from tinyattn.train.data import scores
-from tinyattn.train.exercises import grader
 from tinyattn.train.exercises.catalog import COURSE
 
 each_exercise = pytest.mark.parametrize("name", EXERCISES)
@@ -31,14 +30,6 @@ BUGS = {
     "late-mask": "still takes its share",
     "leaking-mask": "the word after it",
 }
-
-
-@pytest.fixture
-def hurried(monkeypatch):
-    """Fewer tries, and no search for a smaller input: enough to see a failure."""
-    every = grader.sizes_to_try
-    monkeypatch.setattr(grader, "sizes_to_try", lambda p: every(p)[:4])
-    monkeypatch.setattr(grader.Trials, "shrink", lambda self, failed, sizes: failed)
 
 
 def told(marks):

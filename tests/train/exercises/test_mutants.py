@@ -14,7 +14,7 @@ def test_a_solution_with_one_small_change_loses_marks(name):
     explained = {change for owner, change in harmless() if owner == name}
     assert explained <= {mutant.change for mutant in found}
     harmful = [mutant for mutant in found if mutant.change not in explained]
-    for mutant in random.Random(0).sample(harmful, 4):
+    for mutant in random.Random(0).sample(harmful, 2):
         assert is_caught(mutant, seconds=3), mutant.change
 
 

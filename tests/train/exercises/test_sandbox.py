@@ -1,12 +1,10 @@
-"""One synthetic class goes through the real sandbox, and the tests read its marks.
+"""Synthetic classes in the real sandbox. Each student takes seconds, so there are few.
 
-The files and the server that its students try to reach are set up here.
+The files and the server that the students try to reach are set up here.
 """
 
-import contextlib
 import re
 import socket
-from types import SimpleNamespace
 
 import pytest
 
@@ -14,7 +12,6 @@ from support import ROOT, optional
 from support.answers import solution
 from support.classes import gradebook, notebook, sheet, write, zipped
 from support.runs import command
-from tinyattn.train import cli
 
 pytestmark = pytest.mark.slow
 
@@ -72,70 +69,50 @@ def check_by_eye():
 """
 
 
-@pytest.fixture(scope="module")
-def graded(tmp_path_factory):
+@pytest.fixture(autouse=True)
+def empty_folder(tmp_path, monkeypatch):
     optional("deno")
-    folder = tmp_path_factory.mktemp("class")
-    with (
-        contextlib.chdir(folder),
-        socket.create_server(("127.0.0.1", 0)) as server,
-        pytest.MonkeyPatch.context() as patch,
-    ):
-        patch.setenv("TEACHERS_TOKEN", SECRET)
-        page = (ROOT / "docs" / "teaching.md").read_text("utf-8")
-        for path, code in re.findall(r"```python\n# (\S+)\n(.*?)```", page, re.S):
-            write(path, code)
-        paths = [str(folder / "marks.txt"), str(folder / "c/right/a.py")]
-        drawing = RIGHT.replace("    return", "    check_by_eye()\n    return")
-        files = {
-            "curious/a.py": CURIOUS.format(paths=paths, port=server.getsockname()[1]),
-            "draws/a.py": DRAWS + drawing,
-            "draws/b.py": "# exercise: bleu\nimport sacrebleu\nbleu = sacrebleu.BLEU",
-            "floods/a.ipynb": notebook(RIGHT, "while True: print('x' * 9999)"),
-            "grows/a.py": RIGHT + GROWS,
-            "poisons/a.py": RIGHT + "open(ta.__file__, 'a').write('1 / 0')",
-            "right/a.py": f"{RIGHT}# {SECRET}",
-        }
-        write("marks.txt", SECRET)
-        for name, content in files.items():
-            write(f"c/{name}", content)
-        flags = "--exercises", "private", "--time-limit", "3"
-        assert cli.main(["exercise", "check", "c", *flags]) == 1
+    monkeypatch.chdir(tmp_path)
+
+
+def test_a_hand_in_affects_only_its_own_marks(capsys, tmp_path, monkeypatch):
+    monkeypatch.setenv("TEACHERS_TOKEN", SECRET)
+    page = (ROOT / "docs" / "teaching.md").read_text("utf-8")
+    for path, code in re.findall(r"```python\n# (\S+)\n(.*?)```", page, re.S):
+        write(path, code)
+    secrets = [
+        write(tmp_path / "marks.txt", SECRET),
+        write(tmp_path / "c/right/a.py", f"{RIGHT}# {SECRET}"),
+    ]
+    drawing = RIGHT.replace("    return", "    check_by_eye()\n    return")
+    write("c/draws/a.py", DRAWS + drawing)
+    write("c/draws/b.py", "# exercise: bleu\nfrom sacrebleu import BLEU as bleu")
+    write("c/floods/a.ipynb", notebook(RIGHT, "while True: print('x' * 9999)"))
+    write("c/grows/a.py", RIGHT + GROWS)
+    write("c/poisons/a.py", RIGHT + "open(ta.__file__, 'a').write('1 / 0')")
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        paths, port = list(map(str, secrets)), server.getsockname()[1]
+        write("c/curious/a.py", CURIOUS.format(paths=paths, port=port))
+        flags = "--exercises", "private", "--time-limit", 3
+        command(capsys, "exercise", "check", "c", *flags, status=1)
         server.setblocking(False)
-        yield SimpleNamespace(
-            folder=folder, server=server, answers=gradebook(), students=sheet()
-        )
+        with pytest.raises(BlockingIOError):  # nobody has connected
+            server.accept()
+
+    said = {file: row["feedback"] for file, row in gradebook().items()}
+    assert "'refused'" in said["curious/a.py"] and SECRET not in said["curious/a.py"]
+    assert all(path.read_text("utf-8").endswith(SECRET) for path in secrets)
+    assert re.search("out of memory|Still running", said["grows/a.py"])
+    assert "sacrebleu, which the sandbox lacks" in sheet()["draws"]["notes"]
+    passed = [name for name, row in sheet().items() if row["softplus"] == "5"]
+    assert passed == ["draws", "floods", "right"]
 
 
-def test_an_answer_reaches_no_file_and_no_server(graded):
-    said = graded.answers["curious/a.py"]["feedback"]
-    assert "'refused'" in said and SECRET not in said
-    for name in ("marks.txt", "c/right/a.py"):
-        assert (graded.folder / name).read_text("utf-8").endswith(SECRET)
-    with pytest.raises(BlockingIOError):
-        graded.server.accept()
-    assert [graded.students[x]["total"] for x in ("poisons", "right")] == ["0", "5"]
-
-
-def test_endless_output_and_memory_cost_that_code_alone(graded):
-    assert graded.students["floods"]["total"] == "5"
-    assert re.search(
-        "out of memory|Still running", graded.answers["grows/a.py"]["feedback"]
-    )
-
-
-def test_drawing_costs_no_marks_and_another_missing_library_is_named(graded):
-    assert graded.students["draws"]["softplus"] == "5"
-    assert "sacrebleu, which the sandbox lacks" in graded.students["draws"]["notes"]
-
-
-def test_right_answers_get_full_marks(capsys, tmp_path):
-    """Two of them free a very deep graph, and `graph-walk` trains a translator."""
-    optional("deno")
+def test_right_answers_get_full_marks(capsys):
+    """`graph-walk` frees very deep graphs, and trains a translator."""
+    files = {"ann/graph-walk.py": solution("graph-walk") + DEEP_CYCLE}
+    files["ann/overfitting.py"] = solution("overfitting")
+    command(capsys, "exercise", "check", write("c.zip", zipped(files)))
     stages = {f"my/{name}.py": solution(name) for name in ("scalar", "tensor")}
-    files = {f"ann/{name}.py": solution(name) for name in ("graph-walk", "overfitting")}
-    files["ann/graph-walk.py"] += DEEP_CYCLE
-    with contextlib.chdir(tmp_path):
-        command(capsys, "exercise", "check", write("c.zip", zipped(files)))
-        write("my.zip", zipped(stages))
-        command(capsys, "build", "check", "my.zip", "--only", "scalar", "tensor")
+    write("my.zip", zipped(stages))
+    command(capsys, "build", "check", "my.zip", "--only", "scalar", "tensor")

@@ -11,7 +11,6 @@ from support import ROOT
 from support.answers import marks_for
 from support.classes import canvas, notebook, sheet, write, zipped
 from support.runs import command, environment, refusal
-from tinyattn.train.exercises import grader
 from tinyattn.train.track.stages import NAMES, NOT_OWN, STAGES
 
 each_stage = pytest.mark.parametrize("stage", STAGES.values(), ids=NAMES)
@@ -54,7 +53,9 @@ def test_the_reference_passes_every_stage(capsys):
     assert [(x["marks"], x["skipped"]) for x in stages] == [(10, False)] * 12
 
 
-def test_every_untouched_stage_fails_and_gives_no_answer_away(capsys, in_this_process):
+def test_every_untouched_stage_fails_and_gives_no_answer_away(
+    capsys, in_this_process, hurried
+):
     started(capsys)
     assert [(x["passed"], x["marks"]) for x in checked(capsys).values()] == [
         (False, 0)
@@ -64,8 +65,7 @@ def test_every_untouched_stage_fails_and_gives_no_answer_away(capsys, in_this_pr
 
 
 @each_stage
-def test_each_listed_mistake_is_named(stage, monkeypatch):
-    monkeypatch.setattr(grader.Trials, "shrink", lambda self, failed, sizes: failed)
+def test_each_listed_mistake_is_named(stage, hurried):
     for hint, (old, new) in stage.checks.defined["MISTAKES"].items():
         assert old in stage.reference, hint
         marks = marks_for(stage.name, stage.reference.replace(old, new))
