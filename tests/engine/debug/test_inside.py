@@ -178,7 +178,7 @@ def test_mistakes_are_named():
 def test_a_runs_methods_use_the_replacement_in_every_batch(tmp_path, monkeypatch):
     run = train(tmp_path / "run", "transformer", steps=2)
     monkeypatch.setattr(machine, "cores", lambda: 4)
-    monkeypatch.setattr(run, "search_tokens", 20)  # many batches
+    monkeypatch.setattr(run.system, "search_tokens", 20)  # many batches
     size, sources = len(run.tokenizer), [source for source, _ in PAIRS[:6]]
     with ta.replace(run.model, "output", lambda logits: 0 * logits):
         assert run.evaluate(PAIRS[:6], beam=1)["perplexity"] == pytest.approx(size)
