@@ -34,9 +34,9 @@ class Pages:
 
         book = [*CHAPTERS, *(ROOT / f"docs/book/{name}.md" for name in AFTERWORDS)]
         listed = re.findall(
-            r"^\| \[.*?\]\((docs/\w+\.md)\)", read(ROOT / "README.md"), re.M
+            r"^\| \[.*?\]\(([\w/]+\.md)\)", read(ROOT / "README.md"), re.M
         )
-        manual = [ROOT / "README.md", *(ROOT / name for name in listed)]
+        manual = [ROOT / name for name in ["README.md", *listed] if "book" not in name]
         for file in [ROOT / "docs/book/README.md", *book, *manual]:
             self.texts[page_of(file)] = self.converted(file)
         self.add_exercises()
