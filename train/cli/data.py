@@ -15,6 +15,7 @@ from ..data.sources import read_parts
 from ..errors import InputError
 
 EXAMPLES = 5
+ABOUT_FILES = "name", "form", "encoding", "columns"
 
 ABOUT = "Show how a source is understood."
 
@@ -58,13 +59,7 @@ def summarize(parts: dict[str, Part], pairs: list[Pair]) -> dict[str, Any]:
     lengths = [[len(split_words(sentence)) for sentence in side] for side in sides]
     return {
         "files": [
-            {
-                "name": p.name,
-                "form": p.form,
-                "encoding": p.encoding,
-                "columns": p.columns,
-            }
-            for p in parts.values()
+            {key: getattr(p, key) for key in ABOUT_FILES} for p in parts.values()
         ],
         "langs": next(iter(parts.values())).langs,
         "pairs": len(pairs),

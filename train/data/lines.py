@@ -8,7 +8,7 @@ from ..console import listing
 from ..errors import InputError
 from . import named
 from .formats.columns import Part
-from .formats.files import File, find_files
+from .formats.files import File, find_files, plain_name
 from .formats.names import by_split
 from .formats.readers import one_language
 from .formats.tables import join_tables
@@ -34,14 +34,13 @@ def read_text(sources: Data, encoding: str | None, exact: bool) -> dict[str, Par
     for source in sources:
         if source in named.NAMES and source != "sonnets":
             raise InputError(f"{source} is pairs. Give a text file, sonnets or toy.")
-        files += (
-            named.sonnets() if source == "sonnets" else find_files(source, encoding)
-        )
+        is_named = source == "sonnets"
+        files += named.sonnets() if is_named else find_files(source, encoding)
     # With several sources, the name of one of them may be that of a split.
     paths = [Path(file.name).absolute().parts for file in files]
     shared = len(os.path.commonprefix([path[:-1] for path in paths]))
     for file, path in zip(files, paths, strict=True):
-        file.inner = "/".join(path[shared:]).lower().removesuffix(".gz")
+        file.inner = plain_name("/".join(path[shared:]))
     groups, others = by_split(files)
     if groups.keys() <= {"train"} or (len(groups) == 1 and not others):
         groups, others = {"all": files}, []
@@ -64,18 +63,12 @@ def read_text(sources: Data, encoding: str | None, exact: bool) -> dict[str, Par
 
 
 def as_part(name: str, lines: list[str], exact: bool) -> Part:
-    lines, pieces = (
-        (lines, EXACT_PIECES) if exact else ([*map(normalize, lines)], PIECES)
-    )
-    lines = [SURROGATE.sub("\ufffd", line) for line in lines]
+    lines = [SURROGATE.sub("\ufffd", x) if exact else normalize(x) for x in lines]
+    pieces = EXACT_PIECES if exact else PIECES
     pairs = [("", x) for line in lines for x in pieces.findall(line) if x.strip()]
     if not pairs:
         raise InputError(f"{name} has no text. Give one example on each line.")
-    part = Part(
-        name, "plain text", pairs, ("source", "en" if name == "toy" else "target")
-    )
+    langs, notes = ("source", "en" if name == "toy" else "target"), []
     if long := sum(len(line) > PIECE for line in lines):
-        part.notes.append(
-            f"Lines over {PIECE} characters were cut in pieces: {long:,}."
-        )
-    return part
+        notes.append(f"Lines over {PIECE} characters were cut in pieces: {long:,}.")
+    return Part(name, "plain text", pairs, langs, notes)

@@ -52,12 +52,10 @@ def read_folder(name: str, files: list[File], langs: Langs) -> dict[str, Part]:
     usual, is_many = list(langs or ()), False  # the later splits follow the first
     for split, group in groups.items():
         is_main = split in ("all", "train")
-        sides, unsided = two_sides(name, group, usual, is_main)
+        sides = two_sides(name, group, usual, is_main)
         sets = choose_sets(name, group, sides, is_main or is_many)
         parts[split] = part = read_sets(name, sets, list(sides), langs)
-        used = [file for members in sets for file in members]
-        rivals = [*unsided, *(file for found in sides.values() for file in found)]
-        if unused := [file.inner for file in rivals if file not in used]:
+        if unused := [f.inner for f in group if not any(f in used for used in sets)]:
             part.notes.append(f"Read {part.name}, and not {listing(unused)}.")
         if sides and not usual and "source" not in sides:
             notes.append(f"{name}: {' to '.join(sides)}; --langs chooses.")
@@ -74,26 +72,22 @@ def read_folder(name: str, files: list[File], langs: Langs) -> dict[str, Part]:
 
 def two_sides(
     name: str, files: list[File], langs: list[str], is_main: bool
-) -> tuple[dict[str, list[File]], list[File]]:
-    """The files of the source and of the target, and the files of no language.
+) -> dict[str, list[File]]:
+    """The files of the source and of the target. A folder of tables has neither.
 
     Files are told apart by their suffix, or else by a language anywhere in the name.
     """
     known = sorted(set(filter(None, map(side, files))))
     ways = {suffix: names.paired_suffixes(files), side: known}
+    for label, found in ways.items():
+        chosen = [matching(found, lang) for lang in langs]
+        if len(set(chosen) - {""}) == 2:
+            return {s: [file for file in files if label(file) == s] for s in chosen}
     label = suffix if is_main and len(known) < 2 else side
     chosen = sorted(ways[label], key=lambda s: languages.base(s) != "en")
-    for way, found in ways.items():
-        wanted = [matching(found, lang) for lang in langs]
-        if len(set(wanted) - {""}) == 2:
-            label, chosen = side if set(wanted) <= set(known) else way, wanted
-            break
     if len(chosen) > 2:
         raise InputError(f"{name} has {listing(chosen)}. Choose two with --langs.")
-    sides = {
-        s: [file for file in files if label(file) == s] for s in chosen if chosen[1:]
-    }
-    return sides, [file for file in files if not (sides and label(file))]
+    return {s: [f for f in files if label(f) == s] for s in chosen if chosen[1:]}
 
 
 def matching(labels: list[str], lang: str) -> str:
@@ -118,7 +112,7 @@ def choose_sets(
         is_clear = len(sets) == len(files)
     else:
         sources, targets = sides.values()
-        pairs = names.pair_up(sources, targets, list(sides))
+        pairs = names.pair_up(sides)
         are_versions = names.are_versions([source for source, _ in pairs])
         is_clear = len(sources + targets) == 2 or bool(pairs and not are_versions)
         sets = (pairs if needs_all else pairs[:1]) or [[sources[0], targets[0]]]

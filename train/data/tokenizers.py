@@ -231,15 +231,15 @@ def train_tokenizer(
         )
     sentences = [normalize(s) for pair in corpus.train for s in pair if s]
     if kind == "char":
-        counts = Counter("".join(sentences))
-        characters = [
-            " ",
-            *sorted(counts.keys() - {" "}, key=lambda c: (-counts[c], c)),
-        ]
-        return CharTokenizer(characters[: size - len(SPECIALS)])
+        characters = by_frequency(Counter("".join(sentences).replace(" ", "")))
+        return CharTokenizer([" ", *characters][: size - len(SPECIALS)])
     if kind == "word" or (kind == "auto" and has_few_words(sentences, size)):
         return train_words(sentences, size, corpus.tokenized)
     return train_subwords(sentences, size)
+
+
+def by_frequency(counts: Counter[str]) -> list[str]:
+    return sorted(counts, key=lambda token: (-counts[token], token))
 
 
 def has_few_words(sentences: list[str], size: int) -> bool:
@@ -268,7 +268,7 @@ def train_words(sentences: list[str], size: int, tokenized: bool) -> WordTokeniz
         is_name = first in counts and uncapitalize(first) not in counts
         counts[uncapitalize(first) if capitals and not is_name else first] += count
     markers = [FLIP, LOWER] if any(capitalize(s) != s for s in sentences) else [FLIP]
-    words = [*markers, *sorted(counts, key=lambda word: (-counts[word], word))]
+    words = [*markers, *by_frequency(counts)]
     return WordTokenizer(words[: size - len(SPECIALS)], tokenized, capitals)
 
 

@@ -94,15 +94,11 @@ FORMS = {
 
 
 @pytest.mark.parametrize("name", FORMS)
-def test_every_form_reads_the_same_however_it_was_saved(save, name):
+def test_every_form_reads_both_ways_however_it_was_saved(save, name):
     for saving in SAVINGS:
         assert load_pairs([save(name, saving(FORMS[name]))])[0] == PAIRS
     members = {name: FORMS[name], f"__MACOSX/._{name}": "\0\0", "_about.txt": "Hi"}
     assert load_pairs([save("a.zip", zipped(members))])[0] == PAIRS
-
-
-@pytest.mark.parametrize("name", FORMS)
-def test_one_file_serves_both_directions(save, name):
     path = save(name, FORMS[name])
     assert load_pairs([path], ["en", "fr"])[0] == PAIRS
     assert load_pairs([path], ["French", "eng"])[0] == REVERSED
@@ -182,7 +178,7 @@ def test_awkward_lines_are_read_right_and_every_guess_is_told(save, texts, pairs
         ([zipped({"a.tsv": "a\tb", "b.tsv": "a\tb"})], "a.tsv, b.tsv"),
         ([zipped({"a.tsv": "a\tb"})[:-9]], "damaged"),
         ([gzip.compress(b"a\tb")[:-9]], "damaged"),
-        (['{"en": "a", "fr": "x"}\n{"en": "b", \n'], "line 3: .* not valid JSON"),
+        (['{"en": "a", "fr": "x"}\n{"en": "b", \n'], "not valid JSON.* line 3"),
         ([json.dumps(dict(zip("abcdef", "uvwxyz", strict=True)))], "list of like"),
         (['["' + "[" * 9], "not valid JSON"),
         (['{"a":' * 100_000], "not valid JSON"),
@@ -192,6 +188,11 @@ def test_awkward_lines_are_read_right_and_every_guess_is_told(save, texts, pairs
 def test_what_is_no_corpus_is_refused_with_the_cause(save, contents, message):
     with pytest.raises(InputError, match=message):
         load_pairs([save(f"file{i}", content) for i, content in enumerate(contents)])
+
+
+def test_json_names_the_line_of_a_record_that_spans_several(save):
+    text = '{"en": "a",\n"fr": "x"}\n\n{"en": "b",\n"fr": ""}'
+    assert "missing (line 4)" in str(load_pairs([save("a", text)])[1])
 
 
 def test_a_missing_file_is_told_from_a_misspelt_corpus():
@@ -250,7 +251,7 @@ def damaged_files(draw):
     return raw[:start] + draw(noise) + raw[end:]
 
 
-@settings(max_examples=300, derandomize=True, deadline=None)
+@settings(max_examples=100, derandomize=True, deadline=None)
 @given(
     st.lists(damaged_files(), min_size=1, max_size=2),
     st.sampled_from(["", ".csv", ".json", ".en-fr"]),

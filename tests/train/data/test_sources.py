@@ -88,6 +88,13 @@ def test_an_iwslt_folder_gives_its_three_splits(save, tmp_path):
     assert corpus.train + corpus.val + corpus.test == PAIRS[:4]
 
 
+def test_wmts_source_is_paired_with_its_reference(save, tmp_path):
+    for name in "src.en", "ref.en", "src.fr", "ref.fr":
+        save(f"news-{name}.sgm", sgm([name]))
+    assert load_pairs([str(tmp_path)])[0] == [("src.en", "ref.fr")]
+    assert load_pairs([str(tmp_path)], ["fr", "en"])[0] == [("src.fr", "ref.en")]
+
+
 def test_a_row_of_many_files_is_told_by_its_file(save, tmp_path):
     for name, text in {"a.en": EN, "a.fr": FR, "b.en": "a\nb", "b.fr": "\ny"}.items():
         save(name, text)

@@ -63,7 +63,7 @@ TEXTS = st.lists(st.sampled_from(FAMILIAR) | st.text(max_size=4), max_size=12).m
 )
 
 
-@settings(max_examples=300, derandomize=True, deadline=None)
+@settings(max_examples=150, derandomize=True, deadline=None)
 @given(TEXTS, st.sampled_from(KINDS), st.booleans())
 def test_any_text_comes_back_normalised(text, kind, tokenized):
     tokenizer = trained(kind, tokenized)

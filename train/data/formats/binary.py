@@ -6,36 +6,13 @@ import warnings
 from typing import Any
 from zipfile import ZipFile
 
-from ...errors import InputError
 from . import files
-from .files import File, check_limits, members_of
+from .files import check_limits
 from .records import flatten
 from .tables import Table
 from .text import normalize
 
 CELL_BYTES = 8  # what a cell counts towards the size limit, even an empty one
-
-
-def binary_table(file: File) -> Table | None:
-    """The table, or None if the file is of neither kind."""
-    is_parquet = file.raw.startswith(b"PAR1\x15")
-    if not (is_parquet or "xl/workbook.xml" in members_of(io.BytesIO(file.raw))):
-        return None
-    try:
-        return (parquet_table if is_parquet else excel_table)(file.name, file.raw)
-    except InputError:
-        raise
-    except ModuleNotFoundError as error:
-        raise InputError(
-            f"Reading {file.name} needs {error.name}. Install the extra `tables`: "
-            "python -m pip install pyarrow openpyxl defusedxml"
-        ) from None
-    except Exception as error:  # both libraries have many kinds of error for damage
-        cause = str(error.__cause__ or error).strip().partition("\n")[0]
-        raise InputError(
-            f"{file.name} cannot be read ({cause:.200}). Save or fetch it again, or "
-            "export it as CSV."
-        ) from None
 
 
 def parquet_table(name: str, raw: bytes) -> Table:
@@ -84,10 +61,10 @@ def excel_table(name: str, raw: bytes) -> Table:
                 check_limits(name, size, len(rows))
     filled = [title for title in sheets if any(map(any, sheets[title]))] or [*sheets]
     title = max(filled, key=lambda t: sum(sum(map(bool, r)) > 1 for r in sheets[t]))
+    table = Table(name, "Excel", unit="row")
     rows = sheets[title]
     width = max((i for row in rows for i, cell in enumerate(row, 1) if cell), default=0)
     check_limits(name, CELL_BYTES * width * len(rows))
-    table = Table(name, "Excel", unit="row")
     table.rows = [(n, (row + [""] * width)[:width]) for n, row in enumerate(rows, 1)]
     if others := [other for other in filled if other != title]:
         table.note(f"read the sheet {title}, and not {', '.join(others)}.")

@@ -6,21 +6,33 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from .files import File
 from .tables import Table
 from .text import split_lines
 
 FORMS = {"|||": "||| pairs", "\t": "TSV", ";": "CSV (;)", ",": "CSV", "|": "CSV (|)"}
+WRAPPING = re.compile(r"^(```\w*|sep=.)$", re.MULTILINE)  # Markdown's, and Excel's
 QUOTED_TSV_CELL = re.compile(r'(?<![^\t\n])"([^"]*(?:""[^"]*)*)"(?![^\t\n])')
 
 
-def delimited_table(name: str, text: str, separator: str) -> Table:
-    table, quoting = Table(name, FORMS[separator]), separator in ";,|"
+def delimited_table(file: File, least: float) -> Table | None:
+    """None, unless some separator cuts `least` of the rows into equally many cells."""
+    text = WRAPPING.sub("", file.text)
+    if not (separator := find_separator(text, least)):
+        return None
+    table, quoting = Table(file.name, FORMS[separator]), separator in ";,|"
     if separator == "\t" and is_quoted(text):  # "Run<TAB>Cours" is still two cells
         quoting = evenness(text, "\t", True) >= evenness(text, "\t", False)
     if quoting and separator == "\t":
         table.note("removed a spreadsheet's quotes round cells.")
     table.rows = list(split_rows(text, separator, quoting))
     return table
+
+
+def one_column(file: File, is_csv: bool) -> Table:
+    rows = split_rows(file.text, "\t", is_csv and is_quoted(file.text))
+    form = "CSV" if is_csv else "plain text"
+    return Table(file.name, form, [(n, ["\t".join(cells)]) for n, cells in rows])
 
 
 def split_rows(

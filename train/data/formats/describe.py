@@ -1,26 +1,35 @@
 """What each column of a table holds, and in which language."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from . import cells as kinds
 from . import languages
-from .tables import Row, Table
+from .tables import Table
 
-# Numbers, ids and dates; links; the credit in the third column of Anki's files.
+TEXT, NUMBERS, IDS, CODES = "text", "numbers", "ids", "language codes"
+CATEGORIES, LISTS = "categories", "lists"
+
+# Numbers and dates; links; the credit in the third column of Anki's files.
 NOT_A_SENTENCE = re.compile(r"[\W\d_]*|[a-zA-Z_-]*\d[\w:.+-]*|(https?://|CC-BY).*")
+LIST = re.compile(r"""\[['"{\[].*\]""")  # as Python or JSON writes one
+ID = re.compile(r"(?=.*([\d/_:#@\\]|\.\w))[!-~]*[\w/]", re.ASCII)  # news/a, doc_b
+NUMBERED = re.compile(r"\d[^.?!。]*$")  # "talk 7", but not "I am 7."
+ID_LABEL = re.compile(
+    r"(.*[\W_])?(id|idx|index|key|uu?id|guid|url)|(doc|sent|seg|row)id|unnamed: \d+|"
+    r"__index_level_\d+__"
+)
 
 
-@dataclass
+@dataclass(eq=False)
 class Column:
     index: int
     label: str
+    sample: list[str]  # some of its cells, none of them empty
     named: str | None  # the language or the role that its label names
-    language: str | None  # from its label, or else a guess
-    is_text: bool
-    sample: list[str]
-    holds: str | None = None  # ids, language codes or categories, if not sentences
+    language: str | None = None  # from its label, or else a guess
+    holds: str = TEXT
 
     def __str__(self) -> str:
         about = self.label or (self.language and f"{self.language}?")
@@ -34,38 +43,29 @@ class Column:
     def is_called(self, name: str) -> bool:
         return name.casefold() in (self.label.casefold(), self.key, str(self.index + 1))
 
-    def is_in(self, language: str) -> bool:
-        code = languages.code(language)
-        return self.is_text and code is not None and code in (self.named, self.language)
-
     @property
     def has_sentences(self) -> bool:
-        return kinds.most(kinds.is_sentence, self.sample, 0.5)
+        return most(is_sentence, self.sample)
 
     @property
     def is_certain(self) -> bool:
+        """Whether its label names a language."""
         return self.named not in (None, *languages.ROLES)
 
 
-def describe_columns(table: Table, labels: list[str], rows: list[Row]) -> list[Column]:
-    sample = [cells for _, cells in rows[:: 1 + len(rows) // 1000]]
+def describe_columns(table: Table, labels: list[str]) -> list[Column]:
+    sample = [cells for _, cells in table.rows[:: 1 + len(table.rows) // 1000]]
     columns = []
-    for index, label in enumerate(labels):
-        cells = [row[index] for row in sample if index < len(row) and row[index]]
-        prose = [cell for cell in cells if not NOT_A_SENTENCE.fullmatch(cell)]
+    for i, label in enumerate(labels):
         named = languages.labelled(label)
         if table.labels_are_languages:
             named = languages.code(label) or label or None
-        is_tag = len(cells) > 1 and len(set(cells)) == 1 and cells[0].isalpha()  # "eng"
-        is_text = not is_tag and (len(prose) > len(cells) / 2 or named is not None)
-        is_text |= table.labels_are_languages
-        column = Column(index, label, named, named, is_text, cells)
-        if not column.is_certain:
-            column.language = language_of_tag(label) or languages.guess(prose)
-        columns.append(column)
-    set_aside_metadata(columns)
+        columns.append(Column(i, label, [row[i] for row in sample if row[i]], named))
+    for column in columns:
+        column.holds = contents(column, [c for c in columns if c is not column])
+        column.language = column.named if column.is_certain else guess_language(column)
     # A name such as fra-eng.txt says which languages there are, but not always where.
-    texts = [column for column in columns if column.is_text]
+    texts = [column for column in columns if column.holds == TEXT]
     hints = list(dict.fromkeys(languages.in_name(PurePath(table.name).name)))
     if len(texts) == len(hints) == 2 and not set(hints) & set(languages.ROLES):
         spare = [hint for hint in hints if hint not in (c.language for c in texts)]
@@ -75,52 +75,65 @@ def describe_columns(table: Table, labels: list[str], rows: list[Row]) -> list[C
     return columns
 
 
-def language_of_tag(label: str) -> str | None:
-    """The language of a label with a script or a region, such as eng_Latn."""
-    is_tag = languages.TAG.fullmatch(label) and not label.isalpha()
-    code = languages.code(label) if is_tag else None
-    return None if code in languages.ROLES else code
+def guess_language(column: Column) -> str | None:
+    """From a label with a script or a region, such as twi_Latn, or from the text."""
+    is_tag = languages.TAG.fullmatch(column.label) and not column.label.isalpha()
+    if is_tag and languages.code(column.label) not in languages.ROLES:
+        return languages.code(column.label)
+    return languages.guess(column.sample) if column.holds != NUMBERS else None
 
 
-def set_aside_metadata(columns: list[Column]) -> None:
-    """Ids, codes and categories are no text, as long as two other columns are."""
-    beside_words = any(c.is_certain and not c.has_sentences for c in columns)
-    beside_sentences = sum(c.is_text and c.has_sentences for c in columns) > 1
-    has_target = any(c.label.casefold() == "target" for c in columns)
-    for column in columns:
-        # "input" may well be dates. But "source" often says where a pair was found.
-        is_origin = column.label.casefold() == "source" and not has_target
-        before = columns[: column.index]
-        after_words = any(c.named == "source" and not c.has_sentences for c in before)
-        if kinds.most(kinds.LIST.fullmatch, column.sample, 0.5):
-            column.holds = kinds.LISTS
-        elif column.is_certain:
-            continue
-        elif kinds.are_codes(column.label, column.sample):
-            column.holds = kinds.CODES
-        elif column.named and not is_origin:
-            continue
-        elif kinds.are_keys(column.label, column.sample, beside_words or after_words):
-            column.holds = kinds.IDS
-        elif beside_sentences and kinds.are_categories(column.sample):
-            column.holds = kinds.CATEGORIES
-    if sum(column.is_text and not column.holds for column in columns) > 1:
-        for column in columns:
-            column.is_text &= not column.holds or column.is_certain
-    # Two columns of codes say which language each of two columns of sentences has.
-    for code, text in coded_columns(columns):
-        if len(set(code.sample)) == 1 and not text.is_certain:
-            text.language = languages.code(code.sample[0]) or text.language
+def contents(column: Column, others: list[Column]) -> str:
+    """What a column holds. The first rule that fits decides."""
+    label, cells = column.label.casefold(), column.sample
+    # "input" may well be dates. But "source" often says where a pair was found.
+    is_origin = label == "source" and not any(c.is_called("target") for c in others)
+    if most(LIST.fullmatch, cells):
+        return LISTS
+    if not column.is_certain and are_codes(label, cells):
+        return CODES
+    if column.named and not is_origin:
+        return TEXT
+    if not most(lambda cell: not NOT_A_SENTENCE.fullmatch(cell), cells):
+        return NUMBERS
+    if are_ids(column, others):
+        return IDS
+    return CATEGORIES if are_categories(column, others) else TEXT
 
 
-def coded_columns(columns: list[Column]) -> list[tuple[Column, Column]]:
-    codes = in_order([c for c in columns if c.holds == kinds.CODES and not c.is_text])
-    texts = in_order([column for column in columns if column.is_text])
-    return list(zip(codes, texts, strict=True)) if len(codes) == len(texts) == 2 else []
+def are_codes(label: str, cells: list[str]) -> bool:
+    """Such as en, eng_Latn or English. But "it" and "cat" may be words to translate."""
+    if "lang" in label or most(lambda cell: "_" in cell, cells, 0.9):
+        return most(languages.code, cells, 0.9)
+    known = most(lambda cell: languages.code(cell) in languages.NAMES, cells, 0.9)
+    return len(set(cells)) < len(cells) and known
 
 
-def in_order(columns: list[Column]) -> list[Column]:
-    """As in the file, but a source before a target."""
-    return sorted(
-        columns, key=lambda c: (c.named == "target", c.named != "source", c.index)
-    )
+def are_ids(column: Column, others: list[Column]) -> bool:
+    """A column called id is Indonesian if it has what the other languages have."""
+    if column.key == "id" and not most(NUMBERED.search, column.sample, 0.9):
+        beside_words = any(c.is_certain and not c.has_sentences for c in others)
+        if beside_words or most(is_sentence, column.sample, 0.2):
+            return False
+    has_label = bool(ID_LABEL.fullmatch(column.label.casefold()))
+    return has_label or most(ID.fullmatch, column.sample, 0.9)
+
+
+def are_categories(column: Column, others: list[Column]) -> bool:
+    """A few short names, such as "news" and "TED talks", that come again and again."""
+    names = set(column.sample)
+    short = all(c.count(" ") < 3 and c.isascii() and c[-1] not in ".?!" for c in names)
+    is_spare = len(names) == 1 or sum(map(is_prose, others)) > 1
+    return short and is_spare and len(names) <= len(column.sample) / 2
+
+
+def is_prose(column: Column) -> bool:
+    return column.has_sentences and not most(NOT_A_SENTENCE.fullmatch, column.sample)
+
+
+def is_sentence(cell: str) -> bool:
+    return " " in cell or cell.endswith(languages.SENTENCE_END)
+
+
+def most(test: Callable[[str], object], cells: list[str], share: float = 0.5) -> bool:
+    return sum(bool(test(cell)) for cell in cells) > share * len(cells)

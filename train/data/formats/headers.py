@@ -5,15 +5,14 @@ from collections import Counter
 from collections.abc import Sequence
 
 from . import languages
-from .tables import Row, Table
+from .tables import Table
 
 FLORES_LABEL = re.compile(r"(\w+_)?[a-z]{3}_[A-Z][a-z]{3}")  # sentence_eng_Latn
 
 
-def take_header(
-    table: Table, rows: list[Row], langs: Sequence[str] | None
-) -> tuple[list[str], list[Row]]:
-    """The columns' labels (empty ones if there is no header) and the rows below."""
+def take_header(table: Table, langs: Sequence[str] | None) -> list[str]:
+    """Remove the header and return its labels, which are empty if there is none."""
+    rows = table.rows
     asked = {name.casefold() for name in langs or () if not name.isdigit()}
     top = [cells for _, cells in rows[:20]]
     full = [i for i, cells in enumerate(top) if sum(map(bool, cells)) > 1]
@@ -23,20 +22,19 @@ def take_header(
             continue
         named = {languages.labelled(cell) for cell in cells} - {None}
         sure = len(named) > 1 or len(asked & {cell.casefold() for cell in cells}) > 1
-        if not sure and is_numbering(cells, top[i + 1 :]):
-            table.note(f"took {table.unit} {line} for the numbers of the columns.")
-            return [""] * len(cells), rows[i + 1 :]
-        if sure or (i == full[0] and may_be_header(cells, top[i + 1 :])):
+        is_first = i == full[0] and may_be_header(cells, top[i + 1 :])
+        if sure or is_first or is_numbering(cells, top[i + 1 :]):
             for above, _ in rows[:i]:
                 table.mark("skipped what is above the header", above)
             if not sure:
                 table.note(f"took {table.unit} {line} for a header.")
-            return cells, rows[i + 1 :]
+            table.rows = rows[i + 1 :]
+            return ["" if cell.isdigit() else cell for cell in cells]
     if full and not is_data(top[full[0]], top):
         first = f"{table.unit} {rows[full[0]][0]}"
         table.note(f"read {first} as a pair. For a header, give its labels to --langs.")
     widths = Counter(len(cells) for _, cells in rows if len(cells) > 1)
-    return [""] * max(sorted(widths), key=lambda w: widths[w], default=0), rows
+    return [""] * max(sorted(widths), key=lambda w: widths[w], default=0)
 
 
 def is_data(cells: list[str], rows: list[list[str]]) -> bool:

@@ -7,7 +7,6 @@ compare only with scores on the same text. So the user is told, and decides.
 import re
 from collections.abc import Sequence
 
-ADVICE = "Check them, and clean the file unless the model should learn them."
 EMPTY = "nan None null NULL NA N/A undefined"
 
 # For each kind of mark: some signs, of which a text with the mark has one, and which
@@ -39,7 +38,6 @@ MARKS = {
     "signs of a wrong encoding": ("\ufffd Ã â€", "\ufffd|Ã[¡-¿]|â€"),
     "a word for an empty cell": (EMPTY, f"^({EMPTY.replace(' ', '|')})$"),
 }
-LETTER = re.compile(r"[^\W\d_]")
 ROW_NUMBER = re.compile(r"\d+[,;|](?![\d ])")
 
 
@@ -50,7 +48,10 @@ def describe_marks(name: str, pairs: Sequence[tuple[str, str]]) -> list[str]:
 
     def note(count: int, what: str, example: str) -> None:
         many = f"{count:,} {unit}" + "s" * (count > 1)
-        notes.append(f"{name}: kept {many} with {what}, as in {example!r}. {ADVICE}")
+        notes.append(
+            f"{name}: kept {many} with {what}, as in {example[:60]!r}. Check them, and "
+            "clean the file unless the model should learn them."
+        )
 
     lines = list(map("\t".join, pairs))
     whole = "\n".join(lines)
@@ -59,26 +60,22 @@ def describe_marks(name: str, pairs: Sequence[tuple[str, str]]) -> list[str]:
         rows = {i for sign in present for i, line in enumerate(lines) if sign in line}
         mark = re.compile(pattern)
         if marked := [i for i in sorted(rows) if any(map(mark.search, pairs[i]))]:
-            found = [
-                m for i in marked[:1000] for x in pairs[i] for m in mark.finditer(x)
-            ]
+            texts = [text for i in marked[:1000] for text in pairs[i]]
+            found = [match for text in texts for match in mark.finditer(text)]
             seen = " ".join(list(dict.fromkeys(match[0] for match in found))[:4])
-            example = found[0].string[max(0, found[0].start() - 25) :][:60]
+            example = found[0].string[max(0, found[0].start() - 25) :]
             note(len(marked), f"{what} ({seen:.60})", example)
 
     # Where nearly every pair is like this, as in numbers to words, it is the task.
     lopsided = [p for p in pairs if p[0] and has_letters(p[0]) != has_letters(p[1])]
     if 0 < len(lopsided) <= len(pairs) / 2:
-        note(
-            len(lopsided),
-            "no letter on one side",
-            min(lopsided[0], key=has_letters)[:50],
-        )
+        example = min(lopsided[0], key=has_letters)
+        note(len(lopsided), "no letter on one side", example)
     for side in zip(*pairs, strict=True):
         if len(side) > 1 and all(map(ROW_NUMBER.match, side[1:])):
-            note(len(side), "a row number", side[-1][:50])
+            note(len(side), "a row number", side[-1])
     return notes
 
 
 def has_letters(text: str) -> bool:
-    return bool(LETTER.search(text))
+    return any(map(str.isalpha, text))

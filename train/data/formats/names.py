@@ -1,8 +1,8 @@
 """What the names of files say: their split, their language, and which go together."""
 
 import re
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 
 from . import languages
 from .files import File
@@ -24,11 +24,11 @@ PREPARED = re.compile(r"raw|(de)?tok(enized)?|bpe|spm?|lc|tc|true|norm|clean(ed)
 
 
 def split_of(file: File) -> str | None:
-    for word in reversed(languages.name_words(file.inner)):
-        for split, pattern in SPLITS.items():
-            if pattern.fullmatch(word):
-                return split
-    return None
+    """The last word in its path that names a split decides."""
+    words = reversed(languages.name_words(file.inner))
+    return next(
+        (s for word in words for s in SPLITS if SPLITS[s].fullmatch(word)), None
+    )
 
 
 def by_split(files: Sequence[File]) -> tuple[dict[str, list[File]], list[File]]:
@@ -58,36 +58,27 @@ def suffix(file: File) -> str | None:
 
 def paired_suffixes(files: Sequence[File]) -> list[str]:
     """The suffixes of those files that differ from another only in their suffix."""
-    by_stem = defaultdict(set)
-    for file in files:
-        if ending := suffix(file):
-            name = WRAPPER.sub("", file.inner).rpartition(".")[0]
-            by_stem[stem(name, [])].add(ending)
-    return sorted({s for found in by_stem.values() if len(found) > 1 for s in found})
+    found = {(stem(file), ending) for file in files if (ending := suffix(file))}
+    counts = Counter(shared for shared, _ in found)
+    return sorted({ending for shared, ending in found if counts[shared] > 1})
 
 
-def stem(name: str, sides: Sequence[str]) -> tuple[str, ...]:
+def stem(file: File, sides: Collection[str] = ()) -> tuple[str, ...]:
     """The words that the two files of a pair share: not their languages or roles."""
-    own = {*sides, *languages.ROLES, "ref"}
+    name, own = WRAPPER.sub("", file.inner), {*sides, *languages.ROLES, "ref"}
+    if not sides or suffix(file) in sides:
+        name = name.rpartition(".")[0]
     words = re.findall(r"[^\W_]+", name)
     return tuple(word for word in words if languages.CODES.get(word, word) not in own)
 
 
-def pair_up(
-    sources: Sequence[File], targets: Sequence[File], sides: Sequence[str]
-) -> list[list[File]]:
-    """Pairs by stem. WMT has a src and a ref file in both languages."""
-
-    def shared(file: File) -> tuple[str, ...]:
-        name = WRAPPER.sub("", file.inner)
-        return stem(name.rpartition(".")[0] if suffix(file) in sides else name, sides)
-
-    left, right = defaultdict(list), defaultdict(list)
-    for file in sorted(sources, key=is_reference):
-        left[shared(file)].append(file)
-    for file in sorted(targets, key=lambda file: not is_reference(file)):
-        right[shared(file)].append(file)
-    return [[left[key][0], right[key][0]] for key in left if key in right]
+def pair_up(sides: dict[str, list[File]]) -> list[list[File]]:
+    """Pairs by stem. WMT has src and ref in both languages, and ref is the target."""
+    sources, targets = sides.values()
+    best_last = sorted(targets, key=lambda file: not is_reference(file))[::-1]
+    free = {stem(file, sides): file for file in best_last}
+    stems = [(file, stem(file, sides)) for file in sorted(sources, key=is_reference)]
+    return [[file, free.pop(shared)] for file, shared in stems if shared in free]
 
 
 def is_reference(file: File) -> bool:

@@ -6,21 +6,14 @@ from dataclasses import replace
 
 from ...errors import InputError
 from . import sgml, xml_tables
-from .binary import binary_table
-from .cells import LIST, most
-from .delimited import (
-    delimited_table,
-    find_separator,
-    first_lines,
-    is_quoted,
-    split_rows,
-)
-from .files import File
+from .binary import excel_table, parquet_table
+from .delimited import WRAPPING, delimited_table, first_lines, one_column
+from .describe import LIST, most
+from .files import File, explaining
 from .records import JSON_START, json_table
 from .tables import ALIGNED, Table
 from .text import normalize
 
-WRAPPING = re.compile(r"^(```\w*|sep=.)$", re.MULTILINE)  # Markdown's, and Excel's
 DOCUMENT = re.compile(r"\s*<(\?xml|!doctype|tmx|html)", re.I)
 TAGS = re.compile(
     r"\s*<(!--|(dataset|mteval|(src|ref|tst)set|doc|seg|p|s snum)\b)", re.I
@@ -31,9 +24,13 @@ COLUMNS = re.compile(r"\S *(\t|\|\|\|) *\S")
 
 def structured_table(file: File) -> Table | None:
     """The table in any file but those of plain lines. A new form is added here."""
-    if table := binary_table(file):
-        return table
-    name, text = file.name, file.text
+    name, raw = file.name, file.raw
+    with explaining(name, advice="Save or fetch it again, or export it as CSV."):
+        if raw.startswith(b"PAR1\x15"):
+            return parquet_table(name, raw)
+        if raw.startswith(b"PK\x03\x04") and b"xl/workbook.xml" in raw:
+            return excel_table(name, raw)
+    text = file.text
     if DOCUMENT.match(text) or TAGS.match(text):
         if "<!ENTITY" in text:
             raise InputError(
@@ -41,7 +38,8 @@ def structured_table(file: File) -> Table | None:
                 "Save it without <!ENTITY ...>."
             )
         if xml_tables.ROOT.search(text):
-            return xml_tables.xml_table(name, text)
+            with explaining(name, "is not valid XML", "Fix that place."):
+                return xml_tables.xml_table(name, text)
         if sgml.SEGMENT.search(text) and not has_columns(text):
             return sgml.segment_table(name, text)
     if DOCUMENT.match(text):
@@ -50,17 +48,15 @@ def structured_table(file: File) -> Table | None:
             "be TMX, or WMT's or IWSLT's XML. Export anything else as plain text."
         )
     text = WRAPPING.sub("", text)
-    is_json = JSON_START.match(text) or file.inner.endswith((".json", ".jsonl"))
-    return json_table(name, text) if is_json else None
+    if JSON_START.match(text) or file.inner.endswith((".json", ".jsonl")):
+        with explaining(name, "is not valid JSON", "Fix or remove that line."):
+            return json_table(name, text)
+    return None
 
 
 def both_languages(file: File) -> Table:
-    table = structured_table(file)
-    if table is None:
-        text = WRAPPING.sub("", file.text)
-        least = 0.4 if file.inner.endswith((".csv", ".tsv")) else 0.8
-        if separator := find_separator(text, least):
-            table = delimited_table(file.name, text, separator)
+    least = 0.4 if file.inner.endswith((".csv", ".tsv")) else 0.8
+    table = structured_table(file) or delimited_table(file, least)
     if table is None or table.form == sgml.SEGMENTS:
         raise InputError(
             f"{file.name} is empty, or has one column in one language. Put a tab, a "
@@ -74,13 +70,9 @@ def one_language(file: File) -> Table:
     """A table of one column: the file's lines or segments, or its column "text"."""
     table, is_csv = structured_table(file), file.inner.endswith(".csv")
     if table is None and (is_csv or HEADER.match(file.text) or has_columns(file.text)):
-        text = WRAPPING.sub("", file.text)
-        separator = find_separator(text, 0.9)
-        table = delimited_table(file.name, text, separator) if separator else None
+        table = delimited_table(file, 0.9)
     if table is None:
-        rows = split_rows(file.text, "\t", is_csv and is_quoted(file.text))
-        table = Table(file.name, "CSV" if is_csv else "plain text")
-        table.rows = [(n, ["\t".join(cells)]) for n, cells in rows]
+        table = one_column(file, is_csv)
         sgml.skip_tag_lines(table)
     return table if table.form in ("plain text", sgml.SEGMENTS) else text_column(table)
 
@@ -92,7 +84,7 @@ def text_column(table: Table) -> Table:
     rows = [row for row in table.rows if row[1] is not header or "text" not in labels]
     rows = [(n, cells[i : i + 1] or [""]) for n, cells in rows]
     is_clear = "text" in labels or len(labels) < 2
-    if not is_clear or most(LIST.fullmatch, [text for _, (text,) in rows], 0.5):
+    if not is_clear or most(LIST.fullmatch, [text for _, (text,) in rows]):
         raise InputError(
             f"{table.name} holds records or several columns, but text in one language "
             'is needed here. Put it under the key or the header "text", or save it as '
@@ -109,18 +101,16 @@ def aligned_table(files: Sequence[File], labels: list[str]) -> Table:
     if a.form == b.form == sgml.SEGMENTS:
         sgml.match_segments(a, b, table)
     left, right = a.rows, b.rows
-    for longer, shorter in (left, right), (right, left):
-        while len(longer) > len(shorter) and not any(longer[-1][1]):
-            longer.pop()
-    if len(left) != len(right):
+    shorter = min(len(left), len(right))
+    if any(text for _, (text,) in left[shorter:] + right[shorter:]):
         counts = f"{a.name} has {len(left):,} {a.unit}s but {b.name} has {len(right):,}"
         left, right = ([row for row in side if any(row[1])] for side in (left, right))
         if len(left) != len(right):
             raise InputError(f"{counts}; the files must match {a.unit} by {a.unit}.")
         table.notes.append(f"{counts}; they match without their blank lines.")
-    table.rows = [(n, x + y) for (n, x), (_, y) in zip(left, right, strict=True)]
+    table.rows = [(n, x + y) for (n, x), (_, y) in zip(left, right, strict=False)]
     return table
 
 
 def has_columns(text: str) -> bool:
-    return most(COLUMNS.search, first_lines(text), 0.5)
+    return most(COLUMNS.search, first_lines(text))

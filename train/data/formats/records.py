@@ -2,10 +2,9 @@
 
 import json
 import re
-from typing import Any
+from collections.abc import Iterator
 
-from ...errors import InputError
-from .tables import Record, Table
+from .tables import Record, Table, is_flat_list
 from .text import normalize
 
 JSON_START = re.compile(r'\s*(\[\s*)?[\[{]\s*"')
@@ -14,31 +13,26 @@ NEXT_VALUE = re.compile(r"[^\s\ufeff\x1a,]")
 
 def json_table(name: str, text: str) -> Table:
     """One JSON value that holds the records, or a value for each record."""
-    records: list[tuple[int, Record]] = []
-    decoder, start, line = json.JSONDecoder(strict=False), 0, 1
-    try:
-        while found := NEXT_VALUE.search(text, start):
-            line += text.count("\n", start, found.start())
-            value, start = decoder.raw_decode(text, found.start())
-            is_alone = not (records or NEXT_VALUE.search(text, start))
-            inner = unwrap(from_pandas(value)) if is_alone else several(value)
-            records += [(line, flatten(record)) for record in inner]
-            line += text.count("\n", found.start(), start)
-    except (ValueError, RecursionError) as error:
-        raise InputError(
-            f"{name}, line {getattr(error, 'lineno', line)}: this is not valid "
-            f"JSON ({getattr(error, 'msg', error)}). Fix or remove that line."
-        ) from None
+    values = list(values_in(text))
+    if len(values) == 1:
+        values = [(values[0][0], x) for x in unwrap(from_pandas(values[0][1]))]
+    records = []
+    for line, value in values:  # a line may also be a list of records with keys
+        is_many = isinstance(value, list) and all(isinstance(x, dict) for x in value)
+        records += [(line, flatten(x)) for x in (unwrap(value) if is_many else [value])]
     if len(dict(records)) == len(records):
         return Table(name, "JSON Lines").with_records(records)
     numbered = enumerate((record for _, record in records), 1)
     return Table(name, "JSON", unit="record").with_records(numbered)
 
 
-def several(value: object) -> list[Any]:
-    """A line is one record, unless it is a list of records with keys."""
-    is_many = isinstance(value, list) and all(isinstance(x, dict) for x in value)
-    return unwrap(value) if is_many else [value]
+def values_in(text: str) -> Iterator[tuple[int, object]]:
+    """Each JSON value, with the number of the line on which it begins."""
+    decoder, start, end, line = json.JSONDecoder(strict=False), 0, 0, 1
+    while found := NEXT_VALUE.search(text, end):
+        line += text.count("\n", start, found.start())
+        value, end = decoder.raw_decode(text, start := found.start())
+        yield line, value
 
 
 def from_pandas(value: object) -> object:
@@ -47,19 +41,14 @@ def from_pandas(value: object) -> object:
         return value
     if all(key.isdigit() and isinstance(row, dict) for key, row in value.items()):
         return list(value.values())  # {"0": {"en": "Hi", "fr": "Salut"}, ...}
-    if len({len(x) for x in value.values() if isinstance(x, list)}) > 1:
-        return value
-    records: dict[str, dict[str, object]] = {}
-    for label, column in value.items():  # {"en": {"0": "Hi"}, ...} or {"en": ["Hi"]}
-        if isinstance(column, list):
-            if any(isinstance(cell, dict | list) for cell in column):
-                return value
-            column = {str(i): cell for i, cell in enumerate(column)}
-        if not (isinstance(column, dict) and all(map(str.isdigit, column))):
-            return value
-        for number, cell in column.items():
-            records.setdefault(number, {})[label] = cell
-    return list(records.values())
+    # {"en": {"0": "Hi"}, ...}, or {"en": ["Hi"], ...} with lists of one length
+    if all(map(is_flat_list, value.values())) and len({*map(len, value.values())}) == 1:
+        rows = zip(*value.values(), strict=True)
+        return [dict(zip(value, row, strict=True)) for row in rows]
+    if all(isinstance(x, dict) and all(map(str.isdigit, x)) for x in value.values()):
+        numbers = dict.fromkeys(n for column in value.values() for n in column)
+        return [{label: value[label].get(n) for label in value} for n in numbers]
+    return value
 
 
 def unwrap(value: object) -> list[object]:

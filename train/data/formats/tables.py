@@ -36,6 +36,10 @@ class Table:
         """Record what was done to one row. All such rows share a note."""
         self.marked.setdefault(what, []).append(place)
 
+    def refusal(self, problem: str) -> InputError:
+        """The notes come first, since they may explain it."""
+        return InputError("\n".join([*self.all_notes(), f"{self.name} {problem}"]))
+
     def normalize(self) -> Self:
         """The readers leave each cell as it was typed."""
         self.rows = [(n, [*map(normalize, cells)]) for n, cells in self.rows]
@@ -74,13 +78,17 @@ def is_pair(cell: object) -> bool:
     return isinstance(cell, list) and len(cell) == 2 and dict not in map(type, cell)
 
 
+def is_flat_list(value: object) -> bool:
+    return isinstance(value, list) and not {dict, list} & {*map(type, value)}
+
+
 def as_texts(cells: list[Any]) -> list[str]:
     """Lists of tokens are joined by spaces. Any other list keeps its brackets."""
     items = [x for cell in cells if isinstance(cell, list) and cell[1:] for x in cell]
     tokens = sum(" " not in str(item).strip() for item in items) >= 0.9 * len(items)
 
-    def as_text(cell: object) -> str:
-        if isinstance(cell, list) and tokens and not {dict, list} & {*map(type, cell)}:
+    def as_text(cell: Any) -> str:
+        if tokens and is_flat_list(cell):
             cell = " ".join(map(str, cell))
         return "" if cell is None or cell != cell else str(cell)  # or NaN
 

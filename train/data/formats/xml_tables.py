@@ -1,11 +1,10 @@
 """XML with both languages in one file: TMX, and WMT's test sets since 2021."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from ...errors import InputError
 from . import languages
 from .tables import Record, Table
 
@@ -16,34 +15,47 @@ FORMATTING = {"bpt", "ept", "it", "ph", "ut"}  # in TMX these hold codes such as
 BREAK = re.compile(r"<(br|/?p|/?li)\b|\\(n|t|par|line|tab)\b| lb$", re.I)
 
 
+Segments = Iterator[tuple[Hashable, str, Element]]  # each with its unit and language
+
+
 def xml_table(name: str, text: str) -> Table:
-    table = Table(name, "TMX", labels_are_languages=True, unit="segment")
-    try:
-        root = ElementTree.fromstring(text.lstrip())
-        read = tmx_units if root.tag.endswith("tmx") else wmt_units
-        return table.with_records(enumerate(without_regions([*read(root, table)]), 1))
-    except (ElementTree.ParseError, RecursionError) as error:
-        raise InputError(
-            f"{name} is not valid XML ({error}). Fix that place, or download the plain "
-            "edition (OPUS calls it Moses)."
-        ) from None
+    """A row for each unit, which is one sentence in several languages."""
+    root = ElementTree.fromstring(text.lstrip())
+    form, segments = (
+        ("TMX", in_tmx) if root.tag.endswith("tmx") else ("WMT XML", in_wmt)
+    )
+    table = Table(name, form, labels_are_languages=True, unit="segment")
+    units: dict[Hashable, tuple[int, Record]] = {}
+    for key, lang, segment in segments(root):
+        number, unit = units.setdefault(key, (len(units) + 1, {}))
+        if unit.get(lang):
+            table.mark("took the first of several translations", number)
+        if len(segment):
+            table.mark("left out formatting codes", number)
+        unit[lang] = unit.get(lang) or "".join(words_of(segment)).strip()
+    records = without_regions([unit for _, unit in units.values()])
+    return table.with_records(enumerate(records, 1))
 
 
-def tmx_units(root: Element, table: Table) -> Iterator[Record]:
-    """Each <tu> is one sentence in several languages. The source comes first."""
+def in_tmx(root: Element) -> Segments:
+    """A <tu> has a <tuv> for each language. The header names the source."""
     header = root.find("{*}header")
-    source = "" if header is None else header.get("srclang", "").lower()
-    for number, element in enumerate(root.iterfind(".//{*}tu"), 1):
-        unit: Record = {}
-        for variant in element.iterfind("{*}tuv"):
-            lang = (variant.get(LANG) or variant.get("lang", "")).lower()
-            for segment in variant.iterfind("{*}seg"):
-                if lang in unit:
-                    table.mark("took the first of several translations", number)
-                if len(segment):
-                    table.mark("left out formatting codes", number)
-                unit.setdefault(lang, "".join(words_of(segment)))
-        yield dict(sorted(unit.items(), key=lambda item: item[0][:2] != source[:2]))
+    source = "" if header is None else header.get("srclang", "").lower()[:2]
+    for unit in root.iterfind(".//{*}tu"):
+        for tuv in sorted(unit, key=lambda tuv: language_of(tuv)[:2] != source):
+            yield from ((unit, language_of(tuv), seg) for seg in tuv.iterfind("{*}seg"))
+
+
+def in_wmt(root: Element) -> Segments:
+    """A <doc> has a <src> and some <ref>. A <hyp> is a machine's output."""
+    for doc in root.iter("doc"):
+        for version in [*doc.iterfind("src"), *doc.iterfind("ref")]:
+            for segment in version.iter("seg"):
+                yield (doc, segment.get("id")), language_of(version), segment
+
+
+def language_of(element: Element) -> str:
+    return (element.get(LANG) or element.get("lang", "")).lower()
 
 
 def words_of(element: Element) -> Iterator[str]:
@@ -54,22 +66,6 @@ def words_of(element: Element) -> Iterator[str]:
         elif BREAK.search(f"{child.text} {child.get('type')}"):
             yield " "
         yield child.tail or ""
-
-
-def wmt_units(root: Element, table: Table) -> Iterator[Record]:
-    """A <doc> has a <src> and some <ref>. A <hyp> is a machine's output."""
-    table.form, several = "WMT XML", False
-    for document in root.iter("doc"):
-        units: dict[str | None, Record] = {}
-        for version in [*document.iterfind("src"), *document.iterfind("ref")]:
-            lang = version.get("lang", "").lower()
-            for segment in version.iter("seg"):
-                unit = units.setdefault(segment.get("id"), {})
-                several |= bool(unit.get(lang))
-                unit[lang] = unit.get(lang) or "".join(segment.itertext()).strip()
-        yield from units.values()
-    if several:
-        table.note("took the first of several references.")
 
 
 def without_regions(units: list[Record]) -> list[Record]:
