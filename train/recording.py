@@ -15,7 +15,7 @@ from tinyattn.models import Translator
 
 from .console import in_notebook, progress_bar, quoted, say
 from .data import Pair, scores
-from .pictures import plots
+from .pictures.curve import learning_curve
 from .pictures.live import LiveCurve
 from .store import migrations, optimizer_state, storage
 from .store.folder import CURVE, RESUME, Folder
@@ -129,8 +129,7 @@ class Recorder:
         if self.cluster.rank == 0 and (best := self.folder.best_model()):
             system.load_weights(storage.section("weights", best.arrays))
             title = f"{run.plan.model} on {run.corpus.title}"
-            curve = plots.learning_curve(done.log, title, self.measure)
-            plots.save(curve, run.path / CURVE)
+            learning_curve(done.log, title, self.measure).save(run.path / CURVE)
         ready_for_search(system.model).zero_grad()
         costs = "steps", "target_tokens", "train_seconds"
         run.summary = {"parameters": system.count_parameters()}

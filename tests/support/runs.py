@@ -53,7 +53,7 @@ def no_frills():
     """The opening gradient check and the curve take longer than a tiny run does."""
     with (
         mock.patch.object(checks, "check_first"),
-        mock.patch.object(plots, "learning_curve"),
+        mock.patch("tinyattn.train.recording.learning_curve"),
         mock.patch.object(plots, "save"),
     ):
         yield

@@ -76,9 +76,7 @@ class AttentionMap:
                     f"{len(heads)}. The model's maps are {', '.join(self.views)}."
                 )
         views = {k: view.part(layer, head) for k, view in (several or views).items()}
-        last = [*views.values()][-1]
-        weights = last.weights[-1].mean(axis=0)
-        return AttentionMap(last.columns, last.rows, weights, views, tree=self.tree)
+        return of_views(views, self.tree)
 
     def _repr_html_(self) -> str:
         return page.framed(self.views, self.tree)
@@ -119,22 +117,28 @@ def draw_attention(weights: Any, rows: Any = None, columns: Any = None) -> Atten
         )
     if not np.isfinite(array).all():
         raise InputError("The weights hold NaN or inf. Draw them after the softmax.")
-    labels = []
-    for name, given, count in zip(
-        ["rows", "columns"], [rows, columns], array.shape[-2:], strict=True
-    ):
-        words = given.split() if isinstance(given, str) else given
-        labels.append([*map(str, range(count) if words is None else words)])
-        if len(labels[-1]) != count:
-            raise InputError(
-                f"The weights have shape {array.shape}, so they need {count} labels "
-                f"for their {name}, not {len(labels[-1])}."
-            )
+    rows = labels_of(rows, "rows", array.shape[-2])
+    columns = labels_of(columns, "columns", array.shape[-1])
     array = array.reshape((1,) * (4 - array.ndim) + array.shape)
     about = "Attention: each row attends to the columns"
-    view = View(about, ("query", "key"), labels[0], labels[1], array)
-    mean = array[-1].mean(axis=0)
-    return AttentionMap(view.columns, view.rows, mean, {"attention": view})
+    view = View(about, ("query", "key"), rows, columns, array)
+    return of_views({"attention": view})
+
+
+def labels_of(given: Any, side: str, count: int) -> list[str]:
+    words = given.split() if isinstance(given, str) else given
+    labels = [*map(str, range(count) if words is None else words)]
+    if len(labels) != count:
+        wanted = f"{count} labels for their {side}"
+        raise InputError(f"The weights need {wanted}, not {len(labels)}.")
+    return labels
+
+
+def of_views(views: dict[str, View], tree: Tree | None = None) -> AttentionMap:
+    """The mean of the last layer's heads in the last view stands for them all."""
+    *_, last = views.values()
+    mean = last.weights[-1].mean(axis=0)
+    return AttentionMap(last.columns, last.rows, mean, views, tree=tree)
 
 
 def numbers_of(x: Any) -> np.ndarray:
@@ -156,9 +160,8 @@ def of_gradients(
     shares = lengths / np.maximum(lengths.sum(axis=1, keepdims=True), 1e-30)
     about = "Gradient: how much each word's log p depends on each input"
     view = View(about, ("output", "input"), target, source, shares[None, None])
-    views = {
-        "gradient": replace(view, unit="share of the gradient", verb="depends most on")
-    }
+    view = replace(view, unit="share of the gradient", verb="depends most on")
+    views = {"gradient": view}
     if attention is not None:
         views["alignment"] = alignment(source, target, attention)
     return GradientMap(source, target, shares, views, gradients)
@@ -197,9 +200,8 @@ def of_translation(
 
 
 def of_text(words: list[str], maps: dict[str, np.ndarray]) -> AttentionMap:
-    """Label a language model's maps. The last layer's mean stands for them all."""
-    view = decoder(words, maps)
-    return AttentionMap(words, words, view.weights[-1].mean(axis=0), {"decoder": view})
+    """Label a language model's maps."""
+    return of_views({"decoder": decoder(words, maps)})
 
 
 def alignment(source: list[str], target: list[str], weights: np.ndarray) -> View:

@@ -8,13 +8,14 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from ..data.scores import NAMES
 from ..errors import InputError
 from .drawing import FAINT, Drawing, width_of
 
 Lines: TypeAlias = dict[str, np.ndarray]  # each (points, 2): a step and a loss
 
 COLOURS = "#1f66b0", "#d9621e", "#009e73", "#7b3fb5", "#666666"
-LEFT, TOP, WIDTH, HEIGHT = 70, 14, 420, 220
+LEFT, TOP, WIDTH, HEIGHT = 70, 30, 420, 220
 MOST_POINTS = 1000  # a longer line is drawn as the means of so many stretches
 
 
@@ -23,7 +24,17 @@ def draw_curve(losses: Any, *, x: str = "step", y: str = "loss") -> Drawing:
 
     In a dict, a line may also be a dict from step to number. x and y name the axes.
     """
-    return drawn(lines_of(losses), x, y)
+    return drawn(f"The {y} by {x}", x, {y: lines_of(losses)})
+
+
+def learning_curve(log: list[Any], title: str, measure: str) -> Drawing:
+    """Loss in training and on val; and the measure on val, where there is one."""
+    panels = {"loss per token": logged(log, "training (with dropout and smoothing)")}
+    if scores := series(log, f"val_{measure}"):
+        panels[f"validation {NAMES[measure]}"] = thinned({"greedy search": scores})
+    sheet = drawn(title, "step", panels)
+    sheet.text(title, LEFT, TOP / 2)
+    return sheet
 
 
 def lines_of(losses: Any) -> Lines:
@@ -45,14 +56,13 @@ def points_of(row: Any) -> list[tuple[int, float]]:
     return [(operator.index(step), float(value)) for step, value in points]
 
 
-def logged(log: list[Any]) -> Lines:
-    checked = [row for row in log if "val_perplexity" in row]
-    return thinned(
-        {
-            "training": [(row["step"], row["loss"]) for row in log if "loss" in row],
-            "validation": [(r["step"], math.log(r["val_perplexity"])) for r in checked],
-        }
-    )
+def logged(log: list[Any], training: str = "training") -> Lines:
+    checked = [(step, math.log(x)) for step, x in series(log, "val_perplexity")]
+    return thinned({training: series(log, "loss"), "validation": checked})
+
+
+def series(log: list[Any], key: str) -> list[tuple[int, float]]:
+    return [(row["step"], row[key]) for row in log if key in row]
 
 
 def thinned(lines: dict[str, list[tuple[int, float]]]) -> Lines:
@@ -77,15 +87,27 @@ def ticks(low: float, high: float, least: float = 0) -> list[float]:
     return [i * gap for i in range(first, max(math.ceil(high / gap), first + 1) + 1)]
 
 
-def drawn(lines: Lines, across: str, upwards: str) -> Drawing:
+def drawn(title: str, across: str, panels: dict[str, Lines]) -> Drawing:
+    """One panel below another. Each is named by what it measures."""
+    sheet, bottom = Drawing(), 0
+    for upwards, lines in panels.items():
+        draw_panel(sheet, lines, across, upwards, bottom + TOP)
+        bottom += TOP + HEIGHT + 48
+    names = [width_of(name, 13) for lines in panels.values() for name in lines]
+    return sheet.finished(title, LEFT + WIDTH + 28 + max(names, default=0), bottom)
+
+
+def draw_panel(
+    sheet: Drawing, lines: Lines, across: str, upwards: str, top: int
+) -> None:
     steps, losses = np.concatenate([np.zeros((1, 2)), *lines.values()]).T
     xs, ys = ticks(0, steps.max(), least=1), ticks(losses.min(), losses.max())
 
     def place(step: float, loss: float) -> tuple[float, float]:
         up = (loss - ys[0]) / (ys[-1] - ys[0])
-        return LEFT + WIDTH * step / xs[-1], TOP + HEIGHT * (1 - up)
+        return LEFT + WIDTH * step / xs[-1], top + HEIGHT * (1 - up)
 
-    sheet, bottom = Drawing(), TOP + HEIGHT
+    bottom = top + HEIGHT
     for y in ys:
         sheet.line([place(0, y), place(xs[-1], y)], stroke="#dddddd")
         sheet.text(f"{y:.4g}", LEFT - 6, place(0, y)[1], text_anchor="end", fill=FAINT)
@@ -93,14 +115,10 @@ def drawn(lines: Lines, across: str, upwards: str) -> Drawing:
         look = {"text_anchor": "middle", "fill": FAINT}
         sheet.text(f"{x:,.0f}", place(x, 0)[0], bottom + 14, **look)
     sheet.text(across, LEFT + WIDTH / 2, bottom + 34, text_anchor="middle")
-    sheet.upwards(upwards, 12, TOP + HEIGHT / 2, text_anchor="middle")
+    sheet.upwards(upwards, 12, top + HEIGHT / 2, text_anchor="middle")
     for i, (name, colour) in enumerate(zip(lines, cycle(COLOURS))):
         points = [place(*point) for point in lines[name].tolist()]
         sheet.line(points, stroke=colour, stroke_width=1.8)
         for x, y in points if len(points) < 30 else []:
             sheet.add("circle", cx=x, cy=y, r=2.5, fill=colour)
-        sheet.text(name, LEFT + WIDTH + 16, TOP + 8 + 18 * i, fill=colour)
-    names = max((width_of(name, 13) for name in lines), default=0)
-    return sheet.finished(
-        f"The {upwards} by {across}", LEFT + WIDTH + 28 + names, bottom + 48
-    )
+        sheet.text(name, LEFT + WIDTH + 16, top + 8 + 18 * i, fill=colour)

@@ -1,22 +1,22 @@
-"""A picture made of a few kinds of shape. It is written as SVG with NumPy alone.
+"""A picture made of a few kinds of shape. It is SVG, from which resvg paints a PNG.
 
 All lengths are pixels, and y grows downwards.
 """
 
 import html
+import math
 import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
-
-from ..console import Location, printable
+from ..console import Location, printable, say
+from ..errors import InputError
 from . import plots
-from .raster import Shape, as_png
 
 INK, FAINT, MARK = "#1a1a1a", "#666666", "#d9480f"
-FAINTEST = 0.004  # a lighter cell would be white
+MOST_PIXELS, MOST_SHAPES = 25_000_000, 900_000  # in a PNG
+FONTS = "DejaVu Sans", "DejaVu Sans Mono", "DejaVu Sans Mono:bold"  # in matplotlib
 
 
 def width_of(text: str, size: float) -> float:
@@ -30,22 +30,32 @@ class Drawing:
     """Shapes, in the order that they are drawn. In a notebook it shows itself."""
 
     def __init__(self) -> None:
-        self.shapes: list[Shape] = []
+        self.shapes: list[str] = []
+        self.letters: set[str] = set()  # a PNG needs fonts that have them
 
-    def add(self, tag: str, text: str = "", /, **look: object) -> None:
-        self.shapes.append(Shape(tag, legible(text), look))
-
-    def text(self, text: str, x: float, y: float, **look: object) -> None:
-        """y is the middle of the letters."""
-        self.add(
-            "text", text, x=x, y=y, dy=".35em", **look, **{"xml:space": "preserve"}
+    def add(self, tag: str, text: str = "", **look: Any) -> None:
+        """`look` has the attributes of an SVG element: font_size is its font-size."""
+        self.letters.update(text := legible(text))
+        written = " ".join(
+            f'{name.replace("_", "-")}="{round(x, 3) if isinstance(x, float) else x}"'
+            for name, x in look.items()
         )
+        self.shapes.append(f"<{tag} {written}>{html.escape(text)}</{tag}>")
 
-    def upwards(self, text: str, x: float, y: float, **look: object) -> None:
+    def rect(self, x: float, y: float, wide: float, high: float, **look: Any) -> None:
+        self.add("rect", x=x, y=y, width=wide, height=high, **look)
+
+    def text(self, text: str, x: float, y: float, **look: Any) -> None:
+        """y is the middle of the letters."""
+        look["xml:space"] = "preserve"
+        self.add("text", text, x=x, y=y, dy=".35em", **look)
+
+    def upwards(self, text: str, x: float, y: float, **look: Any) -> None:
         self.text(text, x, y, transform=f"rotate(-90 {x:.2f} {y:.2f})", **look)
 
-    def line(self, points: Iterable[tuple[float, float]], **look: object) -> None:
-        self.add("polyline", points=np.reshape([*points], (-1, 2)), fill="none", **look)
+    def line(self, points: Iterable[tuple[float, float]], **look: Any) -> None:
+        path = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
+        self.add("polyline", points=path, fill="none", **look)
 
     def finished(self, title: str, width: float, height: float) -> Self:
         self.title, self.width, self.height = legible(title), width, height
@@ -58,7 +68,7 @@ class Drawing:
             f'viewBox="0 0 {self.width:.0f} {self.height:.0f}" '
             f'font-family="sans-serif" font-size="13" fill="{INK}">'
             f'<title>{html.escape(self.title)}</title><rect {size} fill="white"/>'
-            f"{''.join(element(*shape) for shape in self.shapes)}</svg>"
+            f"{''.join(self.shapes)}</svg>"
         )
 
     def save(self, path: Location) -> None:
@@ -68,7 +78,21 @@ class Drawing:
         plots.write(self.svg().encode() if is_svg else self._repr_png_(), path)
 
     def _repr_png_(self) -> bytes:
-        return as_png(self.shapes, self.width, self.height)
+        from resvg_py import svg_to_bytes
+
+        if len(self.shapes) > MOST_SHAPES:
+            raise InputError("This is too much for a PNG. Draw a part, or use .html.")
+        zoom = min(2, math.sqrt(MOST_PIXELS / (self.width * self.height)))
+        if zoom < 0.6:
+            say("The words are too small to read in a PNG. Use .svg or .html for them.")
+        return svg_to_bytes(
+            self.svg(),
+            zoom=zoom,
+            skip_system_fonts=True,
+            font_files=plots.font_files(FONTS, "".join(self.letters)),
+            sans_serif_family=FONTS[0],
+            monospace_family=FONTS[1],
+        )
 
     def __repr__(self) -> str:
         return '<a drawing; .save("picture.png") writes it>'
@@ -78,25 +102,3 @@ def legible(text: str) -> str:
     """XML allows no control characters, even escaped. A label has one line."""
     text = printable(text).encode("utf-8", "replace").decode()
     return text.translate(str.maketrans("\ufffe\uffff\n\t", "??  "))
-
-
-def element(tag: str, text: str, look: dict[str, Any]) -> str:
-    if tag == "cells":
-        return "".join(element("rect", "", cell) for cell in cells(**look))
-    if tag == "polyline":
-        look = look | {
-            "points": " ".join(f"{x:.1f},{y:.1f}" for x, y in look["points"])
-        }
-    written = (
-        f'{name.replace("_", "-")}="{round(x, 2) if isinstance(x, float) else x}"'
-        for name, x in look.items()
-    )
-    return f"<{tag} {' '.join(written)}>{html.escape(text)}</{tag}>"
-
-
-def cells(
-    shades: np.ndarray, x: float, y: float, size: int, fill: str
-) -> Iterable[dict[str, Any]]:
-    for i, j in np.argwhere(shades > FAINTEST).tolist():
-        place = {"x": x + j * size, "y": y + i * size, "width": size, "height": size}
-        yield place | {"fill": fill, "opacity": f"{shades[i, j]:.3f}"}

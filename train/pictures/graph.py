@@ -1,6 +1,5 @@
 """Draw a small computation: each tensor's op, shape, value and gradient."""
 
-from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
@@ -10,11 +9,10 @@ from tinyattn.debug.tracing import NamedGraph, number
 
 from ..errors import InputError
 from .drawing import INK, Drawing
-from .layout import Box, Point, arrange
+from .layout import Box, arrange, arrows_to
 
 MAX_TENSORS = 60
-FONT, DPI = 9, 96  # points; pixels in an inch
-LETTER, LINE, MARGIN = 0.63 * FONT / 72, 1.35 * FONT / 72, 0.08  # inches
+FONT, LETTER, LINE, MARGIN = 12, 7.6, 16, 8  # pixels
 GRADIENT, ARROW = "#b2380a", "#555555"
 LEAF, CONSTANT, RESULT = "#dcebf7", "#eeeeee", "white"
 
@@ -40,23 +38,21 @@ def draw_graph(y: Tensor, /, **names: Tensor) -> Drawing:
         width = LETTER * max(len(line) for line, _ in lines) + 2 * MARGIN
         inputs = [boxes[i] for i in x.node.inputs if i in boxes] if x.node else []
         boxes[x] = Box(width, LINE * len(lines) + 2 * MARGIN, inputs)
-    arrows = arrange(list(boxes.values()))
-
-    xs = [box.x + side * box.width / 2 for box in boxes.values() for side in (-1, 1)]
-    xs += [x for points in arrows for x, _ in points]
-    top = max(box.y + box.height for box in boxes.values()) + MARGIN
-    sheet, left = Drawing(), min(xs) - MARGIN
-
-    def place(x: float, y: float) -> Point:
-        return (x - left) * DPI, (top - y) * DPI
-
+    placed, sheet = arrange(list(boxes.values())), Drawing()
+    left = min(box.x - box.width / 2 for box in placed)
+    for box in placed:
+        box.x, box.y = box.x - left + MARGIN, box.y + MARGIN
     for x, box in boxes.items():
         fill = RESULT if x.node else LEAF if x.requires_grad else CONSTANT
-        corner = place(box.x - box.width / 2, box.y + box.height)
-        draw_box(sheet, box, *corner, fill, texts[x])
-    for points in arrows:
-        draw_arrow(sheet, [place(*point) for point in distinct(points)])
-    return sheet.finished("A computation's graph", *place(max(xs) + MARGIN, -MARGIN))
+        draw_box(sheet, box, fill, texts[x])
+    for box in placed:
+        for arrow in arrows_to(box):
+            end, tip = arrow[-1]
+            head = [(end - 3, tip - 7), (end, tip), (end + 3, tip - 7)]
+            sheet.line(arrow + head if box.width else arrow, stroke=ARROW)
+    right = max(box.x + box.width / 2 for box in placed)
+    bottom = max(box.y + box.height for box in placed)
+    return sheet.finished("A computation's graph", right + MARGIN, bottom + MARGIN)
 
 
 def describe(graph: NamedGraph, x: Tensor) -> Lines:
@@ -81,26 +77,10 @@ def table(heading: str, x: Tensor, most: int = 4) -> list[str]:
     return [f"{'' if i else heading:5} {row}" for i, row in enumerate(rows)]
 
 
-def draw_box(
-    sheet: Drawing, box: Box, x: float, y: float, fill: str, lines: Lines
-) -> None:
-    size = {"width": box.width * DPI, "height": box.height * DPI}
-    sheet.add("rect", x=x, y=y, **size, rx=6, fill=fill, stroke=ARROW)
-    font = {"font_family": "monospace", "font_size": FONT * DPI / 72}
+def draw_box(sheet: Drawing, box: Box, fill: str, lines: Lines) -> None:
+    x = box.x - box.width / 2
+    sheet.rect(x, box.y, box.width, box.height, rx=6, fill=fill, stroke=ARROW)
+    font = {"font_family": "monospace", "font_size": FONT}
     for i, (line, colour) in enumerate(lines):
-        middle = y + (MARGIN + (i + 0.5) * LINE) * DPI
         look = {"fill": colour, "font_weight": "normal" if i else "bold"}
-        sheet.text(line, x + MARGIN * DPI, middle, **font, **look)
-
-
-def draw_arrow(sheet: Drawing, path: list[Point]) -> None:
-    sheet.line(path, stroke=ARROW)
-    before, tip = (complex(*point) for point in path[-2:])
-    back = (before - tip) / abs(before - tip)
-    head = [tip + back * (7 + 3j), tip, tip + back * (7 - 3j)]
-    sheet.line([(z.real, z.imag) for z in head], stroke=ARROW)
-
-
-def distinct(points: list[Point]) -> list[Point]:
-    """An arrowhead on a stretch of no length would point anywhere."""
-    return points[:1] + [b for a, b in pairwise(points) if abs(a[1] - b[1]) > 1e-6]
+        sheet.text(line, x + MARGIN, box.y + MARGIN + (i + 0.5) * LINE, **font, **look)

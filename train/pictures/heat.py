@@ -6,6 +6,7 @@ from .drawing import FAINT, MARK, Drawing, width_of
 from .view import View
 
 BLUE, MARGIN = "#08519c", 12
+FAINTEST = 0.004  # a lighter cell would be white
 
 
 def drawn(views: dict[str, View]) -> Drawing:
@@ -20,8 +21,7 @@ def drawn(views: dict[str, View]) -> Drawing:
     units = ", or ".join(dict.fromkeys(view.unit for view in views.values()))
     low, high = view.limits
     for i in range(20):
-        place = {"x": MARGIN + 6 * i, "y": bottom + 8, "width": 6, "height": 10}
-        sheet.add("rect", **place, fill=BLUE, opacity=i / 19)
+        sheet.rect(MARGIN + 6 * i, bottom + 8, 6, 10, fill=BLUE, fill_opacity=i / 19)
     legend = f"{units}, from {low:.3g} to {high:.3g}"
     sheet.text(legend, MARGIN + 128, bottom + 13, fill=FAINT)
     right = max(right, MARGIN + 128 + width_of(legend, 13))
@@ -33,12 +33,15 @@ def draw_view(sheet: Drawing, view: View, x: float, y: float) -> tuple[float, fl
     """A tile for each head, with a layer in each row. Returns its far corner."""
     layers, heads, rows, columns = view.weights.shape
     several = layers * heads > 1
-    cell, size = (12, 10) if several else (22, 13)
-    left = x + 2 * MARGIN + max(width_of(word, size) for word in view.rows)
-    top = y + 30 + max(width_of(word, size) for word in view.columns)
+    cell, size = (14, 11) if several else (22, 13)
+    left = x + 3 * MARGIN + max(width_of(word, size) for word in view.rows)
+    top = y + 46 + max(width_of(word, size) for word in view.columns)
     across, down = (columns + 1) * cell, (rows + 1) * cell
     right, bottom = left + heads * across - cell, top + layers * down - cell
     sheet.text(view.about, x + MARGIN, y + 8)
+    title = {"text_anchor": "middle", "fill": FAINT}
+    sheet.upwards(view.sides[0], x + 1.5 * MARGIN, (top + bottom) / 2, **title)
+    sheet.text(view.sides[1], (left + right) / 2, y + 30, **title)
     low, high = view.limits
     shades = (view.weights.astype(float) - low) / (high - low)
     for layer, head in np.ndindex(layers, heads):
@@ -66,10 +69,11 @@ def draw_tile(
     sheet: Drawing, view: View, shades: np.ndarray, x: float, y: float, cell: int
 ) -> None:
     def box(row: int, column: int, rows: int, columns: int, **look: object) -> None:
-        size = {"width": int(columns * cell), "height": int(rows * cell)}
-        sheet.add("rect", x=x + column * cell, y=y + row * cell, **size, **look)
+        left, top = x + column * cell, y + row * cell
+        sheet.rect(left, top, columns * cell, rows * cell, **look)
 
-    sheet.add("cells", shades=shades, x=x, y=y, size=cell, fill=BLUE)
+    for i, j in np.argwhere(shades > FAINTEST).tolist():
+        box(i, j, 1, 1, fill=BLUE, fill_opacity=shades[i, j])
     box(0, 0, *shades.shape, fill="none", stroke="#999999", stroke_width=0.7)
     for row, (first, last) in enumerate([] if view.windows is None else view.windows):
         box(row, first, 1, last - first + 1, fill="none", stroke=MARK)

@@ -7,13 +7,14 @@ set each thing as near as there is room above the things that it points to.
 
 from dataclasses import dataclass, field
 from itertools import pairwise
+from statistics import fmean
 
-GAP_X, GAP_Y = 0.25, 0.36  # inches, like every length here
+GAP_X, GAP_Y = 24, 40  # pixels, like every length here
 
 
 @dataclass(eq=False)
 class Box:
-    """x is its centre and y its bottom. With no width, it is a passing arrow."""
+    """x is its centre and y its top. With no width, it is a passing arrow."""
 
     width: float = 0.0
     height: float = 0.0
@@ -22,11 +23,8 @@ class Box:
     y: float = 0.0
 
 
-Point = tuple[float, float]
-
-
-def arrange(boxes: list[Box]) -> list[list[Point]]:
-    """Place boxes that come after their inputs. Returns the points of each arrow."""
+def arrange(boxes: list[Box]) -> list[Box]:
+    """Place boxes that come after their inputs. Returns them and the passing arrows."""
     level = dict.fromkeys(boxes, 0)  # the longest way down to the result
     for box in reversed(boxes):
         for source in box.inputs:
@@ -34,59 +32,38 @@ def arrange(boxes: list[Box]) -> list[list[Point]]:
     for box in boxes:  # an output that nothing uses goes just below its inputs
         if box.inputs and not any(box in other.inputs for other in boxes):
             level[box] = min(level[source] for source in box.inputs) - 1
+    rows = [[b for b in boxes if level[b] == n] for n in range(max(level.values()) + 1)]
 
-    rows: list[list[Box]] = [[] for _ in range(max(level.values()) + 1)]
-    chains = []  # each arrow's boxes, from its start to its end
-    for box in boxes:
-        rows[level[box]].append(box)
-        for source in box.inputs:
-            passing = {i: Box() for i in range(level[source] - 1, level[box], -1)}
-            for i, place in passing.items():
-                rows[i].append(place)
-            chains.append([source, *passing.values(), box])
-
-    pulls: dict[Box, list[tuple[Box, float]]] = {}  # to what, and a nudge for the order
-    for order, chain in enumerate(chains):
-        for upper, lower in pairwise(chain):
-            pulls.setdefault(upper, []).append((lower, order * 1e-6))
-    bottom = 0.0
-    for row in rows:
-        height = max(box.height for box in row)
+    spread(rows[0])
+    for row, above in pairwise(rows):
         for box in row:
-            below = [lower.x + nudge for lower, nudge in pulls.get(box, [])]
-            box.x = sum(below) / len(below) if below else 0.0
-            box.height = box.height or height
-            box.y = bottom + (height - box.height) / 2
-        spread(sorted(row, key=lambda box: box.x))
-        bottom += height + GAP_Y
-    return [route(chain, chains, rows[level[chain[0]]]) for chain in chains]
+            box.inputs = [x if x in above else Box(inputs=[x]) for x in box.inputs]
+            above += [x for x in box.inputs if x not in above]
+        for source in above:  # adding its index keeps the inputs of a box in order
+            below = [b.x + b.inputs.index(source) for b in row if source in b.inputs]
+            source.x = fmean(below or [0])
+        spread(above)
+    for row, lower in pairwise(reversed(rows)):
+        for box in lower:
+            box.y = max(other.y + other.height for other in row) + GAP_Y
+    return [box for row in rows for box in row]
 
 
 def spread(row: list[Box]) -> None:
     """Push the boxes apart, left to right, and keep their mean where it was."""
-    wanted = sum(box.x for box in row)
-    for left, box in pairwise(row):
+    wanted = fmean(box.x for box in row)
+    for left, box in pairwise(sorted(row, key=lambda box: box.x)):
         box.x = max(box.x, left.x + (left.width + box.width) / 2 + GAP_X)
-    shift = (wanted - sum(box.x for box in row)) / len(row)
+    shift = wanted - fmean(box.x for box in row)
     for box in row:
         box.x += shift
 
 
-def route(chain: list[Box], chains: list[list[Box]], row: list[Box]) -> list[Point]:
-    """Out of the first box's bottom, through the places kept, into the last's top."""
-    first, *passing, last = chain
-
-    def port(end: int, neighbour: int) -> float:
-        """Arrows that share a box's edge are spaced along it, in order."""
-        box = chain[end]
-        sharing = [other for other in chains if other[end] is box]
-        sharing.sort(key=lambda other: other[neighbour].x)
-        place = [other is chain for other in sharing].index(True) + 1
-        return box.x + box.width * (place / (len(sharing) + 1) - 0.5)
-
-    x, floor = port(0, 1), min(box.y for box in row)
-    points = [(x, first.y), (x, floor)]
-    for place in passing:
-        points += [(place.x, place.y + place.height), (place.x, place.y)]
-    x = port(-1, -2)
-    return [*points, (x, points[-1][1] - GAP_Y), (x, last.y + last.height)]
+def arrows_to(box: Box) -> list[list[tuple[float, float]]]:
+    """Each goes down to the foot of its row, and then to its own place on the box."""
+    arrows, inputs = [], sorted(box.inputs, key=lambda source: source.x)
+    for i, source in enumerate(inputs, 1):
+        x = box.x + box.width * (i / (len(inputs) + 1) - 0.5)
+        start = [(source.x, source.y + source.height), (source.x, box.y - GAP_Y)]
+        arrows.append([*start, (x, box.y - GAP_Y / 4), (x, box.y)])
+    return arrows

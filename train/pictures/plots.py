@@ -1,17 +1,15 @@
-"""Pictures. They never touch pyplot, so they need no display and change no backend."""
+"""Fonts, files and matplotlib's figures. Without pyplot, these need no display."""
 
 import contextlib
 import io
 import itertools
 import os
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-import numpy as np
-
 from ..console import say
-from ..data.scores import NAMES
 from ..errors import InputError
 
 if TYPE_CHECKING:
@@ -61,31 +59,12 @@ def as_typed(text: str) -> dict[str, Any]:
     return {"parse_math": False, "usetex": False, "fontfamily": families}
 
 
-def learning_curve(
-    log: list[dict[str, Any]], title: str, measure: str = "bleu"
-) -> Figure:
-    """Loss in training and on val; and the measure on val, where there is one."""
+def font_files(usual: Sequence[str], text: str) -> list[str]:
+    """The files of the usual fonts, and of those that the text needs besides."""
+    from matplotlib.font_manager import FontProperties, findfont
 
-    def series(key: str) -> tuple[list[int], list[float]]:
-        rows = [row for row in log if key in row]
-        return [row["step"] for row in rows], [row[key] for row in rows]
-
-    panels = 2 if series(f"val_{measure}")[0] else 1
-    figure = new_figure(4.5 * panels, 3.4)
-    figure.suptitle(title, **as_typed(title))
-    axes = figure.subplots(1, panels, squeeze=False)[0]
-    axes[0].plot(*series("loss"), label="training (with dropout and smoothing)")
-    steps, perplexities = series("val_perplexity")
-    axes[0].plot(steps, np.log(perplexities), "o-", label="validation")
-    axes[0].set(xlabel="step", ylabel="loss per token", ylim=(0, None))
-    axes[0].legend(frameon=False)
-    if panels == 2:
-        axes[1].plot(*series(f"val_{measure}"), "o-", color="C1", clip_on=False)
-        label = f"validation {NAMES[measure]} (greedy)"
-        axes[1].set(xlabel="step", ylabel=label, ylim=(0, None))
-    for panel in axes:
-        panel.spines[["top", "right"]].set_visible(False)
-    return figure
+    more = [FontProperties(family=[name]) for name in as_typed(text)["fontfamily"]]
+    return [str(findfont(font)) for font in [*map(FontProperties, usual), *more]]
 
 
 def check_name(path: Path, kinds: str = ".png or .svg") -> None:
@@ -108,15 +87,11 @@ def is_free(path: Path) -> bool:
 
 def save(figure: Figure, path: Path) -> None:
     check_name(path)
-    write(render(figure, path.suffix[1:].lower()), path)
-
-
-def render(figure: Figure, format: str, dpi: float = 130) -> bytes:
-    content = io.BytesIO()
+    content, about = io.BytesIO(), {"Creator": CREATOR}
     with warnings.catch_warnings():  # `as_typed` has said it once, with the remedy
         warnings.filterwarnings("ignore", "Glyph .* missing|.* does not support")
-        figure.savefig(content, format=format, dpi=dpi, metadata={"Creator": CREATOR})
-    return content.getvalue()
+        figure.savefig(content, format=path.suffix[1:].lower(), dpi=130, metadata=about)
+    write(content.getvalue(), path)
 
 
 def write(content: bytes, path: Path) -> None:

@@ -22,17 +22,16 @@ class Table:
     formats: str | Sequence[str] = ".1f"
 
     def __str__(self) -> str:
-        return f"{wrapped(self.title)}\n\n{self.render()}"
-
-    def render(self, style: str = "github") -> str:
-        """In a style of tabulate's. Its Markdown also reads well in a terminal."""
+        """In Markdown, which also reads well in a terminal."""
         from tabulate import tabulate
 
         forms = repeat(self.formats) if isinstance(self.formats, str) else self.formats
-        rows = [[*map(printable, map(written, row, forms))] for row in self.rows]
-        if style == "github":  # a bar in a run's name is not the end of its cell
-            rows = [[cell.replace("|", r"\|") for cell in row] for row in rows]
-        return tabulate(rows, self.columns, style, disable_numparse=True)
+        rows = [  # a bar in a run's name is not the end of its cell
+            [printable(cell).replace("|", r"\|") for cell in map(written, row, forms)]
+            for row in self.rows
+        ]
+        table = tabulate(rows, self.columns, "github", disable_numparse=True)
+        return f"{wrapped(self.title)}\n\n{table}"
 
 
 def written(cell: Cell, form: str) -> str:

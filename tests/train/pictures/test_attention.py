@@ -156,7 +156,15 @@ def test_the_command_draws_all_the_maps_or_one_with_words_as_typed(
         return {text.split(":")[0] for text in texts}
 
     titles = {"Alignment", "Encoder", "Decoder", "Cross"}
-    assert drawn() >= titles | {"head 2", "layer 1", "<", "$", "&"}
+    assert drawn() >= titles | {
+        "source",
+        "translation",
+        "head 2",
+        "layer 1",
+        "<",
+        "$",
+        "&",
+    }
     assert drawn("--show", "decoder") & {*titles, "cat", "&"} == {"Decoder", "&"}
 
 

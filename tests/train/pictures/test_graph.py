@@ -11,7 +11,7 @@ import tinyattn as ta
 from support.pages import parts
 from tinyattn import Tensor
 from tinyattn.train import InputError, draw_graph
-from tinyattn.train.pictures.layout import Box, arrange
+from tinyattn.train.pictures.layout import Box, arrange, arrows_to
 
 
 def boxes(drawing):
@@ -69,15 +69,19 @@ def test_a_leaf_alone_is_drawn_and_a_huge_graph_is_refused():
 
 @given(st.data())
 def test_no_box_lies_on_another_and_no_arrow_crosses_one(data):
-    size, placed = st.floats(0.3, 3), []
+    size, placed = st.floats(30, 300), []
     for _ in range(data.draw(st.integers(2, 12))):
         inputs = placed and data.draw(st.lists(st.sampled_from(placed), max_size=3))
         placed.append(Box(data.draw(size), data.draw(size), list(inputs)))
     unused = [a for a in placed if not any(a in b.inputs for b in placed)]
-    placed.append(Box(1, 1, unused))
-    arrows = arrange(placed)
+    placed.append(Box(90, 90, unused))
+    inputs = {box: list(box.inputs) for box in placed}
+    arrows = [arrow for box in arrange(placed) for arrow in arrows_to(box)]
 
-    assert len(arrows) == sum(len(box.inputs) for box in placed)
+    def start(box):
+        return box if box.width else start(*box.inputs)
+
+    assert inputs == {box: [*map(start, box.inputs)] for box in placed}
     for a, b in itertools.combinations(placed, 2):
         beside = abs(a.x - b.x) > (a.width + b.width) / 2
         assert beside or a.y > b.y + b.height or b.y > a.y + a.height

@@ -32,7 +32,7 @@ def test_each_weight_lies_by_its_words_its_layer_and_its_head():
     weights = np.random.default_rng(0).uniform(0.1, 1, (2, 3, 2, 4))
     found = draw_attention(weights, "a b", "w x y z")
     svg, png = found.svg(), imread(io.BytesIO(found._repr_png_()))
-    cells = [r for r in parts(svg, "rect") if r.get("width") == r.get("height") == "12"]
+    cells = [r for r in parts(svg, "rect") if r.get("width") == r.get("height") == "14"]
     assert len(cells) == weights.size
 
     def nearest(names, axis, place):
@@ -41,21 +41,26 @@ def test_each_weight_lies_by_its_words_its_layer_and_its_head():
         return names.index(label.text)
 
     for cell in cells:
-        x, y = float(cell.get("x")) + 6, float(cell.get("y")) + 6
+        x, y = float(cell.get("x")) + 7, float(cell.get("y")) + 7
         layer = nearest(["layer 1", "layer 2"], "y", y)
-        head = nearest(["head 1", "head 2", "head 3"], "x", x - 24)
+        head = nearest(["head 1", "head 2", "head 3"], "x", x - 28)
         weight = weights[
             layer, head, nearest([*"ab"], "y", y), nearest([*"wxyz"], "x", x)
         ]
-        assert float(cell.get("opacity")) == pytest.approx(weight, abs=0.001)
+        assert float(cell.get("fill-opacity")) == pytest.approx(weight, abs=0.001)
         red = png[round(2 * y), round(2 * x), 0]
         assert red == pytest.approx(1 - weight * (1 - 8 / 255), abs=0.01)
 
 
-def test_words_too_many_to_read_are_left_off_a_png(capsys, monkeypatch):
-    monkeypatch.setattr("tinyattn.train.pictures.raster.MOST_PIXELS", 100_000)
+def test_a_png_too_large_to_read_is_shrunk_and_one_too_large_to_paint_refused(
+    capsys, monkeypatch
+):
+    monkeypatch.setattr("tinyattn.train.pictures.drawing.MOST_PIXELS", 100_000)
     png = imread(io.BytesIO(draw_attention(np.zeros((4, 50, 50)))._repr_png_()))
-    assert ".html" in capsys.readouterr().err and png[..., 0].size <= 100_000
+    assert ".html" in capsys.readouterr().err and png[..., 0].size < 101_000
+    monkeypatch.setattr("tinyattn.train.pictures.drawing.MOST_SHAPES", 100)
+    with pytest.raises(InputError, match="Draw a part"):
+        draw_attention(np.ones((10, 10)))._repr_png_()
 
 
 def test_labels_stay_text_in_every_svg():

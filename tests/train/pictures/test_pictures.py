@@ -64,8 +64,7 @@ def test_drawing_needs_no_display_and_leaves_the_backend_alone(tmp_path):
     code = (
         "import sys, matplotlib\nfrom pathlib import Path\n"
         "from tinyattn.train.pictures import plots\n"
-        "log = [{'step': 1, 'loss': 2, 'val_perplexity': 3}]\n"
-        "plots.save(plots.learning_curve(log, '$$'), Path(sys.argv[1]))\n"
+        "plots.save(plots.new_figure(1, 1), Path(sys.argv[1]))\n"
         "print(matplotlib.get_backend(), 'matplotlib.pyplot' in sys.modules)"
     )
     line = [sys.executable, "-c", code, str(tmp_path / "new" / "a.png")]
