@@ -103,8 +103,8 @@ def test_there_is_no_import_circle_but_the_declared_one():
         graphlib.TopologicalSorter(graph).prepare()
 
 
-def test_the_engine_and_the_models_hide_no_import_of_their_own_files():
-    for file in [*ROOT.glob("tinyattn/**/*.py"), *ROOT.glob("models/**/*.py")]:
+def test_no_file_hides_an_import_of_our_own_files():
+    for file in [file for folder in FOLDERS for file in (ROOT / folder).rglob("*.py")]:
         tree = ast.parse(file.read_text("utf-8"))
         for node in set(ast.walk(tree)) - set(tree.body):
             if isinstance(node, ast.Import | ast.ImportFrom):

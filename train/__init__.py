@@ -3,6 +3,8 @@
 `fit` and `load` do all that the commands do.
 """
 
+from tinyattn.extras import spellings
+
 from .data import load_corpus, train_tokenizer
 from .errors import InputError
 from .fitting import fit
@@ -13,15 +15,4 @@ from .pictures.graph import draw_graph
 from .recording import Progress
 from .systems.run import Run
 
-__all__ = [
-    "InputError",
-    "Progress",
-    "Run",
-    "draw_attention",
-    "draw_curve",
-    "draw_graph",
-    "fit",
-    "load",
-    "load_corpus",
-    "train_tokenizer",
-]
+__all__ = spellings.publish(__name__)

@@ -1,18 +1,22 @@
 """What commands and experiment scripts share: some flags, and how they end."""
 
 import argparse
+import inspect
 import io
+import json
 import sys
 import traceback
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import tinyattn
 
 from .console import say, silence
 from .errors import InputError
 from .trainer import cluster, machine
+
+T = TypeVar("T")
 
 SOURCES = (
     "toy, multi30k, multi30k-tok, tatoeba, sonnets, or a file, two files or folder"
@@ -29,6 +33,7 @@ SHARED: dict[str, dict[str, Any]] = {
     "--length-penalty": {"type": float, "metavar": "A"}
     | {"help": "rank by log p / length^A (default: 1)"},
     "--model": {"metavar": "FILE.py:CLASS", "help": "for a run of your own model"},
+    "--split": {"choices": ["val", "test"], "default": "test"},
     "--device": {"choices": ["cpu", "cuda"], "default": "cpu"},
     "--json": {"action": "store_true", "help": "print one JSON value"},
     # The last two are the experiments'.
@@ -43,6 +48,22 @@ def add_shared(parser: argparse.ArgumentParser, flags: str) -> Callable[..., Any
     for flag in flags.split():
         parser.add_argument(flag, **SHARED[flag])
     return parser.add_argument
+
+
+def call(f: Callable[..., T], args: argparse.Namespace, **more: Any) -> T:
+    """Call f with each flag that has the name of one of its arguments."""
+    names = inspect.signature(f).parameters.keys() & vars(args)
+    return f(**{name: getattr(args, name) for name in names} | more)
+
+
+def print_result(args: argparse.Namespace, value: Any, *lines: str) -> None:
+    """The value if --json was given, and otherwise the lines."""
+    print(json.dumps(value) if args.json else "\n".join(lines))
+
+
+def typed_text(text: str) -> str:
+    """Under an ASCII locale, Python hands over UTF-8 as escaped bytes."""
+    return text.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
 
 
 def run_command(

@@ -14,7 +14,7 @@ from .loading import load
 from .store.folder import read_model
 from .systems.catalog import code_of, is_recorded, name_of
 from .systems.run import Run
-from .systems.translating import is_tokenized, outputs
+from .systems.translating import Search, is_tokenized, outputs
 from .trainer.plan import Plan
 from .trainer.settings import Build
 
@@ -70,7 +70,8 @@ class Entry:
         if not self.outputs:
             say(f"Translating {len(pairs):,} sentences with {self.name}...")
             system = self.run.able("search")
-            self.outputs = outputs(system, pairs, beam if system.takes_beam else None)
+            how = Search(beam if system.takes_beam else None)
+            self.outputs = outputs(system, pairs, how)
         tokenized = is_tokenized((like or self).run.system, pairs)
         self.figures |= scores.score(self.outputs, [t for _, t in pairs], tokenized)
 

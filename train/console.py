@@ -12,12 +12,13 @@ Location: TypeAlias = str | os.PathLike[str]
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
-def say(message: object) -> None:
+def say(*lines: object) -> None:
     from tqdm import tqdm
 
     stream = sys.stdout if in_notebook() else sys.stderr  # which is red there
     try:
-        tqdm.write(printable(message), file=stream)  # above any progress bar
+        for line in lines:
+            tqdm.write(printable(line), file=stream)  # above any progress bar
     except OSError:  # the terminal or the pipe has gone; the work goes on
         silence(sys.stderr)
 

@@ -1,6 +1,5 @@
 """`fit`: from a model's name and some data to a trained run."""
 
-import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -9,21 +8,23 @@ from typing import Any
 
 from . import planning, preparing
 from .console import Location
-from .data import Corpus, Data, Given, as_data
+from .data import Data, Given, as_data
+from .data.memory import Memory
 from .data.named import NAMES
 from .published import hub
 from .recording import Progress, Recorder
 from .store.folder import Folder, claim, latest, model_file
-from .systems.catalog import find_model, recorded_model, saved_settings
+from .systems.catalog import find_model, judged, kind_of, recorded_model
 from .systems.language import Language
 from .systems.neural import Neural
 from .systems.opening import open_system
 from .systems.run import Run
+from .systems.translating import Search
 from .trainer import machine
 from .trainer.cluster import Cluster
 from .trainer.loop import loop
 from .trainer.plan import choose_budget, whole_number
-from .trainer.settings import Build
+from .trainer.settings import Build, given
 
 
 @machine.explaining_memory()
@@ -63,11 +64,9 @@ def fit(
 
     Returns the best model, with the figures in `.summary`.
     """
-    cluster = Cluster()
-    named = None if model is None else find_model(model)
-    sources = None if data is None else as_data(data)
-    own = given(optimizer=optimizer, schedule=schedule, callback=callback)
-    flags = given(  # each is a field of the plan
+    # 1. The plan. Most mistakes are refused here, before the data is read.
+    cluster, sources = Cluster(), None if data is None else as_data(data)
+    flags = given(
         data=None if sources is None else recorded(sources),
         langs=None if langs is None else list(langs),
         encoding=encoding,
@@ -79,80 +78,63 @@ def fit(
         plain=bool(plain),
         device=device,
     )
-
-    # 1. The plan. Most mistakes are refused here, before the data is read.
-    start, earlier = planning.first_plan(named, preset, flags), None
-    asked_for = None if out is None else Folder(Path(out))
+    named = None if model is None else find_model(model)
+    own = given(optimizer=optimizer, schedule=schedule, callback=callback)
+    asked = planning.Request(named, flags, dict(settings or {}), preset, own)
+    start, earlier = planning.first_plan(asked), None
+    folder = None if out is None else Folder(Path(out))
     if resume:
-        asked_for = asked_for or cluster.on_first(lambda: latest(start))
-        earlier = cluster.on_first(asked_for.plan_to_resume)
-    start = earlier or start
-    build = recorded_model(start, named)
-    start = replace(start, settings=saved_settings(start, build))
-    earlier = earlier and start
-    plan, kind = planning.resolved(
-        start, bool(earlier), build, flags, settings or {}, preset, own
-    )
+        folder = folder or cluster.on_first(lambda: latest(start))
+        earlier = cluster.on_first(folder.plan_to_resume)
+    build = recorded_model(earlier or start, named)
+    start = judged(earlier or start, build)
+    plan = planning.resolved(asked, start, build, resuming=bool(earlier))
 
-    # 2. The data.
-    if not (sources or plan.data):  # the pairs are in the earlier run's folder
-        home = (
-            asked_for if asked_for and earlier else Folder(Path(flags["init"]).parent)
-        )
+    # 2. The data. Pairs that came from Python are in the earlier run's folder.
+    if not (sources or plan.data):
+        home = folder if folder and earlier else Folder(Path(flags["init"]).parent)
         sources = cluster.on_first(home.pairs)
-    corpus = kind.read_corpus(plan.data or sources or [], plan)
+    corpus = kind_of(build, plan.settings).read_corpus(plan.data or sources or [], plan)
     hashes, languages = corpus.hashes(), list(corpus.langs)
     plan = replace(plan, hashes=hashes, tokenized=corpus.tokenized, languages=languages)
     if earlier:
-        plan.require_same(earlier)
+        plan.require_same(start)
 
     with ExitStack() as held:
         # 3. The folder, and the system: as it was saved there, or a new one.
-        folder = cluster.on_first(lambda: claim(asked_for, plan, resume, held))
-        saved = cluster.on_first(folder.last_save)
+        place = cluster.on_first(lambda: claim(folder, plan, resume, held))
+        saved = cluster.on_first(place.last_save)
         with cluster.first_speaks():
             preparing.introduce(corpus)
-            system = open_system(kind, build, plan, saved[0] if saved else {}, corpus)
-        run = Run(system, folder.path, folder)
-        run.corpus, pairs = corpus, sources if isinstance(sources, dict) else None
-
-        # 4. The training.
-        if isinstance(system, Neural):
-            with cluster.first_speaks():
+            system = open_system(build, plan, saved[0] if saved else {}, corpus)
+            if isinstance(system, Neural):
                 examples = preparing.usable_examples(system, corpus, not saved)
-                stepper = preparing.stepper_for(system, examples, own, earlier, cluster)
-            cluster.on_first(lambda: folder.write_plan(run.plan, pairs))
-            recorder = Recorder(run, system, stepper, callback)
+                system.plan = planning.completed(system, examples, cluster)
+                stepper = preparing.stepper_for(system, own, earlier and start, cluster)
+        cluster.on_first(lambda: place.write_plan(system.plan, sources))
+        run = Run(system, place.path, place)
+        run.corpus, system.memory = corpus, Memory.of(corpus)
+
+        # 4. The training: gradient steps, or else counting, which is one piece of work.
+        if isinstance(system, Neural):
+            recorder = Recorder(run, stepper, callback)
             with recorder.watching(saved):
                 for event in loop(stepper, examples, run.plan, recorder.done, schedule):
-                    if not recorder.goes_on_after(event):
+                    if not recorder.goes_on_after(*event):
                         break
-        elif saved:  # counting is one piece of work, so all of it has been done
+        elif saved:
             run.summary = saved[1].get("summary", {})
         else:
-            folder.write_plan(plan, pairs)
-            count(run, corpus)
+            run.summary = system.train(corpus)
+            run.save(summary=run.summary)
 
+    # 5. The scores on the test split.
     run.summary = {"model": plan.model, "run": str(run.path), **run.summary}
     if evaluate and cluster.rank == 0:
-        run.summary |= run.measure(corpus.test)
+        run.summary |= run.measure(corpus.test, Search())
         if isinstance(system, Language) and not system.published:
             run.summary["trigram_perplexity"] = system.trigram_perplexity(corpus)
     return run
-
-
-def count(run: Run, corpus: Corpus) -> None:
-    """The training of a system that takes no gradient steps."""
-    system: Any = run.system
-    started = time.monotonic()
-    words = system.learn(corpus)
-    run.summary = {"parameters": system.count_parameters(), "steps": 0}
-    run.summary |= {"target_tokens": words, "train_seconds": time.monotonic() - started}
-    run.save(summary=run.summary)
-
-
-def given(**values: Any) -> dict[str, Any]:
-    return {name: value for name, value in values.items() if value is not None}
 
 
 def recorded(data: Data) -> list[str]:

@@ -2,15 +2,18 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+
+import numpy as np
 
 from .console import Location
 from .data import Langs
+from .data.memory import Memory
 from .errors import InputError
 from .published.checkpoint import Checkpoint
 from .published.hub import is_published
 from .store.folder import read_model
-from .systems.catalog import find_model, kind_of, recorded_model, saved_settings
+from .store.storage import section
+from .systems.catalog import find_model, judged, kind_of, recorded_model
 from .systems.opening import open_system
 from .systems.run import Run
 from .trainer.plan import Plan
@@ -41,13 +44,13 @@ def load(
         return load_published(Checkpoint(path), device, langs)
     file, plan, arrays, record, folder = read_model(path)
     if langs and list(langs) not in (plan.langs, plan.languages):
-        raise InputError(
-            "A run translates only as it was trained to, so leave out --langs."
-        )
+        raise InputError("A run translates only as it was trained; leave out --langs.")
     build = recorded_model(plan, None if model is None else find_model(model))
-    plan = replace(plan, settings=saved_settings(plan, build), device=device)
+    plan = replace(judged(plan, build), device=device)
     try:
-        system = open_system(kind_of(build, plan.settings), build, plan, arrays)
+        system = open_system(build, plan, arrays)
+        if text := section("text", arrays):  # the hashes are in a file of their own
+            system.memory = Memory.from_arrays({"hashes": np.zeros(0, int)} | text)
     except (LookupError, TypeError, ValueError) as error:
         raise InputError(f"Cannot open {file} as {plan.model}: {error}") from error
     if plan.recipe:
@@ -56,14 +59,12 @@ def load(
 
 
 def load_published(checkpoint: Checkpoint, device: str, langs: Langs) -> Run:
-    name, build, kind = checkpoint.name, checkpoint.build, kind_of(checkpoint.build, {})
-    if langs and not hasattr(kind, "search"):
+    name, build = checkpoint.name, checkpoint.build
+    if langs and not hasattr(kind_of(build, {}), "search"):
         raise InputError(f"{name} is a language model, so leave out --langs.")
-    languages = list(langs) if langs else None
-    plan = Plan(
-        checkpoint.kind, checkpoint.settings, languages=languages, device=device
-    )
-    system: Any = open_system(kind, build, plan, {}, checkpoint=checkpoint)
+    plan = Plan(checkpoint.kind, checkpoint.settings, device=device)
+    plan = replace(plan, languages=list(langs) if langs else None)
+    system = open_system(build, plan, {}, checkpoint=checkpoint)
     if langs and system.tokenizer.prefix_for(langs) is None:
         raise InputError(
             f"{name} does not translate {' to '.join(langs)}. The --langs that it "

@@ -4,9 +4,8 @@ Most are known before the data is read, so that a mistake is refused at once. Th
 size, the budget and the workers depend on the data: see `completed`.
 """
 
-from collections.abc import Mapping
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from tinyattn import backend
 from tinyattn.models import Bahdanau
@@ -27,6 +26,7 @@ from .trainer.settings import Build, Setting, construct, defaults, parse, settin
 
 SMALL_CORPUS = 25_000  # pairs
 TOKENIZER = "tokenizer", "vocabulary"
+KEPT_BY_INIT = *TOKENIZER, "lora"  # of the recipe
 # Fine-tuning takes small steps, because a published model has much to lose.
 FINE_TUNING = {"label_smoothing": 0.0, "validations": 2, "warmup": 0.15}
 WHOLE_RATE, LORA_RATE = 1e-4, 1e-3
@@ -38,27 +38,37 @@ REPLACES = {
 }
 
 
-def first_plan(build: Build | None, preset: str | None, flags: dict[str, Any]) -> Plan:
+class Request(NamedTuple):
+    """What was given to `fit`. The dicts hold nothing that was left out."""
+
+    build: Build | None
+    flags: dict[str, Any]  # each is a field of the plan
+    settings: dict[str, Any]
+    preset: str | None
+    functions: dict[str, Any]  # optimizer, schedule and callback
+
+
+def first_plan(asked: Request) -> Plan:
     """The model and the data. --init keeps its run's, and that run's settings too."""
-    if (init := flags.get("init")) is None:
-        usual = "luong" if preset == "speedrun" else "bahdanau"
-        return Plan(name_of(build) if build else usual, data=flags.get("data", ["toy"]))
-    if hub.is_published(init):
+    build, data, init = asked.build, asked.flags.get("data"), asked.flags.get("init")
+    if init is None:
+        usual = "luong" if asked.preset == "speedrun" else "bahdanau"
+        old = Plan(name_of(build) if build else usual, data=["toy"])
+    elif hub.is_published(init):
         checkpoint = Checkpoint(init)
         base = {"name": checkpoint.name, "revision": checkpoint.revision}
         old = Plan(checkpoint.kind, checkpoint.settings, ["toy"], base=base)
     else:
         old = read_model(init).plan
-        if not (old.recipe and old.recipe.lora):  # its weights replace the published
+        if not old.holds_only_adapters:  # its weights replace the published ones
             old = replace(old, base={})
-    if old.data is None and "data" not in flags:
-        raise InputError(f"{init} does not say where its data is. Give --data.")
-    name, settings = old.model, old.settings
-    if build and name_of(build) != name and (old.recipe or old.base):
-        name, settings = name_of(build), from_parent(build, old)
-    plan = Plan(name, settings, flags.get("data"), recipe=old.recipe, base=old.base)
-    if "data" in flags:
+    plan = Plan(old.model, old.settings, data, recipe=old.recipe, base=old.base)
+    if build and name_of(build) != old.model and (old.recipe or old.base):
+        plan = replace(plan, model=name_of(build), settings=from_parent(build, old))
+    if data is not None:
         return plan
+    if old.data is None:
+        raise InputError(f"{init} does not say where its data is. Give --data.")
     return replace(plan, data=old.data, langs=old.langs, encoding=old.encoding)
 
 
@@ -89,65 +99,63 @@ def recipe_settings(kind: type[System]) -> dict[str, Setting]:
     }
 
 
-def resolved(
-    start: Plan,
-    resuming: bool,
-    build: Build,
-    flags: dict[str, Any],
-    given: Mapping[str, Any],
-    preset: str | None,
-    own: dict[str, Any],
-) -> tuple[Plan, type[System]]:
+def resolved(asked: Request, start: Plan, build: Build, resuming: bool) -> Plan:
     """Each of these is laid over those before: the defaults, the run that is resumed or
     fine-tuned, a preset, and the flags and settings that were given."""
-    given = {key.replace("-", "_"): value for key, value in given.items()}
-    of_model, chosen = settings_of(build), given
-    for name, f in own.items():
-        if not callable(f):
-            raise InputError(f"{name}= takes a function, not {f!r:.60}.")
-        for key in given.keys() & REPLACES[name] - of_model.keys():
-            raise InputError(f"Your {name}= replaces the setting {key}. Leave one out.")
-    if preset:
-        chosen = presets.settings_for(preset, build) | given
-    elif not (resuming or "init" in flags or own.keys() - {"callback"}):
-        chosen = presets.for_budget(build, flags.get("budget"), given) | given
-
-    mine = {key: value for key, value in chosen.items() if key in of_model}
+    of_model, chosen = settings_of(build), with_preset(asked, build, resuming)
+    mine = {key: chosen.pop(key) for key in of_model if key in chosen}
     settings = start.settings | parse(mine, of_model)
+    workers = start.workers if start.device == asked.flags["device"] else 0
+    plan = replace(start, settings=settings, code=code_of(build), workers=workers)
+    plan = replace(plan, **asked.flags)
+
     kind = kind_of(build, settings)
     known = recipe_settings(kind)
-    rest = parse({k: x for k, x in chosen.items() if k not in mine}, of_model | known)
-    fields: dict[str, Any] = {"settings": settings, "code": code_of(build)} | flags
-    if start.device != flags["device"]:
-        fields.setdefault("workers", 0)  # so they are chosen again
+    chosen = parse(chosen, of_model | known)  # so that an error lists every setting
     if not known:
-        refuse_steps(start.model, flags, own)
+        refuse_steps(plan.model, asked)
         construct(build, **settings)
-        return replace(start, **fields), kind
-
-    kept = asdict(start.recipe) if start.recipe else {}
-    kept = (
-        kept if resuming else {k: kept[k] for k in kept.keys() & {*TOKENIZER, "lora"}}
-    )
-    recipe = defaults(known) | kept | rest
-    check_fine_tuning(start.model, kind, flags.get("init", start.init), kept, recipe)
+        return plan
+    before = asdict(start.recipe) if start.recipe else {}
+    kept = {key: x for key, x in before.items() if resuming or key in KEPT_BY_INIT}
+    recipe = defaults(known) | kept | chosen
+    check_init(plan, kept, recipe)
     if kind.published:
         recipe["lr"] = recipe["lr"] or (LORA_RATE if recipe["lora"] else WHOLE_RATE)
-    plan = replace(start, recipe=Recipe(**recipe), **fields)
+    plan = replace(plan, recipe=Recipe(**recipe))
 
     backend.module_for(plan.device)
     if not kind.published:  # try the settings on a tiny vocabulary
-        model = weights.new_model(build, checks.VOCABULARY, plan)
-        if not weights.count_parameters(model):
-            raise InputError("Every parameter is frozen, so there is nothing to train.")
-    return plan, kind
+        weights.new_model(build, checks.VOCABULARY, plan)
+    elif not plan.init:
+        raise InputError(
+            f"{plan.model} starts from published weights. Name them, as in --init "
+            "hf:google-t5/t5-small. To start from nothing, train transformer or lm."
+        )
+    return plan
 
 
-def refuse_steps(model: str, flags: dict[str, Any], own: dict[str, Any]) -> None:
-    asked = flags.keys() & {"batch_tokens", "seed", "workers", "init"}
-    useless = [f"--{name.replace('_', '-')}" for name in sorted(asked)]
+def with_preset(asked: Request, build: Build, resuming: bool) -> dict[str, Any]:
+    """The given settings, laid over a preset's or those that suit the budget."""
+    given = {key.replace("-", "_"): value for key, value in asked.settings.items()}
+    for name, f in asked.functions.items():
+        if not callable(f):
+            raise InputError(f"{name}= takes a function, not {f!r:.60}.")
+        for key in given.keys() & REPLACES[name] - settings_of(build).keys():
+            raise InputError(f"Your {name}= replaces the setting {key}. Leave one out.")
+    if asked.preset:
+        return presets.settings_for(asked.preset, build) | given
+    if resuming or "init" in asked.flags or asked.functions.keys() - {"callback"}:
+        return given
+    return presets.for_budget(build, asked.flags.get("budget"), given) | given
+
+
+def refuse_steps(model: str, asked: Request) -> None:
+    flags = asked.flags
+    names = [key for key in ("batch_tokens", "init", "seed", "workers") if key in flags]
+    useless = [f"--{name.replace('_', '-')}" for name in names]
     useless += [f"--{flags['budget'].unit}"] if "budget" in flags else []
-    useless += ["--plain"] * flags["plain"] + [f"{name}=" for name in own]
+    useless += ["--plain"] * flags["plain"] + [f"{name}=" for name in asked.functions]
     useless += [f"--device {flags['device']}"] * (flags["device"] != "cpu")
     useless += ["mpiexec"] * (launched_ranks() > 1)
     if useless:
@@ -157,31 +165,16 @@ def refuse_steps(model: str, flags: dict[str, Any], own: dict[str, Any]) -> None
         )
 
 
-def check_fine_tuning(
-    model: str,
-    kind: type[System],
-    init: str | None,
-    kept: dict[str, Any],
-    recipe: dict[str, Any],
-) -> None:
-    if kind.published and not init:
-        raise InputError(
-            f"{model} starts from published weights. Name them, as in --init "
-            "hf:google-t5/t5-small. To start from nothing, train transformer or lm."
-        )
-    if init and any(recipe.get(key) != kept.get(key) for key in TOKENIZER):
+def check_init(plan: Plan, kept: dict[str, Any], recipe: dict[str, Any]) -> None:
+    if plan.init and any(recipe.get(key) != kept.get(key) for key in TOKENIZER):
         raise InputError("--init keeps the run's tokeniser, so that cannot be set.")
-    if recipe["lora"] and not init:
+    if recipe["lora"] and not plan.init:
         raise InputError("lora adapts a trained model. Name one with --init.")
     if (rank := kept.get("lora")) and recipe["lora"] != rank:
-        raise InputError(
-            f"That run has adapters of rank {rank}, so lora cannot change."
-        )
+        raise InputError(f"That run has adapters of rank {rank}; lora cannot change.")
 
 
-def completed(
-    system: Neural, examples: list[Example], functions: dict[str, str], cluster: Cluster
-) -> Plan:
+def completed(system: Neural, examples: list[Example], cluster: Cluster) -> Plan:
     """The defaults that depend on the data and the machine."""
     plan, usual = system.plan, 1024 if len(examples) < SMALL_CORPUS else 2048
     batch_tokens = plan.batch_tokens or (256 if system.published else usual)
@@ -195,6 +188,6 @@ def completed(
     budget = plan.budget if plan.budget.amount else Budget("steps", steps)
     cores = cluster.cores() if plan.device == "cpu" else 1
     tokens = min(batch_tokens, target_tokens(examples)) // cluster.size
-    workers = cluster.from_first(machine.default_workers(system.model, tokens, cores))
-    numbers: Any = {"batch_tokens": batch_tokens, "workers": plan.workers or workers}
-    return replace(plan, budget=budget, functions=functions, **numbers)
+    suitable = cluster.from_first(machine.default_workers(system.model, tokens, cores))
+    workers = plan.workers or suitable
+    return replace(plan, budget=budget, batch_tokens=batch_tokens, workers=workers)

@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from tinyattn import optim
 from tinyattn.models import Translator
 from tinyattn.models.search import length_limit
 
-from . import planning
 from .console import listing, say
 from .data import Corpus, Tokenizer
 from .data.batches import Example, as_examples, target_tokens
@@ -37,8 +37,7 @@ def introduce(corpus: Corpus) -> None:
         f"Data: {corpus.title}, {size} to train on, {len(corpus.val):,} to validate, "
         f"{len(corpus.test):,} to test."
     )
-    for note in corpus.notes:
-        say(note)
+    say(*corpus.notes)
 
 
 def usable_examples(system: Neural, corpus: Corpus, is_new: bool) -> list[Example]:
@@ -55,9 +54,7 @@ def usable_examples(system: Neural, corpus: Corpus, is_new: bool) -> list[Exampl
         raise InputError(f"Every pair has over {most} tokens. Split them up.")
     if dropped := len(corpus.train) - len(train):
         say(f"Pairs dropped for having over {most} tokens: {dropped:,}.")
-    if long := sum(
-        len(target) > length_limit(source) for source, target in train if source
-    ):
+    if long := sum(len(t) > length_limit(source) for source, t in train if source):
         say(
             f"Targets that search cannot finish: {long:,}. It stops at twice the "
             "source's tokens, plus 10."
@@ -96,9 +93,8 @@ def own_optimizer(make: Callable[[Any], Any], model: Translator) -> Any:
     wants_parameters = optim.Optimizer in getattr(make, "__mro__", ())
     optimizer = None if wants_parameters else make(model)
     held = optimizer.parameters if isinstance(optimizer, optim.Optimizer) else ours
-    if not (
-        hasattr(optimizer, "step") and hasattr(optimizer, "lr") and ours >= {*held}
-    ):
+    can_step = hasattr(optimizer, "step") and hasattr(optimizer, "lr")
+    if not (can_step and ours >= {*held}):
         raise InputError(
             "optimizer= must make an optimiser, with .step() and .lr, for the model "
             "that it is given: lambda model: optim.Adam(model.parameters())."
@@ -126,23 +122,28 @@ def is_plain(value: Any) -> bool:
 
 
 def stepper_for(
-    system: Neural,
-    examples: list[Example],
-    own: dict[str, Any],
-    earlier: Plan | None,
-    cluster: Cluster,
+    system: Neural, own: dict[str, Any], earlier: Plan | None, cluster: Cluster
 ) -> Stepper:
-    """Complete the system's plan, check its code, and say what will be trained."""
+    """Take up the user's `own` functions, check the code, and say what will run."""
+    if not (count := system.count_parameters()):
+        raise InputError("Every parameter is frozen, so there is nothing to train.")
     optimizer, functions = None, {"schedule": "a function"} if "schedule" in own else {}
     if "optimizer" in own:
         optimizer = own_optimizer(own["optimizer"], system.model)
         functions["optimizer"] = description(optimizer)
-    system.plan = plan = planning.completed(system, examples, functions, cluster)
+    system.plan = plan = replace(system.plan, functions=functions)
     if earlier:
         plan.require_same(earlier)
     code = checked_code(system, with_gradients=not earlier and cluster.rank == 0)
-    announce(system, code, cluster.size)
     model, recipe = system.model.train(), plan.recipe or Recipe()
+    which = "" if all(p.requires_grad for p in model.parameters()) else "trainable "
+    fused = "fused twins on (--plain turns them off)"
+    say(
+        f"Training {plan.model} ({count:,} {which}parameters, "
+        f"{len(system.tokenizer):,} tokens) for {plan.budget} on {plan.device}, "
+        f"workers: {plan.workers * cluster.size}, "
+        f"{fused if code is Code.FUSED else 'plain code'}."
+    )
     return Stepper(model, recipe, plan.workers, plan.seed, code, cluster, optimizer)
 
 
@@ -156,7 +157,7 @@ def checked_code(system: Neural, with_gradients: bool) -> Code:
         code = Code.PLAIN
     if not system.may_fuse(code):
         system.code = code  # for the validations
-    if with_gradients and code is Code.WATCHED and not twins.debugging():
+    if with_gradients and code is Code.WATCHED:  # it would stop hundreds of times
         say("So the gradient check is left out. To run it: tinyattn gradcheck")
     elif with_gradients:
         checks.check_first(miniature)
@@ -166,14 +167,3 @@ def checked_code(system: Neural, with_gradients: bool) -> Code:
                 "tinyattn gradcheck --fused --device cuda"
             )
     return code
-
-
-def announce(system: Neural, code: Code, ranks: int) -> None:
-    plan, learning = system.plan, [p.requires_grad for p in system.model.parameters()]
-    size = f"{system.count_parameters():,} {'' if all(learning) else 'trainable '}"
-    fused = "fused twins on (--plain turns them off)"
-    say(
-        f"Training {plan.model} ({size}parameters, {len(system.tokenizer):,} tokens) "
-        f"for {plan.budget} on {plan.device}, workers: {plan.workers * ranks}, "
-        f"{fused if code is Code.FUSED else 'plain code'}."
-    )

@@ -23,7 +23,7 @@ from .store.storage import Arrays, Record
 from .systems.neural import Neural
 from .systems.run import Run
 from .systems.translating import greedy_scores
-from .trainer.loop import Event, Tally
+from .trainer.loop import Tally
 from .trainer.sharding import DIVERGENCE_THRESHOLD, Stepper
 from .trainer.signals import deferred_stop
 from .trainer.weights import ready_for_search
@@ -43,16 +43,14 @@ class Progress:
     stop: Callable[[], None] = field(repr=False)  # validate, save and end the run
 
 
+Callback = Callable[[Progress], object]
+
+
 class Recorder:
     """Every rank has one, but only that of rank 0 validates, prints and saves."""
 
-    def __init__(
-        self,
-        run: Run,
-        system: Neural,
-        stepper: Stepper,
-        callback: Callable[[Progress], object] | None,
-    ) -> None:
+    def __init__(self, run: Run, stepper: Stepper, callback: Callback | None) -> None:
+        system: Neural = run.able("reading")
         self.run, self.system, self.folder = run, system, Folder(run.path)
         self.stepper, self.callback = stepper, callback
         self.recipe, self.cluster = stepper.recipe, stepper.cluster
@@ -66,7 +64,6 @@ class Recorder:
         self.best = -math.inf  # the score of the saved model
         self.saved_at = time.monotonic()
         self.ended = threading.Event()  # by the callback
-        self.bar: Any = None
 
     @contextlib.contextmanager
     def watching(self, saved: tuple[Arrays, Record] | None) -> Iterator[None]:
@@ -77,21 +74,21 @@ class Recorder:
             yield
         self.finish()
 
-    def goes_on_after(self, event: Event) -> bool:
-        if self.callback and event.loss is not None:
+    def goes_on_after(self, spent: float, loss: float | None) -> bool:
+        """Before the first step, there is no loss."""
+        if self.callback and loss is not None:
             step, model = self.done.steps, self.system.model
-            self.callback(Progress(step, event.loss, model, self.ended.set))
-        last = self.cluster.from_first(event.spent >= 1 or self.ended.is_set())
-        stopping = self.cluster.rank == 0 and self.record(event, last)
+            self.callback(Progress(step, loss, model, self.ended.set))
+        last = self.cluster.from_first(spent >= 1 or self.ended.is_set())
         # The other ranks wait here, so none ends the job while rank 0 saves.
-        if self.cluster.from_first(stopping):
+        if self.cluster.on_first(lambda: self.record(spent, loss is None, last)):
             raise KeyboardInterrupt
         return not last
 
-    def record(self, event: Event, last: bool) -> bool:
+    def record(self, spent: float, first: bool, last: bool) -> bool:
         """Validate and save when it is time to. Returns whether Ctrl-C was pressed."""
-        done, spent = self.done, event.spent
-        if event.loss is None:
+        done = self.done
+        if first:
             self.begin(spent)
         else:
             self.bar.set_description_str(self.status(), refresh=False)
@@ -100,10 +97,9 @@ class Recorder:
         self.folder.keep_snapshot(count, spent, done.steps, self.system.weights)
 
         gap, times = done.steps - done.validated_at, self.recipe.validations
-        due = (
-            gap >= VALIDATION_GAP and int(spent * times) > done.validated_share * times
-        )
-        if (gap > 0 if last else due) and not self.interrupted.is_set():
+        is_reached = int(spent * times) > done.validated_share * times
+        due = gap > 0 if last else gap >= VALIDATION_GAP and is_reached
+        if due and not self.interrupted.is_set():
             self.save()  # so that there is never a model without a way to resume
             self.validate(spent, last)
             self.save()
@@ -121,7 +117,7 @@ class Recorder:
         self.done.validated_share = min(self.done.validated_share, spent)
         start, log = min(spent, 1), self.done.log
         bar = LiveCurve(start, log) if in_notebook() else progress_bar(start)
-        self.bar = self.shown.enter_context(bar)
+        self.bar: Any = self.shown.enter_context(bar)
 
     def finish(self) -> None:
         """The run ends with its best weights, its costs, and a picture of its curve."""
@@ -205,9 +201,9 @@ class Recorder:
 
     def restore(self, arrays: Arrays, record: Record) -> None:
         """Take up what `save` wrote. The weights are already in the model."""
-        model, path = self.system.model, self.run.path / RESUME
-        with storage.blaming(path):
-            self.done = storage.typed(record["progress"], Tally, path)
+        model = self.system.model
+        with storage.blaming(self.run.path / RESUME):
+            self.done = storage.typed(record["progress"], Tally)
             if record["format"] == 1:
                 arrays = migrations.with_named_optimizer(arrays, model)
             optimizer_state.restore(self.stepper.optimizer, model, arrays)
@@ -225,5 +221,6 @@ class Recorder:
         if not (best := self.folder.best_model()):
             self.run.save(step=self.done.steps, score=None)
         elif (score := best.record.get("score")) is not None:
-            self.best = storage.typed(score, float, best.file)
+            with storage.blaming(best.file):
+                self.best = storage.typed(score, float)
         say(f"Going on from step {self.done.steps:,}.")

@@ -58,9 +58,7 @@ def settings_help(model: str | None) -> str:
     return text
 
 
-def refuse_settings_as_flags(
-    rest: list[str], model: str | None, training: bool
-) -> None:
+def refuse_as_flags(rest: list[str], model: str | None, training: bool) -> None:
     """`--lr 0.1` is a fair guess, so say how it is written."""
     cls = find_model(model or "bahdanau")
     known = settings_of(cls)
@@ -73,7 +71,7 @@ def refuse_settings_as_flags(
             blank = "true" if isinstance(known[name].default, bool) else "VALUE"
             value = value or (blank if following.startswith("--") else following)
             raise InputError(
-                f"{flag} is a setting, not a flag. Write --set {name}={value}"
+                f"{flag} is a setting, not a flag. Write --set {name}={value}",
             )
 
 
@@ -87,7 +85,7 @@ def parse(argv: list[str]) -> argparse.Namespace:
         model = peek.parse_known_args(argv)[0].model
     args, rest = make_parser(model).parse_known_args(argv or ["--help"])
     if rest and argv[0] in ("train", "gradcheck"):
-        refuse_settings_as_flags(rest, args.model, training=argv[0] == "train")
+        refuse_as_flags(rest, args.model, training=argv[0] == "train")
     if rest:  # as in `translate RUN --beam 3 TEXT`, with words after a flag
         args = args.parser.parse_intermixed_args(argv[1:])
     return args

@@ -1,7 +1,6 @@
 """`tinyattn build`: start the build track, grade it, or skip a stage."""
 
 import argparse
-import json
 import shutil
 import sys
 import textwrap
@@ -9,6 +8,7 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
+from ..command import print_result
 from ..console import printable, program, quoted
 from ..errors import InputError
 from ..exercises.code import NEVER_OWN
@@ -44,12 +44,13 @@ def start(args: argparse.Namespace) -> None:
     if folder.is_file():
         raise InputError(f"{folder} is a file. Name a new folder.")
     written = stages.start(folder)
-    if args.json:
-        print(json.dumps({"folder": str(folder), "files": list(map(str, written))}))
-        return
-    print(f"Wrote {len(written)} files in {folder}. Any that were there are unchanged.")
-    print(f"Begin with {folder / 'scalar.py'}. To grade your work:")
-    print(f"  {program()} build check {quoted(folder)}")
+    print_result(
+        args,
+        {"folder": str(folder), "files": list(map(str, written))},
+        f"Wrote {len(written)} files in {folder}. Any that were there are unchanged.",
+        f"Begin with {folder / 'scalar.py'}. To grade your work:",
+        f"  {program()} build check {quoted(folder)}",
+    )
 
 
 def skip(args: argparse.Namespace) -> None:
@@ -59,11 +60,9 @@ def skip(args: argparse.Namespace) -> None:
         )
     stage = stages.find_stage(args.names[0])
     path = stages.skip(stage, Path(args.names[1]).expanduser())
-    if args.json:
-        print(json.dumps({"name": stage.name, "file": str(path)}))
-    else:
-        print(f"Your later stages now use {path}, which is marked as not your own.")
-        print(f"Your {stage.name}.py is unchanged. To use it again, delete that copy.")
+    used = f"Your later stages now use {path}, which is marked as not your own."
+    kept = f"Your {stage.name}.py is unchanged. To use it again, delete that copy."
+    print_result(args, {"name": stage.name, "file": str(path)}, used, kept)
 
 
 def autograder(args: argparse.Namespace) -> None:
@@ -109,11 +108,8 @@ def check(args: argparse.Namespace) -> int:
             if not args.json:
                 number = stages.NAMES.index(name) + 1
                 print(f"{number:2}  {name:12} {results[-1].status()}", flush=True)
-    if args.json:
-        print(json.dumps([result.as_json() for result in results]))
-    else:
-        lines = advice(results, paths[0], worker.conditions.seed)
-        print(printable("\n" + "\n".join(lines)))
+    lines = map(printable, advice(results, paths[0], worker.conditions.seed))
+    print_result(args, [result.as_json() for result in results], "", *lines)
     return 0 if all(result.passed for result in results) else 1
 
 

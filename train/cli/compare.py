@@ -1,13 +1,12 @@
 """`tinyattn compare`: a table of runs, and their learning curves."""
 
 import argparse
-import json
 from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any
 
 from .. import comparison, load
-from ..command import SHARED, add_shared
+from ..command import SHARED, add_shared, call, print_result
 from ..comparison import COSTS, SCORES, Entry, Row, draw_curves, values
 from ..data.scores import NAMES, SHORT, main_measure
 from ..data.significance import SHUFFLES, seeds_p_value
@@ -22,10 +21,9 @@ ABOUT = "Set runs side by side."
 
 
 def flags(parser: argparse.ArgumentParser) -> None:
-    add = add_shared(parser, "--data --langs --encoding --beam --device")
+    add = add_shared(parser, "--data --langs --encoding --split --beam --device")
     add("runs", nargs="+", metavar="RUN", help="the first is the baseline")
     add("--model", action="append", **SHARED["--model"])
-    add("--split", choices=["val", "test"], default="test")
     add("--out", metavar="FILE", help="the curves' .png or .svg (default: compare.png)")
 
 
@@ -37,9 +35,7 @@ def main(args: argparse.Namespace) -> None:
     entries = open_runs(args)
     first = entries[0]
     if args.data:
-        pairs = first.run.system.read_pairs(
-            args.data, args.split, args.langs, args.encoding
-        )
+        pairs = call(first.run.system.read_pairs, args, sources=args.data)
         for entry in entries:
             entry.run.system.warn_of(pairs)
     else:
@@ -63,7 +59,7 @@ def main(args: argparse.Namespace) -> None:
         data = args.data or next(e.plan.data for e in entries if e.has_data)
         print(describe(rows, result, data), end="\n\n")
     plots.save(draw(rows, args.split, measure), path)
-    print(json.dumps(result) if args.json else f"Figure: {path}")
+    print_result(args, result, f"Figure: {path}")
 
 
 def open_runs(args: argparse.Namespace) -> list[Entry]:

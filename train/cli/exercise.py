@@ -5,8 +5,10 @@ import difflib
 import json
 from dataclasses import replace
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 
+from ..command import print_result
 from ..console import program, quoted, say
 from ..errors import InputError
 from ..exercises.answers import Answer, answered, answers
@@ -22,12 +24,7 @@ ABOUT = "List, start and grade exercises."
 def flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("action", choices=["list", "start", "check", "autograder"])
-    add(
-        "names",
-        nargs="*",
-        metavar="NAME|FILE",
-        help="check also takes folders and zips",
-    )
+    add("names", nargs="*", metavar="NAME|FILE", help="or to check, folders and zips")
     add("--exercises", metavar="FOLDER", help="a teacher's own exercises")
     grading.flags(parser, "start: the file to write; ")
 
@@ -50,18 +47,13 @@ def show(args: argparse.Namespace, known: dict[str, Exercise]) -> None:
     if args.names:
         raise InputError("`exercise list` takes no name. `exercise start NAME` does.")
     if args.json:
-        rows = [
-            {"name": e.name, "chapter": e.chapter, "title": e.title}
-            for e in known.values()
-        ]
-        print(json.dumps(rows))
+        keys = "name", "chapter", "title"
+        print(json.dumps([{k: getattr(e, k) for k in keys} for e in known.values()]))
         return
-    chapter = None
-    for exercise in known.values():
-        if exercise.chapter != chapter:
-            chapter = exercise.chapter
-            print(chapter or args.exercises)
-        print(f"  {exercise.name:20} {exercise.title}")
+    for chapter, group in groupby(known.values(), lambda exercise: exercise.chapter):
+        print(chapter or args.exercises)
+        for exercise in group:
+            print(f"  {exercise.name:20} {exercise.title}")
     say(f"\nBegin one with: {program()} exercise start NAME{exercises_flag(args)}")
 
 
@@ -81,11 +73,9 @@ def start(args: argparse.Namespace, known: dict[str, Exercise]) -> None:
         raise InputError(
             f"{path} exists, and is left as it is. For a fresh copy, add --out FILE."
         ) from None
-    if args.json:
-        print(json.dumps({"name": name, "file": str(path)}))
-    else:
-        print(f"Wrote {path}. The task is at its top. To grade it:")
-        print(f"  {program()} exercise check {quoted(path)}{exercises_flag(args)}")
+    wrote = f"Wrote {path}. The task is at its top. To grade it:"
+    command = f"  {program()} exercise check {quoted(path)}{exercises_flag(args)}"
+    print_result(args, {"name": name, "file": str(path)}, wrote, command)
 
 
 def exercises_flag(args: argparse.Namespace) -> str:

@@ -1,10 +1,9 @@
 """`tinyattn experiment`: run one of the scripts in experiments/, or list them."""
 
 import argparse
-import json
 import textwrap
 
-from ..command import add_shared
+from ..command import add_shared, print_result
 from ..errors import InputError
 from ..experiments import (
     alignment,
@@ -58,8 +57,6 @@ def main(args: argparse.Namespace) -> None:
         names = ", ".join(SCRIPTS)
         raise InputError(f"There is no experiment {args.name!r}. Choose from {names}.")
     questions = {name: harness.question_of(script) for name, script in SCRIPTS.items()}
-    if args.json:
-        print(json.dumps([{"name": n, "question": q} for n, q in questions.items()]))
-        return
-    for name, question in questions.items():
-        print(textwrap.fill(f"{name:13}{question}", 88, subsequent_indent=" " * 13))
+    rows = [{"name": name, "question": text} for name, text in questions.items()]
+    fill = textwrap.TextWrapper(88, subsequent_indent=" " * 13).fill
+    print_result(args, rows, *(fill(f"{name:13}{x}") for name, x in questions.items()))

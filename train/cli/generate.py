@@ -2,12 +2,12 @@
 
 import argparse
 import json
+from functools import partial
 
-from ..command import add_shared
+from ..command import add_shared, call, print_result, typed_text
 from ..console import printable
 from ..errors import InputError
 from ..loading import load
-from .translate import from_command_line
 
 MOST_SAMPLES = 1_000_000
 ABOUT = "Let a language model write."
@@ -15,7 +15,7 @@ ABOUT = "Let a language model write."
 
 def flags(parser: argparse.ArgumentParser) -> None:
     add = add_shared(parser, "run --model --device")
-    add("text", nargs="?", default="", help="how the text begins, or a question")
+    add("text", nargs="?", default="", type=typed_text, help="a start, or a question")
     add("--temperature", type=float, help="lower is safer; 0 is greedy")
     add("--top-k", type=int, metavar="K", help="draw among the K likeliest tokens")
     add("--top-p", type=float, metavar="P", help="or the likeliest that add up to P")
@@ -32,23 +32,20 @@ def main(args: argparse.Namespace) -> None:
             raise InputError(f"--{flag} is {n}; it must be {least} or more.")
     if args.samples > MOST_SAMPLES:
         raise InputError(f"--samples is over the limit of {MOST_SAMPLES:,}.")
-    run, prompt = load(args.run, args.device, args.model), from_command_line(args.text)
+    run, chat = load(args.run, args.device, args.model), not args.no_chat
     if args.next:
-        words = run.next_words(prompt, args.next, chat=not args.no_chat)
-        table = "\n".join(f"{p:6.1%}  {printable(word)}" for word, p in words)
-        print(json.dumps(words) if args.json else table)
+        words = run.next_words(args.text, args.next, chat=chat)
+        print_result(args, words, *(f"{p:6.1%}  {printable(x)}" for x, p in words))
         return
-    keys = "temperature", "top_k", "top_p", "max_tokens"
-    options = {key: getattr(args, key) for key in keys}
-    options["chat"] = not args.no_chat
     if args.samples > 1 and args.temperature is None:
-        options["temperature"] = 1.0
+        args.temperature = 1.0
+    generate = partial(call, run.generate, args, prompt=args.text, chat=chat)
     seeds = (None if args.seed is None else args.seed + i for i in range(args.samples))
     if args.json:
-        print(json.dumps([run.generate(prompt, seed=n, **options) for n in seeds]))
+        print(json.dumps([generate(seed=seed) for seed in seeds]))
         return
     for seed in seeds:
-        run.generate(prompt, seed=seed, stream=show, **options)
+        generate(seed=seed, stream=show)
         print(flush=True)
 
 

@@ -1,13 +1,12 @@
 """`tinyattn gradcheck`: every parameter of every model against finite differences."""
 
 import argparse
-import json
 from dataclasses import asdict
 
 from tinyattn import backend
 from tinyattn.models import Translator
 
-from ..command import add_shared
+from ..command import add_shared, print_result
 from ..errors import InputError
 from ..published.checkpoint import Checkpoint
 from ..published.hub import is_published
@@ -23,13 +22,7 @@ def flags(parser: argparse.ArgumentParser) -> None:
     add = add_shared(parser, "--set --device")
     add("--model", metavar="NAME", help="one model, or hf:OWNER/MODEL (default: all)")
     add("--fused", action="store_true", help="check the twins, not the plain code")
-    add(
-        "--order",
-        type=int,
-        choices=[1, 2],
-        default=1,
-        help="2 also checks second derivatives",
-    )
+    add("--order", type=int, choices=[1, 2], default=1, help="of the derivatives")
 
 
 def main(args: argparse.Namespace) -> int:
@@ -38,7 +31,7 @@ def main(args: argparse.Namespace) -> int:
     if args.fused and args.order == 2:
         raise InputError("The twins have no second derivatives. Leave out --fused.")
     backend.module_for(args.device)
-    results = []
+    reports = {}
     neural = [name for name, cls in MODELS.items() if issubclass(cls, Translator)]
     for given in [args.model] if args.model else neural:
         published = Checkpoint(given) if args.model and is_published(given) else None
@@ -52,19 +45,16 @@ def main(args: argparse.Namespace) -> int:
             model = checks.tiny(cls, settings).to(args.device)
             report = checks.check_gradients(model, args.fused, args.order)
             title = " ".join([name, *(f"{k}={v}" for k, v in settings.items())])
-            results.append((title, report))
+            reports[title] = report
             if not args.json:
                 print(f"{title}\n{report}\n", flush=True)
 
-    failed = [title for title, report in results if not report]
-    if args.json:
-        tables = {
-            title: [asdict(r) | {"error": r.error if r else None} for r in report.rows]
-            for title, report in results
-        }
-        print(json.dumps({"passed": not failed, "models": tables}))
-    elif failed:
-        print(f"FAILED: {'; '.join(failed)}")
-    else:
-        print(f"All {sum(len(report.rows) for _, report in results)} gradients hold.")
+    failed = [title for title, report in reports.items() if not report]
+    tables = {
+        title: [asdict(r) | {"error": r.error if r else None} for r in report.rows]
+        for title, report in reports.items()
+    }
+    passed = f"All {sum(map(len, tables.values()))} gradients hold."
+    verdict = f"FAILED: {'; '.join(failed)}" if failed else passed
+    print_result(args, {"passed": not failed, "models": tables}, verdict)
     return 1 if failed else 0

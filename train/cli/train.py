@@ -2,8 +2,9 @@
 
 import argparse
 import json
+from collections.abc import Iterator
 
-from ..command import add_shared
+from ..command import add_shared, call
 from ..console import program, quoted
 from ..data import toy
 from ..errors import InputError
@@ -11,7 +12,7 @@ from ..fitting import fit
 from ..store.folder import ATTENTION
 from ..systems.catalog import MODELS
 from ..systems.run import Run
-from ..systems.translating import outputs
+from ..systems.translating import Search, outputs
 from ..trainer.cluster import Cluster
 from ..trainer.presets import PRESETS
 from ..trainer.settings import pairs_of
@@ -35,16 +36,12 @@ def flags(parser: argparse.ArgumentParser) -> None:
     add("--plain", action="store_true", help="do not use the fused twins")
     add("--no-eval", action="store_true", help="do not score the test split")
     add("--resume", action="store_true", help="go on with the run in --out")
-    add(
-        "--init",
-        metavar="RUN",
-        help="start from that run's weights, or hf:OWNER/MODEL's",
-    )
+    add("--init", metavar="RUN", help="start from its weights, or hf:OWNER/MODEL's")
 
 
 def main(args: argparse.Namespace) -> None:
     try:
-        run = trained(args)
+        run = call(fit, args, settings=pairs_of(args.set), evaluate=not args.no_eval)
     except BrokenPipeError:  # a user's own code printed; this must not count as success
         raise InputError(
             "The output was closed, so training stopped. Go on with --resume."
@@ -59,40 +56,12 @@ def main(args: argparse.Namespace) -> None:
         return
     if not args.no_eval:
         synthetic = " (synthetic)" if run.plan.data == ["toy"] else ""
-        print(
-            f"{demonstration(run, samples)}\n\nTest{synthetic}: {describe(run.summary)}"
-        )
+        print(demonstration(run, samples))
+        print(f"\nTest{synthetic}: {describe(run.summary)}")
     pictures = " and ".join(sorted(path.name for path in run.path.glob("*.png")))
-    print(
-        f"Saved in {run.path}; see {pictures}." if pictures else f"Saved in {run.path}."
-    )
-    commands = [
-        f"{program()} {line}" for line in next_commands(run, args.model, samples)
-    ]
-    print("\nNext:", *commands, sep="\n  ")
-
-
-def trained(args: argparse.Namespace) -> Run:
-    return fit(
-        args.model,
-        args.data,
-        langs=args.langs,
-        encoding=args.encoding,
-        out=args.out,
-        minutes=args.minutes,
-        epochs=args.epochs,
-        steps=args.steps,
-        batch_tokens=args.batch_tokens,
-        settings=pairs_of(args.set),
-        seed=args.seed,
-        workers=args.workers,
-        device=args.device,
-        plain=args.plain,
-        evaluate=not args.no_eval,
-        resume=args.resume,
-        init=args.init,
-        preset=args.preset,
-    )
+    print(f"Saved in {run.path}{pictures and f'; see {pictures}'}.\n\nNext:")
+    for command in next_commands(run, args.model, samples):
+        print(f"  {program()} {command}")
 
 
 def samples_of(run: Run) -> list[str]:
@@ -105,24 +74,15 @@ def samples_of(run: Run) -> list[str]:
 
 def demonstration(run: Run, samples: list[str]) -> str:
     if run.can("search"):
-        found = outputs(run.system, [(text, "") for text in samples], None)
-        shown = "".join(
-            f"\n\n  {a}\n  {b}" for a, b in zip(samples, found, strict=True)
-        )
+        found = outputs(run.system, [(text, "") for text in samples], Search())
+        both = zip(samples, found, strict=True)
+        shown = "".join(f"\n\n  {source}\n  {output}" for source, output in both)
         return shown and f"\nIts own translations, mistakes and all:{shown}"
     if run.system.published:
         texts = run.generate([""] * 3, seed=0, max_tokens=30)
     else:
         texts = [run.generate(seed=seed) for seed in range(5)]
     return "".join(f"\n  {' '.join(text.split())}" for text in texts)
-
-
-def first_command(run: Run, text: str) -> str:
-    if run.can("search"):
-        explain = " --explain" * run.can("explain")
-        return f"translate {quoted(run.path)} {quoted(text)}{explain}"
-    asked = quoted(text) if run.system.published else "--next 10"
-    return f"generate {quoted(run.path)} {asked}"
 
 
 def draw_attention(run: Run, sentence: str) -> None:
@@ -133,15 +93,16 @@ def draw_attention(run: Run, sentence: str) -> None:
     attention.save(run.path / ATTENTION, show="alignment")
 
 
-def next_commands(run: Run, model: str | None, samples: list[str]) -> list[str]:
-    folder = quoted(run.path)
+def next_commands(run: Run, model: str | None, samples: list[str]) -> Iterator[str]:
+    folder, text = quoted(run.path), quoted(min(samples, key=len, default="a sentence"))
     own = f" --model {quoted(model)}" if model and ".py:" in model else ""
-    text = min(samples, key=len, default="a sentence")
-    lines = [first_command(run, text) + own]
+    if run.can("search"):
+        yield f"translate {folder} {text}{' --explain' * run.can('explain')}{own}"
+    else:
+        yield f"generate {folder} {text if run.system.published else '--next 10'}{own}"
     if (run.path / ATTENTION).exists():
-        lines.append(f"attention {folder} {quoted(text)} --out attention.png{own}")
+        yield f"attention {folder} {text} --out attention.png{own}"
     if run.plan.data == ["toy"]:
         other = "luong" if run.plan.model == "transformer" else "transformer"
-        lines.append(f"train --model {other}")
-        lines.append("train --data multi30k-tok --minutes 10")
-    return lines
+        yield f"train --model {other}"
+        yield "train --data multi30k-tok --minutes 10"

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
-from ..command import add_shared
+from ..command import add_shared, typed_text
 from ..console import say
 from ..data import read_lines
 from ..errors import InputError
@@ -24,11 +24,7 @@ def flags(parser: argparse.ArgumentParser) -> None:
     shared = "run --langs --beam --length-penalty --encoding --model --device"
     add = add_shared(parser, shared)
     add("text", nargs="*", help="sentences; with none, standard input is read")
-    add(
-        "--input",
-        metavar="FILE",
-        help="a file with a sentence or a paragraph on each line",
-    )
+    add("--input", metavar="FILE", help="a sentence or a paragraph on each line")
     add("--nbest", type=int, metavar="N", help="print line, score and text of N each")
     add("--explain", action="store_true", help="show the rules or phrases used")
 
@@ -37,21 +33,18 @@ def main(args: argparse.Namespace) -> None:
     if args.text and args.input:
         raise InputError("Give the sentences or --input, not both.")
     run = load(args.run, args.device, args.model, langs=args.langs)
-    system = run.able("search")
+    system, beam = run.able("search"), args.beam
     if args.nbest is not None:
         if not run.can("score"):
             raise InputError(f"{run.plan.model} gives one translation; drop --nbest.")
-        args.beam = max(args.nbest, BEAM) if args.beam is None else args.beam
-        if not 1 <= args.nbest <= args.beam:
-            raise InputError(f"--nbest must be from 1 to the beam, {args.beam}.")
-    first_line = 1
+        beam = max(args.nbest, BEAM) if beam is None else beam
+        if not 1 <= args.nbest <= beam:
+            raise InputError(f"--nbest must be from 1 to the beam, {beam}.")
+    how, first_line = translating.Search(beam, args.length_penalty), 1
     for lines in inputs(args):
-        if args.explain:
-            for line in lines:
-                say("\n".join(run.explain(line, args.beam)))
-        found = translating.nbest(
-            system, lines, args.beam, args.length_penalty, first_line
-        )
+        for line in lines if args.explain else []:
+            say(*run.explain(line, beam))
+        found = translating.nbest(system, lines, how, first_line)
         best = list(map(translating.best, found))
         if args.json:
             print(json.dumps([o[: args.nbest] for o in found] if args.nbest else best))
@@ -70,7 +63,7 @@ def inputs(args: argparse.Namespace) -> Iterator[list[str]]:
     if args.text:
         if len(args.text) > 2 and not any(" " in text for text in args.text):
             say("Each argument is translated by itself. Put a sentence in quotes.")
-        yield [from_command_line(text) for text in args.text]
+        yield [typed_text(text) for text in args.text]
     elif args.input:
         try:
             with open(args.input, "rb") as file:
@@ -80,7 +73,7 @@ def inputs(args: argparse.Namespace) -> Iterator[list[str]]:
         yield lines
     elif sys.stdin.isatty() and not args.json:
         say("Type a sentence and Enter. Ctrl-D (on Windows, Ctrl-Z) ends.")
-        yield from ([from_command_line(line)] for line in sys.stdin)
+        yield from ([typed_text(line)] for line in sys.stdin)
     elif args.json or sys.stdin.buffer.seekable():  # a file is there whole
         yield read(sys.stdin.buffer, "standard input", args.encoding)
     else:
@@ -109,8 +102,3 @@ def read(
     if len(raw) > MAX_INPUT:
         raise InputError(f"{name} is over {MAX_INPUT:,} bytes. Translate it in parts.")
     return read_lines(raw, name, encoding)
-
-
-def from_command_line(text: str) -> str:
-    """Under an ASCII locale, Python hands over UTF-8 as escaped bytes."""
-    return text.encode("utf-8", "surrogateescape").decode("utf-8", "replace")

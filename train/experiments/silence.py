@@ -60,7 +60,7 @@ def measure(args: Args, report: Report) -> None:
 
     def bleu(without: list[Head]) -> float:
         with silenced(model, without):
-            outputs = translating.outputs(run.system, test, beam=1)
+            outputs = translating.outputs(run.system, test, translating.Search(beam=1))
         return scores.bleu(outputs, [t for _, t in test], run.plan.tokenized)
 
     say(f"Silencing each of {len(heads)} heads...")

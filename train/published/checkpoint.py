@@ -19,8 +19,9 @@ from tinyattn.models.symbols import Special
 
 from ..console import Location, listing
 from ..errors import InputError
+from ..store.folder import HIDDEN
 from ..trainer import machine, weights
-from ..trainer.settings import construct, parse, settings_of
+from ..trainer.settings import construct, given, parse, settings_of
 from . import hub
 from .tokenizer import PublishedTokenizer
 
@@ -28,6 +29,7 @@ MODELS: dict[str, type[Published]] = {"t5": T5, "gpt2": GPT2, "llama": Llama}
 DTYPES = "float64", "float32", "float16", "bfloat16"
 NOT_IMPLEMENTED = """auto_map quantization_config pruned_heads transformers_weights
     sliding_window attention_chunk_size"""
+EMBEDDINGS = "shared.weight", "wte.weight", "embed_tokens.weight"
 OUTPUT = "lm_head.weight"
 
 
@@ -38,12 +40,11 @@ class Checkpoint:
         hub.require_libraries()
         self.name = str(name)
         if self.name.startswith(hub.PREFIX):
-            self.read_config(
-                hub.cached(self.name) or hub.download(self.name, self.read_config)
-            )
+            folder = hub.cached(self.name) or hub.download(self.name, self.read_config)
         else:
-            self.name = str(Path(name).resolve())
-            self.read_config(Path(self.name))
+            folder = Path(name).resolve()
+            self.name = str(folder)
+        self.read_config(folder)
         self.files: dict[str, Path] = {}  # by the name of each weight
         self.sizes: dict[str, int] = {}
         for file in hub.weight_files(self.folder):
@@ -57,6 +58,11 @@ class Checkpoint:
     def recorded(base: dict[str, str]) -> "Checkpoint":
         """The very model that a run began from."""
         name, revision = base["name"], base["revision"]
+        if name == HIDDEN:
+            raise InputError(
+                "This file holds only adapters, and the run.json of its folder says "
+                "where the rest of the model is. Name the run's folder."
+            )
         if name.startswith(hub.PREFIX):
             return Checkpoint(f"{name.partition('@')[0]}@{revision}")
         found = Checkpoint(name) if hub.is_published(name) else None
@@ -88,16 +94,14 @@ class Checkpoint:
             self.settings = parse(self.build.settings(config), settings_of(self.build))
             self.vocab_size = int(config["vocab_size"])
             shapes = shapes_of(self.blank(self.settings)).values()
-        except KeyError as error:
-            raise InputError(
-                f"The {hub.CONFIG} of {self.name} lacks {error}."
-            ) from None
+        except KeyError as key:
+            raise InputError(f"The {hub.CONFIG} of {self.name} lacks {key}.") from None
         except (ValueError, TypeError, ZeroDivisionError, InputError) as error:
             raise InputError(f"Cannot run {self.name}: {error}") from None
-        needed, free = 4 * sum(map(math.prod, shapes)), machine.free_memory()
-        if 1.2 * needed > free:
+        needed, free = 1.2 * 4 * sum(map(math.prod, shapes)), machine.free_memory()
+        if needed > free:
             raise InputError(
-                f"{self.name} needs about {1.2 * needed / 1e9:.1f} GB of memory, and "
+                f"{self.name} needs about {needed / 1e9:.1f} GB of memory, and "
                 f"{free / 1e9:.1f} GB are free. Close other programs, or choose a "
                 "smaller model."
             )
@@ -110,8 +114,7 @@ class Checkpoint:
         digest = hashlib.sha256()
         for path in sorted(set(self.files.values())):
             with path.open("rb") as file:
-                while block := file.read(1 << 20):
-                    digest.update(block)
+                hashlib.file_digest(file, lambda: digest)
         rest = hashlib.sha256()
         for name in (hub.CONFIG, hub.TOKENIZER, *hub.OPTIONAL):
             if (path := self.folder / name).exists():
@@ -120,8 +123,7 @@ class Checkpoint:
 
     def has_own_output(self) -> bool:
         """Some files say that the output layer is tied, and yet hold another one."""
-        tables = [k for k in self.files if k.endswith(("shared.weight", "wte.weight"))]
-        tables += [k for k in self.files if k.endswith("embed_tokens.weight")]
+        tables = [name for name in self.files if name.endswith(EMBEDDINGS)]
         if OUTPUT not in self.files or not tables:
             return False
         return not np.array_equal(self.read(OUTPUT), self.read(tables[0]))
@@ -173,22 +175,17 @@ class Checkpoint:
         return InputError(f"The weights of {self.name} do not fit: {evidence}.")
 
     def optional(self, file: str) -> dict[str, Any]:
-        return (
-            hub.read_json(self.folder / file) if (self.folder / file).exists() else {}
-        )
+        path = self.folder / file
+        return hub.read_json(path) if path.exists() else {}
 
     def generation(self) -> dict[str, Any]:
         return self.optional("generation_config.json") or self.config
 
     def special(self) -> Special:
-        given = {key: x for key, x in self.generation().items() if x is not None}
-        ids = self.config | given
+        ids = given(**self.config) | given(**self.generation())
         eos, *others = np.ravel(ids.get("eos_token_id", [])).tolist() or [None]
-        keys = (
-            "decoder_start_token_id",
-            "pad_token_id" if self.build is T5 else "bos_token_id",
-        )
-        bos = next((ids[key] for key in keys if ids.get(key) is not None), eos)
+        start = "pad_token_id" if self.build is T5 else "bos_token_id"
+        bos = ids.get("decoder_start_token_id", ids.get(start, eos))
         if not all(type(i) is int and 0 <= i < self.vocab_size for i in (bos, eos)):
             raise InputError(f"{self.name} names no valid start and end tokens.")
         return Special(NO_TOKEN, bos, eos, (), (), tuple(others))
@@ -204,9 +201,8 @@ class Checkpoint:
                 about["chat_template"] = template.read_text("utf-8")
             definition = (self.folder / hub.TOKENIZER).read_text("utf-8-sig")
             tasks = self.config.get("task_specific_params") or {}
-            tokenizer = PublishedTokenizer(
-                definition, about, tasks, self.special(), self.vocab_size
-            )
+            special, size = self.special(), self.vocab_size
+            tokenizer = PublishedTokenizer(definition, about, tasks, special, size)
             tokenizer.apply_settings()
             return tokenizer
         except InputError:

@@ -4,13 +4,11 @@ import numpy as np
 
 from ..console import Location
 from ..data.tokenizers import Tokenizer
-from .checkpoint import Checkpoint, opened
+from .checkpoint import Checkpoint
 
 
 def weights_and_tokenizer(name: Location) -> tuple[dict[str, np.ndarray], Tokenizer]:
     """The weights under their published names. `hf:OWNER/MODEL` is downloaded once."""
-    checkpoint, weights = Checkpoint(name), {}
-    for key, file in checkpoint.files.items():
-        with opened(file) as tensors:
-            weights[key] = tensors.get_tensor(key)
+    checkpoint = Checkpoint(name)
+    weights = {key: checkpoint.read(key) for key in checkpoint.files}
     return weights, checkpoint.tokenizer()

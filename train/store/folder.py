@@ -10,10 +10,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..console import Location, listing, quoted, say
+from ..data import Data
 from ..data.given import Splits, as_pairs
 from ..data.named import NAMES
 from ..errors import InputError
 from ..trainer.plan import Plan
+from ..trainer.recipe import MOST_SNAPSHOTS
 from . import migrations, storage
 from .storage import Arrays, Record
 
@@ -39,7 +41,7 @@ def read_model(path: Location) -> SavedModel:
     arrays, record = storage.read(file)
     plan, folder = plan_from(record, file), Folder(file.parent)
     with contextlib.suppress(InputError, OSError):
-        if file.name == MODEL and identity(whole := folder.plan()) == identity(plan):
+        if file.name == MODEL and is_same_run(plan, whole := folder.plan()):
             if (folder.path / SEEN).exists():
                 arrays |= storage.read(folder.path / SEEN)[0]
             return SavedModel(file, whole, arrays, record, folder)
@@ -76,10 +78,12 @@ def shareable(plan: Plan) -> Plan:
     )
 
 
-def identity(plan: Plan) -> list[Any]:
-    """What a model file and a run.json of one run have in common."""
-    plan = shareable(plan)
-    return [plan.model, plan.settings, plan.recipe, plan.seed, plan.hashes, plan.base]
+def is_same_run(model: Plan, folder: Plan) -> bool:
+    """Resuming adds newer settings to the folder's plan, which the model's may lack."""
+    a, b = shareable(model), shareable(folder)
+    names = "model", "recipe", "seed", "hashes", "base"
+    is_alike = all(getattr(a, name) == getattr(b, name) for name in names)
+    return is_alike and a.settings.items() <= b.settings.items()
 
 
 def as_record(plan: Plan) -> Record:
@@ -92,7 +96,7 @@ def plan_from(record: Record, path: Path) -> Plan:
         saved = {f.name: saved[f.name] for f in fields(Plan)}  # none may be missing
         if not re.fullmatch(r"[\w:-]+", saved["model"]) or not saved["hashes"]["test"]:
             raise ValueError("it names no model or no data")
-    plan: Plan = storage.typed(saved | {"recipe": saved["recipe"] or None}, Plan, path)
+        plan: Plan = storage.typed(saved | {"recipe": saved["recipe"] or None}, Plan)
     return plan
 
 
@@ -136,12 +140,15 @@ class Folder:
         found = [file for name in names for file in self.path.glob(name)]
         return [file.name for file in found if file.stat().st_size]
 
-    def write_plan(self, plan: Plan, pairs: Splits | None) -> None:
+    def write_plan(self, plan: Plan, data: Data | None) -> None:
         """Pairs that came from Python have no file, so the run keeps a copy."""
+        if not self.has_work():  # another run may have been killed here before it saved
+            for number in range(MOST_SNAPSHOTS):
+                (self.path / SNAPSHOT.format(number)).unlink(missing_ok=True)
         record = {"format": storage.FORMAT} | as_record(plan)
         storage.write(self.path / PLAN, json.dumps(record, indent=2).encode())
-        if pairs:
-            storage.write(self.path / PAIRS, json.dumps(pairs).encode())
+        if isinstance(data, dict):
+            storage.write(self.path / PAIRS, json.dumps(data).encode())
 
     def pairs(self) -> Splits:
         try:
@@ -181,13 +188,12 @@ class Folder:
 
     def history(self) -> list[dict[str, Any]]:
         path = self.path / METRICS
-        with contextlib.suppress(ValueError):
-            lines = path.read_bytes().splitlines() if path.exists() else []
-            kind = list[dict[str, int | float]]
-            log: list[Record] = storage.typed([*map(json.loads, lines)], kind, path)
-            if all(row.keys() >= {"step", "target_tokens", "seconds"} for row in log):
-                return log
-        raise InputError(f"{path} is damaged. Delete it to go on without its curve.")
+        lines = path.read_bytes().splitlines() if path.exists() else []
+        with storage.blaming(path, "Delete it to go on without its curve."):
+            log = [storage.typed(json.loads(x), dict[str, int | float]) for x in lines]
+            if any({"step", "target_tokens", "seconds"} - row.keys() for row in log):
+                raise ValueError("a line does not say when it was written")
+        return log
 
     def keep_snapshot(
         self, count: int, spent: float, step: int, weights: Callable[[], Arrays]
@@ -201,7 +207,8 @@ class Folder:
         """Those that are there. A run needs none of them, so they may be deleted."""
         for name in filter(self.has, map(SNAPSHOT.format, range(count))):
             weights, record = storage.read(self.path / name)
-            yield storage.typed(record.get("step"), int, self.path / name), weights
+            with storage.blaming(self.path / name):
+                yield storage.typed(record["step"], int), weights
 
 
 def default_folder(plan: Plan, number: int = 1) -> Folder:

@@ -1,11 +1,11 @@
 """A run's files: written whole or not at all, and by one process at a time."""
 
-import contextlib
 import json
 import os
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -29,12 +29,12 @@ def write(path: Path, content: bytes) -> None:
             file.flush()
             os.fsync(file.fileno())
         for pause in (0.05, 0.2, 0.5, 1, 2):
-            with contextlib.suppress(PermissionError):  # a virus scanner may hold it
+            with suppress(PermissionError):  # a virus scanner may hold it
                 return os.replace(draft, path)
             time.sleep(pause)
         return os.replace(draft, path)
     except OSError as error:
-        with contextlib.suppress(OSError):
+        with suppress(OSError):
             draft.unlink()
         raise InputError(
             f"Cannot write {path}: {error.strerror}. What was saved before is intact; "
@@ -67,37 +67,31 @@ def read(path: Path) -> tuple[Arrays, Record]:
 
 
 def checked(text: str | bytes, path: Path) -> Record:
-    try:
+    with blaming(path):
         record: Record = json.loads(text)
         newer = record["format"] > FORMAT
-    except (ValueError, TypeError, KeyError, RecursionError):
-        raise InputError(
-            f"{path} is damaged or not from tinyattn. Name another run."
-        ) from None
     if newer:
         raise InputError(f"{path} is from a newer tinyattn. Upgrade to open it.")
     return record
 
 
-def typed(value: Any, kind: Any, path: Path) -> Any:
-    """A part of a record as an object of that type, which it must fit."""
+def typed(value: Any, kind: Any) -> Any:
+    """A part of a record as an object of that type; or else a ValueError."""
     import msgspec
 
-    with blaming(path):
-        return msgspec.convert(value, kind)
+    return msgspec.convert(value, kind)
 
 
-@contextlib.contextmanager
-def blaming(path: Path) -> Iterator[None]:
+@contextmanager
+def blaming(path: Path, fix: str = "Copy it again, or train again.") -> Iterator[None]:
     """In this block, a missing or wrong value means that the file is damaged."""
     try:
         yield
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
-        if isinstance(error, InputError):
-            raise
-        raise InputError(
-            f"{path} is damaged ({error}). Copy it again, or train again."
-        ) from None
+    except InputError:
+        raise
+    except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as why:
+        problem = f"{path} is damaged or not from tinyattn"
+        raise InputError(f"{problem} ({why}). {fix}") from None
 
 
 def prefixed(prefix: str, arrays: Arrays) -> Arrays:
@@ -114,35 +108,30 @@ class Busy(InputError):
     """Another process holds the folder."""
 
 
-@contextlib.contextmanager
+@contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Make the folder and hold it. The lock ends with its process, however it ends."""
-    with contextlib.ExitStack() as held:
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=folder) as new:
-                # Nobody else knows this file, so only the file system can refuse.
-                has_locks = lock(Path(new, ".lock"), None)
-        except OSError as error:
-            raise InputError(
-                f"Cannot write in {folder} ({error.strerror}). Change --out."
-            ) from None
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder) as new, ExitStack() as briefly:
+            # Nobody else knows this file, so only the file system can refuse.
+            has_locks = lock(Path(new, ".lock"), briefly)
+    except OSError as error:
+        problem = f"Cannot write in {folder} ({error.strerror})."
+        raise InputError(f"{problem} Change --out.") from None
+    with ExitStack() as held:
         if not has_locks:
-            say(
-                f"Warning: {folder} cannot be locked. Let no other process train in it."
-            )
+            say(f"Warning: {folder} cannot be locked. Let no other run train in it.")
         elif not lock(folder / ".lock", held):
             raise Busy(f"Another process is training {folder}. Wait, or change --out.")
         yield
 
 
-def lock(path: Path, held: contextlib.ExitStack | None) -> bool:
+def lock(path: Path, held: ExitStack) -> bool:
     """Whether the file could be locked. It stays locked while `held` is open."""
     from filelock import FileLock
 
-    with contextlib.ExitStack() as briefly:
-        try:
-            (held or briefly).enter_context(FileLock(path, timeout=0))
-        except (OSError, NotImplementedError):  # its Timeout is an OSError too
-            return False
-    return True
+    with suppress(OSError, NotImplementedError):  # its Timeout is an OSError too
+        held.enter_context(FileLock(path, timeout=0))
+        return True
+    return False

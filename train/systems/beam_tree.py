@@ -1,26 +1,18 @@
 """A beam search that remembers what it kept and what it dropped."""
 
-from collections.abc import Callable
 from typing import Any
 
-from tinyattn.models import Translator, search
 from tinyattn.models.fused.beam import Candidate, Prefix, beam_search
 
 from ..pictures.view import Branch, Tree
+from .neural import Neural
 
 DROPPED = 3  # how many of each step's dropped candidates are shown
 
 
-def searched(
-    model: Translator,
-    source: list[int],
-    beam: int,
-    piece: Callable[[int], str],
-    fast: bool,
-) -> tuple[list[int], Tree | None]:
-    """The best translation's ids, and the tree, which only the fast search can show."""
-    if not fast:
-        return search.beam_search_one(model, source, beam)[0].ids, None
+def searched(system: Neural, source: list[int], beam: int) -> tuple[list[int], Tree]:
+    """The best translation's ids, and the tree."""
+    model, piece = system.model, system.tokenizer.piece
     steps: list[list[Branch]] = []
     # Each prefix's place among the branches of its step.
     places: dict[tuple[int, ...], int] = {(model.special.bos,): 0}

@@ -4,6 +4,7 @@ import contextlib
 import importlib.util
 import inspect
 import sys
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -62,14 +63,9 @@ def kind_of(build: Build, settings: dict[str, Any]) -> type[System]:
 
 def find_model(model: str | Build) -> Build:
     """The code for a name, FILE.py:NAME, a class or a function."""
-    if isinstance(model, str) and model not in MODELS and ".py:" not in model:
-        raise InputError(
-            f"There is no model {model!r}. Choose from {', '.join(MODELS)}, or name "
-            "your own as FILE.py:CLASS."
-        )
-    build = (
-        MODELS.get(model) or import_class(model) if isinstance(model, str) else model
-    )
+    build: Any = model
+    if isinstance(model, str):
+        build = MODELS.get(model) or import_class(model)
     if not (inspect.isroutine(build) or isinstance(build, type | partial)):
         raise InputError(
             f"The model is an instance of {type(build).__name__}. Pass its class, or a "
@@ -88,6 +84,11 @@ def name_of(build: Build) -> str:
 
 def import_class(spec: str) -> Any:
     """Run the user's file. An error in it shows as their own traceback."""
+    if ".py:" not in spec:
+        raise InputError(
+            f"There is no model {spec!r}. Choose from {', '.join(MODELS)}, or name "
+            "your own as FILE.py:CLASS."
+        )
     file, _, name = spec.rpartition(":")
     path = Path(file).expanduser()
     found = importlib.util.spec_from_file_location(f"own_{path.stem}", path)
@@ -137,12 +138,11 @@ def recorded_model(plan: Plan, given: Build | None) -> Build:
     return given
 
 
-def saved_settings(plan: Plan, build: Build) -> dict[str, Any]:
-    """They come from a file, so they are judged again. A newer one has its default."""
+def judged(plan: Plan, build: Build) -> Plan:
+    """Settings from a file are checked again. One that it lacks has its default."""
     known = settings_of(build)
     try:
-        return defaults(known) | parse(plan.settings, known)
+        return replace(plan, settings=defaults(known) | parse(plan.settings, known))
     except InputError as error:
-        raise InputError(
-            f"That run is damaged, or does not fit this model. {error}"
-        ) from None
+        problem = "That run is damaged, or does not fit this model."
+        raise InputError(f"{problem} {error}") from None

@@ -2,6 +2,7 @@
 
 import math
 import sys
+import time
 
 from tinyattn.models.classic.smt import LONGEST_PAIR
 
@@ -12,12 +13,13 @@ from ..errors import InputError
 from ..store import storage
 from ..trainer.plan import Plan
 from .system import System
-from .translating import Options
+from .translating import Options, Search
 
 
 class Classic(System):
     def words(self, text: str) -> list[str]:
-        return split_words(normalize(text), self.plan.tokenized)
+        """They are interned, so that equal words of a corpus share their memory."""
+        return list(map(sys.intern, split_words(normalize(text), self.plan.tokenized)))
 
     def text(self, words: list[str]) -> str:
         return join_words(words, self.plan.tokenized)
@@ -34,13 +36,12 @@ class Classic(System):
     def count_parameters(self) -> int:
         return sum(a.size for a in self.arrays().values() if a.dtype.kind == "f")
 
-    def search(
-        self, texts: list[str], beam: int | None, length_penalty: float | None
-    ) -> list[Options]:
+    def search(self, texts: list[str], how: Search) -> list[Options]:
         """One translation each, with no score that would compare across systems."""
-        if length_penalty is not None:
+        if how.penalty is not None:
             raise InputError(f"{self.plan.model} takes no length penalty.")
-        found = [self.model.translate(self.words(t), **self.stack(beam)) for t in texts]
+        stack = self.stack(how.beam)
+        found = [self.model.translate(self.words(text), **stack) for text in texts]
         return [[(self.text(words), math.nan)] for words in found]
 
     def explain(self, sentence: str, beam: int | None = None) -> list[str]:
@@ -52,6 +53,13 @@ class Classic(System):
         if beam and not self.takes_beam:
             raise InputError(f"{self.plan.model} does not search, so it takes no beam.")
         return {"beam": beam} if beam else {}
+
+    def train(self, corpus: Corpus) -> dict[str, float]:
+        """Returns what it cost."""
+        started = time.monotonic()
+        words = self.learn(corpus)
+        costs = {"target_tokens": words, "train_seconds": time.monotonic() - started}
+        return {"parameters": self.count_parameters(), "steps": 0} | costs
 
     def learn(self, corpus: Corpus) -> int:
         """Fit the model, if it has anything to learn. Returns the target words read."""
@@ -99,10 +107,7 @@ class Statistical(Classic):
         return sum(len(target) for _, target in train)
 
     def as_words(self, pairs: list[Pair]) -> list[tuple[list[str], list[str]]]:
-        def words(text: str) -> list[str]:
-            return list(map(sys.intern, self.words(text)))  # equal words share memory
-
-        both = [(words(source), words(target)) for source, target in pairs]
+        both = [(self.words(source), self.words(target)) for source, target in pairs]
         return [pair for pair in both if max(map(len, pair)) <= LONGEST_PAIR]
 
     def bleu(self, outputs: list[list[str]], references: list[list[str]]) -> float:

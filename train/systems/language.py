@@ -34,8 +34,7 @@ class Language(Neural):
     ) -> list[Pair]:
         refuse_langs(langs)
         lines, notes = load_lines(sources, encoding, split, self.published)
-        for note in notes:
-            say(note)
+        say(*notes)
         return lines
 
     def trigram_perplexity(self, corpus: Corpus) -> float:

@@ -16,15 +16,8 @@ from tinyattn.models import Translator, search
 from tinyattn.models.translator import Ids
 
 from ..console import say
-from ..data import Pair, Tokenizer, split_words
-from ..data.batches import (
-    Batch,
-    Example,
-    arrays,
-    as_examples,
-    make_batches,
-    target_tokens,
-)
+from ..data import Pair, Tokenizer, batches, split_words
+from ..data.batches import Batch, Example
 from ..data.tokenizers import WordTokenizer
 from ..errors import InputError
 from ..pictures.attention import AttentionMap
@@ -49,28 +42,24 @@ class Neural(System):
         self.tokenizer, self.build = tokenizer, build
         self.generation: dict[str, Any] = {}  # a published model's own settings
         self.is_large = machine.is_large(model)
+        self.is_watched = False  # by a print, a breakpoint or a debugger
 
     # What is saved
 
     def count_parameters(self) -> int:
         return weights.count_parameters(self.model)
 
-    @property
-    def holds_only_adapters(self) -> bool:
-        """Such a run reads the rest from the published files, `plan.base`."""
-        return bool(self.plan.base and self.plan.recipe and self.plan.recipe.lora)
-
     def weights(self) -> storage.Arrays:
         """Those that the run's files hold."""
-        kept = weights.adapters_of if self.holds_only_adapters else weights.stored
+        kept = weights.adapters_of if self.plan.holds_only_adapters else weights.stored
         return kept(self.model)
 
     def load_weights(self, arrays: storage.Arrays) -> None:
-        self.model.load_state_dict(arrays, strict=not self.holds_only_adapters)
+        self.model.load_state_dict(arrays, strict=not self.plan.holds_only_adapters)
 
     def arrays(self) -> storage.Arrays:
         state = storage.prefixed("weights", self.weights())
-        if not self.holds_only_adapters:
+        if not self.plan.holds_only_adapters:
             state["tokenizer"] = np.frombuffer(self.tokenizer.to_bytes(), np.uint8)
         return state
 
@@ -99,7 +88,7 @@ class Neural(System):
         raise InputError("The sentence is empty. Give some words to attend to.")
 
     def examples(self, pairs: list[Pair]) -> list[Example]:
-        return as_examples(pairs, self.tokenizer)
+        return batches.as_examples(pairs, self.tokenizer)
 
     # Running the model
 
@@ -118,17 +107,18 @@ class Neural(System):
     def may_fuse(self, code: Code) -> bool:
         """Whether the twins may run. If not, it is said why."""
         code = Code.WATCHED if twins.debugging() else code
+        self.is_watched |= code is Code.WATCHED
         if code in (Code.EDITED, Code.WATCHED):
             self.say_once(f"The plain code runs, because {code.value}.")
         return code is Code.FUSED
 
-    def map_batches(self, batches: list[Any], f: Callable[[Any], R]) -> list[R]:
+    def map_batches(self, parts: list[Any], f: Callable[[Any], R]) -> list[R]:
         """f of each batch, side by side on the cores, with no dropout and no graph."""
         fuse, cores, count = self.may_fuse(self.code), machine.cores(), 1
         # `watch`, `replace` and a debugger hold only in this thread.
-        watched = mode.hooks or self.code is Code.WATCHED or twins.debugging()
+        watched = mode.hooks or self.is_watched
         if self.model.parameters()[0].device == "cpu" and not watched:
-            count = max(1, min(cores, len(batches), 8))
+            count = max(1, min(cores, len(parts), 8))
 
         def work(batch: Any) -> R:
             with ta.no_grad(), machine.in_worker(fuse, small=not self.is_large):
@@ -139,21 +129,20 @@ class Neural(System):
             machine.tuned(cores // count if self.is_large else 1),
             ThreadPoolExecutor(count) as threads,
         ):
-            return list(threads.map(work, batches) if count > 1 else map(work, batches))
+            return list(threads.map(work, parts) if count > 1 else map(work, parts))
 
     def perplexity(self, pairs: list[Pair]) -> float:
         """e to the loss per token, without label smoothing."""
 
         def loss(batch: Batch) -> float:
-            source, target = arrays(batch, self.model.special)
+            source, target = batches.arrays(batch, self.model.special)
             with np.errstate(all="ignore"):  # the trainer reports a NaN in words
                 return float(self.reader(source).loss(source, target).item())
 
         examples = self.examples(pairs)
-        losses = self.map_batches(
-            make_batches(examples, 256 if self.is_large else 1024), loss
-        )
-        return math.exp(min(sum(losses) / max(target_tokens(examples), 1), 700))
+        parts = batches.make_batches(examples, 256 if self.is_large else 1024)
+        total = sum(self.map_batches(parts, loss))
+        return math.exp(min(total / max(batches.target_tokens(examples), 1), 700))
 
     def measure_perplexity(self, pairs: list[Pair]) -> dict[str, float]:
         """Of the pairs that are short enough; with none, there is no figure."""

@@ -16,7 +16,7 @@ from ..errors import InputError
 from ..published import generation
 from ..published.tokenizer import PublishedTokenizer
 from .language import Language
-from .translating import Options
+from .translating import Options, Search
 from .translator import Translation
 from .writing import Prompt
 
@@ -28,9 +28,7 @@ class TextToText(Translation):
     tokenizer: PublishedTokenizer
     search_tokens = 1200
 
-    def search(
-        self, texts: list[str], beam: int | None, length_penalty: float | None
-    ) -> list[Options]:
+    def search(self, texts: list[str], how: Search) -> list[Options]:
         own = self.generation
         generation.require_only(own, generation.IN_TRANSLATE)
         needs_task = self.name and self.tokenizer.pairs() and not self.plan.languages
@@ -39,10 +37,8 @@ class TextToText(Translation):
                 f"Say what to translate: this model knows --langs "
                 f"{self.tokenizer.describe_pairs()}. For another task, use generate."
             )
-        penalty = (
-            own.get("length_penalty") if length_penalty is None else length_penalty
-        )
-        return super().search(texts, beam or own.get("num_beams"), penalty)
+        penalty = own.get("length_penalty") if how.penalty is None else how.penalty
+        return super().search(texts, Search(how.beam or own.get("num_beams"), penalty))
 
     def parts(self, text: str) -> list[str]:
         """T5 learned to translate single sentences, but summarises whole texts."""

@@ -19,9 +19,11 @@ from ..pictures.attention import AttentionMap, GradientMap, of_gradients
 from ..store import storage
 from ..store.folder import Folder
 from ..trainer.plan import Plan
+from ..trainer.settings import given
 from . import details, inside, translating, writing
 from .neural import Neural
 from .system import System
+from .translating import Search
 
 # Each ability is a method that only some systems have. This is what the others say.
 WITHOUT = {
@@ -101,7 +103,8 @@ class Run:
         """
         if isinstance(sentences, str):
             raise InputError("Pass a list of sentences, even for one: [sentence].")
-        return translating.nbest(self.able("search"), sentences, beam, length_penalty)
+        how = Search(beam, length_penalty)
+        return translating.nbest(self.able("search"), sentences, how)
 
     def score(self, sentence: str, translation: str) -> float:
         """log p of the translation; for a language model, of a text after a prompt."""
@@ -137,15 +140,13 @@ class Run:
             with contextlib.suppress(InputError):  # format 1 did not save it
                 self.system.memory = Memory.of(self.corpus)
         self.system.warn_of(pairs)
-        return self.measure(pairs, beam, length_penalty)
+        return self.measure(pairs, Search(beam, length_penalty))
 
-    def measure(
-        self, pairs: list[Pair], beam: int | None = None, penalty: float | None = None
-    ) -> dict[str, Any]:
+    def measure(self, pairs: list[Pair], how: Search) -> dict[str, Any]:
         system = self.system
         if self.can("search"):
-            result = translating.measure(system, pairs, beam, penalty)
-        elif beam is None and penalty is None:
+            result = translating.measure(system, pairs, how)
+        elif how == Search():
             result = {"sentences": len(self.able("score").examples(pairs))}
         else:
             raise InputError("A language model is scored with no search, so no beam.")
@@ -175,8 +176,9 @@ class Run:
         texts = [prompt] if isinstance(prompt, str) else list(prompt)
         if stream and len(texts) != 1:
             raise InputError("Only one prompt at a time can be streamed.")
-        prompts, own = [system.prompt(text, chat) for text in texts], system.generation
-        choose = writing.chooser(own, prompts, temperature, top_k, top_p, seed)
+        prompts = [system.prompt(text, chat) for text in texts]
+        drawing = given(temperature=temperature, top_k=top_k, top_p=top_p, seed=seed)
+        choose = writing.chooser(system.generation, drawing, prompts)
         system.warn_if_unlike([text for text in texts if text])
         system.name_unknown_words(texts)
         results = writing.write(system, texts, prompts, choose, max_tokens, stream)

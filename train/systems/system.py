@@ -55,8 +55,7 @@ class System(ABC):
             trained_on = self.plan.languages if is_named(sources) else None
             langs = trained_on or self.plan.langs
         pairs, notes = load_pairs(sources, langs, encoding, split)
-        for note in notes:
-            say(note)
+        say(*notes)
         return pairs
 
     def too_long(self, text: str) -> bool:
@@ -70,12 +69,10 @@ class System(ABC):
         """
         sentences = split_sentences(text, (self.plan.languages or ["en"])[0])
         most = int(self.memory.sentences) if self.memory else 1
-        parts = []
+        parts, tokenized = [], self.plan.tokenized
         while text and sentences:
             n = min(most, len(sentences))
-            while self.too_long(
-                part := join_sentences(sentences[:n], self.plan.tokenized)
-            ):
+            while self.too_long(part := join_sentences(sentences[:n], tokenized)):
                 if not (n := n // 2):
                     return []
             parts.append(part)

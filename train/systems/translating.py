@@ -3,7 +3,8 @@
 import heapq
 import html
 from collections.abc import Sequence
-from itertools import chain, product
+from dataclasses import dataclass
+from itertools import chain, count, product
 from typing import Any, TypeAlias
 
 from ..console import listing, say
@@ -15,7 +16,6 @@ from ..data.tokenizers import capitalize
 from ..errors import InputError
 from .system import GAP, System
 
-MAX_BEAM = 100
 TOO_LONG = (
     f"is over the limit of {MAX_TOKENS} tokens or {MAX_CHARACTERS:,} characters in one "
     "sentence, so it is left blank."
@@ -29,22 +29,30 @@ class Cut(str):
     """A translation that the search had to end before the model did."""
 
 
+@dataclass(frozen=True)
+class Search:
+    """How to search. None leaves it to the system."""
+
+    beam: int | None = None
+    penalty: float | None = None  # of the length
+
+    def __post_init__(self) -> None:
+        if self.beam is not None and not 1 <= self.beam <= 100:
+            raise InputError(f"The beam is {self.beam}; it must be from 1 to 100.")
+        if self.penalty is not None and not 0 <= self.penalty <= 10:
+            raise InputError("The length penalty must be from 0 to 10.")
+
+
 def nbest(
-    system: System,
-    lines: Sequence[str],
-    beam: int | None,
-    penalty: float | None,
-    first_line: int = 1,
+    system: System, lines: Sequence[str], how: Search, first_line: int = 1
 ) -> list[Options]:
     """`find`, with a warning for each thing that may spoil a translation."""
     texts = [normalize(line) for line in lines]
-    found = find(system, texts, beam, penalty)
+    found = find(system, texts, how)
     system.warn_if_unlike([text for text in texts if text])
     system.name_unknown_words(list(chain(*map(system.parts, texts))))
     warnings: dict[str, list[str]] = {CUT: [], GAP: []}
-    for number, (text, options) in enumerate(
-        zip(texts, found, strict=True), first_line
-    ):
+    for number, text, options in zip(count(first_line), texts, found):
         if text and not options:
             say(f"Line {number} {TOO_LONG}")
         if isinstance(best(options), Cut):
@@ -61,20 +69,12 @@ def best(options: Options) -> str:
     return options[0][0] if options else ""
 
 
-def find(
-    system: Any, texts: list[str], beam: int | None, penalty: float | None = None
-) -> list[Options]:
+def find(system: Any, texts: list[str], how: Search) -> list[Options]:
     """Search on the parts of each line, and join their translations again."""
-    check_beam(beam)
     lines = [system.parts(text) for text in texts]
-    found = iter(system.search(list(chain(*lines)), beam, penalty))
+    found = iter(system.search(list(chain(*lines)), how))
     tokenized = system.plan.tokenized
     return [joined([next(found) for _ in parts], tokenized) for parts in lines]
-
-
-def check_beam(beam: int | None) -> None:
-    if beam is not None and not 1 <= beam <= MAX_BEAM:
-        raise InputError(f"The beam is {beam}; it must be from 1 to {MAX_BEAM}.")
 
 
 def joined(parts: list[Options], tokenized: bool) -> Options:
@@ -82,8 +82,8 @@ def joined(parts: list[Options], tokenized: bool) -> Options:
     kept = parts[0] if parts else []
     for options in parts[1:]:
         ways = [(a, b, x + y) for (a, x), (b, y) in product(kept, options)]
-        count, kept = max(len(kept), len(options)), []
-        for a, b, score in heapq.nlargest(count, ways, key=lambda way: way[2]):
+        most, kept = max(len(kept), len(options)), []
+        for a, b, score in heapq.nlargest(most, ways, key=lambda way: way[2]):
             text = join_sentences([a, b], tokenized)
             kept.append((Cut(text) if Cut in (type(a), type(b)) else text, score))
     return kept
@@ -95,25 +95,21 @@ def is_tokenized(system: System, pairs: list[Pair]) -> bool:
     return looks_tokenized(references) if system.name else system.plan.tokenized
 
 
-def outputs(
-    system: System, pairs: list[Pair], beam: int | None, penalty: float | None = None
-) -> list[str]:
+def outputs(system: System, pairs: list[Pair], how: Search) -> list[str]:
     """The translations to be scored. A published model has only read ordinary text. So
     a tokenised corpus is turned into that, and the translations are turned back."""
     sources = [source for source, _ in pairs]
     if not (system.name and is_tokenized(system, pairs)):
-        return list(map(best, find(system, sources, beam, penalty)))
+        return list(map(best, find(system, sources, how)))
     say(f"The pairs are tokenised, so the output of {system.name} is made to match.")
     typed = [capitalize(join_words(html.unescape(text).split())) for text in sources]
-    found = map(best, find(system, typed, beam, penalty))
+    found = map(best, find(system, typed, how))
     lower = all(target == target.lower() for _, target in pairs)
     return [" ".join(split_words(text.lower() if lower else text)) for text in found]
 
 
-def measure(
-    system: System, pairs: list[Pair], beam: int | None, penalty: float | None
-) -> dict[str, Any]:
-    found, references = outputs(system, pairs, beam, penalty), [t for _, t in pairs]
+def measure(system: System, pairs: list[Pair], how: Search) -> dict[str, Any]:
+    found, references = outputs(system, pairs, how), [t for _, t in pairs]
     if long := sum(not system.parts(source) for source, _ in pairs):
         say(f"Sources that are too long, and so count as wrong: {long:,}.")
     if cut := sum(isinstance(output, Cut) for output in found):
@@ -126,7 +122,7 @@ def measure(
 
 def greedy_scores(system: System, pairs: list[Pair]) -> dict[str, float]:
     """What a validation measures besides the perplexity."""
-    found, references = outputs(system, pairs, beam=1), [t for _, t in pairs]
+    found, references = outputs(system, pairs, Search(1)), [t for _, t in pairs]
     return {
         "bleu": scores.bleu(found, references, system.plan.tokenized),
         "exact_match": scores.exact_match(found, references),

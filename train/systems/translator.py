@@ -1,15 +1,15 @@
 """A neural translator: text in, text out."""
 
-from collections.abc import Callable
 from functools import cached_property
 from itertools import chain
+from typing import Any
 
 from tinyattn import nn
 from tinyattn.models import Translator, beam_search, search
 from tinyattn.models.symbols import UNK
 
 from ..data import normalize
-from ..data.batches import Batch, make_batches
+from ..data.batches import make_batches
 from ..data.tokenizers import LABELS
 from ..errors import InputError
 from ..pictures.attention import AttentionMap, of_translation
@@ -17,7 +17,7 @@ from ..trainer import twins
 from . import beam_tree, translating
 from .inside import Reading
 from .neural import Neural
-from .translating import Cut, Options
+from .translating import Cut, Options, Search
 
 BEAM = 5
 
@@ -29,31 +29,17 @@ class Translation(Neural):
     def beam_code(self) -> twins.Code:
         return twins.for_beam()
 
-    def search(
-        self, texts: list[str], beam: int | None, length_penalty: float | None
-    ) -> list[Options]:
-        width = beam or BEAM
-        penalty = 1.0 if length_penalty is None else length_penalty
-        if not 0 <= penalty <= 10:
-            raise InputError(f"The length penalty is {penalty}; give from 0 to 10.")
-
+    def search(self, texts: list[str], how: Search) -> list[Options]:
+        width, penalty = how.beam or BEAM, 1.0 if how.penalty is None else how.penalty
         fast = self.may_fuse(self.beam_code)
-        find: Callable[..., list[list[search.Hypothesis]]]
-        find = beam_search if fast else twins.plain_beam_search
-
-        def search_batch(batch: Batch) -> list[list[search.Hypothesis]]:
-            return find(self.model, [s for s, _ in batch], width, penalty)
-
+        find: Any = beam_search if fast else twins.plain_beam_search
+        sources = [self.tokenizer.encode(self.tokenizer.prefix + x) for x in texts]
         # With no targets yet, each source stands in for its own, to size the batches.
-        sources = [
-            self.tokenizer.encode(self.tokenizer.prefix + text) for text in texts
-        ]
         batches = make_batches([(s, s) for s in sources], self.search_tokens // width)
-        batches.reverse()  # the slowest first, so that the cores end together
-        searched = (tuple(source) for source, _ in chain(*batches))
-        found = dict(
-            zip(searched, chain(*self.map_batches(batches, search_batch)), strict=True)
-        )
+        # The slowest come first, so that the cores end together.
+        groups = [[source for source, _ in batch] for batch in reversed(batches)]
+        beams = self.map_batches(groups, lambda x: find(self.model, x, width, penalty))
+        found = dict(zip(map(tuple, chain(*groups)), chain(*beams), strict=True))
 
         def written(text: str, source: list[int], ids: list[int]) -> str:
             output = self.detokenize(text, ids)
@@ -88,22 +74,13 @@ class Translation(Neural):
     def reading(
         self, sentence: str, translation: str | None, beam: int | None
     ) -> Reading:
-        source, tree = self.attended_ids(sentence), None
-        if translation is None and len(self.parts(normalize(sentence))) > 1:
-            [[(translation, _), *_]] = translating.find(
-                self, [normalize(sentence)], beam
-            )
+        source, text, tree = self.attended_ids(sentence), normalize(sentence), None
+        if translation is None and len(self.parts(text)) > 1:
+            [[(translation, _), *_]] = translating.find(self, [text], Search(beam))
             beam = None  # one pass over the whole line would leave sentences out
         if translation is None:  # the very ids that it wrote, unknown ones too
-            translating.check_beam(beam)
-            fast, piece = self.may_fuse(self.beam_code), self.tokenizer.piece
-            [(target, tree)] = self.map_batches(
-                [source],
-                lambda ids: beam_tree.searched(
-                    self.model, ids, beam or BEAM, piece, fast
-                ),
-            )
-            rows = list(map(piece, target))
+            target, tree = self.searched(source, Search(beam))
+            rows = list(map(self.tokenizer.piece, target))
         elif beam is None:
             target, rows = self.ids(translation), self.tokenizer.pieces(translation)
         else:
@@ -111,6 +88,17 @@ class Translation(Neural):
         end = self.tokenizer.piece(self.model.special.eos)
         columns = [*self.tokenizer.pieces(self.tokenizer.prefix + sentence), end]
         return Reading(source, target, columns, [*rows, end], tree)
+
+    def searched(self, source: list[int], how: Search) -> Any:
+        """The best translation's ids, and the tree, which only the twin can show."""
+        fast, width = self.may_fuse(self.beam_code), how.beam or BEAM
+
+        def find(ids: list[int]) -> Any:
+            if fast:
+                return beam_tree.searched(self, ids, width)
+            return search.beam_search_one(self.model, ids, width)[0].ids, None
+
+        return self.map_batches([source], find)[0]
 
     def picture(self, model: Translator, pair: Reading) -> AttentionMap | None:
         _, maps = search.force(model, pair.source, pair.target)

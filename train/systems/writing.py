@@ -26,26 +26,20 @@ class Prompt(NamedTuple):
 
 
 def chooser(
-    own: dict[str, Any],
-    prompts: list[Prompt],
-    temperature: float | None,
-    top_k: int | None,
-    top_p: float | None,
-    seed: int | None,
+    own: dict[str, Any], given: dict[str, Any], prompts: list[Prompt]
 ) -> Callable[[np.ndarray], int]:
-    """From log p to a token. What is not given is in the model's `own` settings."""
+    """From log p to a token. The `given` settings are laid over the model's `own`."""
     generation.require_only(own, generation.IN_GENERATE)
-    if temperature is None:  # an answer is the likeliest, unless one asks to draw
-        draws = any(x is not None for x in (top_k, top_p, seed))
-        draws |= own.get("do_sample") or not all(p.is_question for p in prompts)
-        temperature = own.get("temperature", 1) if draws else 0
-    top_k = own.get("top_k") or None if top_k is None else top_k
-    top_p = own.get("top_p") if top_p is None else top_p
+    settings = own | given
+    # An answer is the likeliest one, unless something asks to draw.
+    draws = given or own.get("do_sample") or not all(p.is_question for p in prompts)
+    temperature = settings.get("temperature", 1) if draws else 0
+    top_k, top_p = settings.get("top_k"), settings.get("top_p")
     if not 0 <= temperature < math.inf or (top_k is not None and top_k < 1):
         raise InputError("The temperature must be 0 or more, and top-k 1 or more.")
     if top_p is not None and not 0 < top_p <= 1:
         raise InputError(f"top-p is {top_p}; it must be above 0 and at most 1.")
-    random = np.random.default_rng(seed)
+    random = np.random.default_rng(given.get("seed"))
     return lambda log_p: sampling.draw(log_p, random, temperature, top_k, top_p)
 
 
@@ -86,10 +80,8 @@ def write(
     def sample(part: slice) -> list[list[int]]:
         sources, ids = [p.source for p in prompts[part]], [p.ids for p in prompts[part]]
         watch, penalty = grown if stream else None, own.get("repetition_penalty", 1)
-        model = system.model
-        return sampling.sample(
-            model, sources, ids, choose, limits[part], watch, penalty
-        )
+        model, most = system.model, limits[part]
+        return sampling.sample(model, sources, ids, choose, most, watch, penalty)
 
     outputs = []
     for i in range(0, len(texts), AT_ONCE):  # in turn, so that a seed gives one result

@@ -18,8 +18,8 @@ from .machine import rare_collections
 from .settings import Build, construct, defaults, settings_of
 
 VOCABULARY = 12
-SOURCE = pad([[4, 5, 6, 7, 8], [9, 4]])
-TARGET = pad([[10, 4], [11, 6, 6]])
+BATCH = [([4, 5, 6, 7, 8], [10, 4]), ([9, 4], [11, 6, 6])]
+SOURCE, TARGET = (pad(list(side)) for side in zip(*BATCH, strict=True))
 INPUT = np.array([[BOS, 10, 4, 7], [BOS, 11, 6, 8]])  # for the decoder alone
 
 MODERN = {
@@ -128,9 +128,8 @@ def first_difference(a: Tensor, b: Tensor) -> int | None:
 
 def check_gradients(model: Translator, twins: bool = False, order: int = 1) -> Report:
     with fused.enabled(twins), rare_collections():
-        return ta.gradcheck(
-            differentiable, model, SOURCE, TARGET, directions=2, order=order
-        )
+        inputs = model, SOURCE, TARGET
+        return ta.gradcheck(differentiable, *inputs, directions=2, order=order)
 
 
 def differentiable(model: Translator, source: Ids, target: Ids) -> Nest:

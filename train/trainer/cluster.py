@@ -8,7 +8,7 @@ import io
 import os
 import time
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext, redirect_stderr
+from contextlib import AbstractContextManager, nullcontext, redirect_stderr, suppress
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -92,10 +92,9 @@ class Cluster:
 
 def abort(status: int) -> None:
     """End the whole job, or the other ranks would wait for this one for ever."""
-    if launched_ranks() > 1:
-        try:
+    with suppress(ImportError, RuntimeError):
+        if launched_ranks() > 1:
             from mpi4py import MPI
-        except (ImportError, RuntimeError):
-            return
-        time.sleep(0.5)  # or mpiexec may die before it has passed the error on
-        MPI.COMM_WORLD.Abort(status)
+
+            time.sleep(0.5)  # or mpiexec may die before it has passed the error on
+            MPI.COMM_WORLD.Abort(status)

@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from numbers import Real
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,13 +14,6 @@ from .plan import Plan
 from .sharding import Stepper
 
 LOG_STEPS = 20
-
-
-class Event(NamedTuple):
-    """The moment before the first step, between two steps, or after the last."""
-
-    spent: float  # the share of the budget; from 1 on, there are no more steps
-    loss: float | None  # of the step that has just ended
 
 
 @dataclass
@@ -51,14 +43,18 @@ def loop(
     plan: Plan,
     done: Tally,
     schedule: Callable[[int, float], float] | None,
-) -> Iterator[Event]:
-    """Go on from `done` until the budget is spent."""
+) -> Iterator[tuple[float, float | None]]:
+    """Go on from `done` until the budget is spent.
+
+    Before the first step and after each, it yields the share of the budget that is
+    spent, and the loss of the step that has just ended.
+    """
     batches = make_batches(examples, plan.batch_tokens)
     per_epoch, shuffled_for, loss = len(batches), None, None
     while True:
         spent = plan.budget.spent(done.steps, done.train_seconds, per_epoch)
         spent = stepper.cluster.from_first(spent)  # all the ranks go by one clock
-        yield Event(spent, loss)
+        yield spent, loss
         if spent >= 1:
             return
 

@@ -14,6 +14,11 @@ from ..errors import InputError
 from .recipe import Recipe
 
 LIMITS = {"batch_tokens": (1, 1_000_000), "seed": (0, 2**32 - 1), "workers": (1, 256)}
+VERSIONS = {
+    "tinyattn": tinyattn.__version__,
+    "numpy": np.__version__,
+    "python": platform.python_version(),
+}
 
 
 class Budget(NamedTuple):
@@ -51,14 +56,6 @@ def whole_number(name: str, n: Any) -> int | None:
     raise InputError(f"--{flag} is {n!r}; it must be from {least} to {most:,}.")
 
 
-def versions() -> dict[str, str]:
-    return {
-        "tinyattn": tinyattn.__version__,
-        "numpy": np.__version__,
-        "python": platform.python_version(),
-    }
-
-
 @dataclass(frozen=True)
 class Plan:
     model: str
@@ -78,7 +75,7 @@ class Plan:
     workers: int = 0
     plain: bool = False
     init: str | None = None
-    versions: dict[str, str] = field(default_factory=versions)
+    versions: dict[str, str] = field(default_factory=VERSIONS.copy)
     functions: dict[str, str] = field(default_factory=dict)  # the user's, in words
     code: dict[str, str] = field(default_factory=dict)  # an own model's file and hash
     base: dict[str, str] = field(default_factory=dict)  # a published model's origin
@@ -94,6 +91,11 @@ class Plan:
             raise InputError('langs must be two languages, such as ("en", "fr").')
         if self.base and self.base.keys() != {"name", "revision"}:
             raise InputError("the base model lacks its name or its revision")
+
+    @property
+    def holds_only_adapters(self) -> bool:
+        """Such a run reads the other weights from the published files, `base`."""
+        return bool(self.base and self.recipe and self.recipe.lora)
 
     def require_same(self, saved: "Plan") -> None:
         """Refuse a resumed run that would no longer be the run that it was."""

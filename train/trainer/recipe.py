@@ -10,6 +10,7 @@ from ..data.tokenizers import Kind
 from ..errors import InputError
 
 RATES = {"adam": 0.005, "muon": 0.005, "sgd": 1.0, "adadelta": 1.0}
+MOST_SNAPSHOTS = 100  # each holds every weight
 
 
 @dataclass(frozen=True)
@@ -65,8 +66,8 @@ class Recipe:
                 f"weight_decay={self.weight_decay:g} would wipe the weights out at "
                 f"every step. Keep it far below 1 / lr, which is {1 / fastest:g}."
             )
-        if self.snapshots > 100:
-            raise InputError("snapshots must be at most 100; each holds every weight.")
+        if self.snapshots > MOST_SNAPSHOTS:
+            raise InputError(f"snapshots must be at most {MOST_SNAPSHOTS}.")
         if self.average > self.validations:
             raise InputError(
                 f"average={self.average} needs as many validations; there are "
@@ -74,9 +75,8 @@ class Recipe:
             )
 
     def make_optimizer(self, model: Translator) -> optim.Optimizer:
-        parameters: Any = [
-            p for p in model.parameters() if p.requires_grad or not self.lora
-        ]
+        every = model.parameters()
+        parameters: Any = [p for p in every if p.requires_grad or not self.lora]
         if self.optimizer == "muon" or self.embedding_lr != 1:
             parameters = self.in_groups(model, parameters)
         if self.optimizer == "muon":

@@ -14,11 +14,13 @@ from ..errors import InputError
 
 BOOLEANS = {"true": True, "on": True, "yes": True, "1": True}
 BOOLEANS |= {"false": False, "off": False, "no": False, "0": False}
-MAY_BE_ZERO = {"max_jump", "tune_on", "model2_rounds"}  # the rest are sizes
+# Any other whole number is a size, and must be 1 or more, unless its default is less.
+MAY_BE_ZERO = {"max_jump", "tune_on", "model2_rounds"}
 Build: TypeAlias = Callable[..., Any]  # a model's class, or a function of vocab_size
 
 PLAIN = (bool, int, float, str)
 REQUIRED = inspect.Parameter.empty
+NAMED = inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY
 
 
 class Setting(NamedTuple):
@@ -42,7 +44,7 @@ def settings_of(build: Build) -> dict[str, Setting]:
     meanings: dict[str, str] = {}
     for owner in reversed(owners):
         block = inspect.cleandoc(owner.__doc__ or "").partition("Settings:")[2]
-        meanings |= dict(re.findall(r"^\s+(\w+): (.+)$", block, re.MULTILINE))
+        meanings |= dict(re.findall(r"^ *(\w+): (.+)$", block, re.MULTILINE))
     found: dict[str, Setting] = {}
     for owner in owners:
         if isinstance(owner, type) and "__init__" not in vars(owner):
@@ -52,10 +54,7 @@ def settings_of(build: Build) -> dict[str, Setting]:
         parameters = [*inspect.signature(f, eval_str=True).parameters.values()]
         for i, p in enumerate(parameters):
             is_vocab_size = p.name == "vocab_size" or (own and i == 0)
-            if not is_vocab_size and p.kind in (
-                p.POSITIONAL_OR_KEYWORD,
-                p.KEYWORD_ONLY,
-            ):
+            if p.kind in NAMED and not is_vocab_size:
                 choices = get_args(p.annotation) * (get_origin(p.annotation) is Literal)
                 whole = p.annotation is float and isinstance(p.default, int)
                 default = float(p.default) if whole else p.default
@@ -99,25 +98,27 @@ def pairs_of(assignments: list[str]) -> dict[str, str]:
     return pairs
 
 
+def given(**values: Any) -> dict[str, Any]:
+    """The arguments that were not left at None."""
+    return {name: value for name, value in values.items() if value is not None}
+
+
 def defaults(known: dict[str, Setting]) -> dict[str, Any]:
     """Those that a run records. Any other setting is passed only if it is given."""
     return {k: s.default for k, s in known.items() if isinstance(s.default, PLAIN)}
 
 
-def parse(given: Mapping[str, Any], known: dict[str, Setting]) -> dict[str, Any]:
+def parse(chosen: Mapping[str, Any], known: dict[str, Setting]) -> dict[str, Any]:
     """The given settings, each as its proper type."""
     values = {}
-    for name, value in given.items():
+    for name, value in chosen.items():
         if name not in known:
             choices = f"Choose from {', '.join(known)}." if known else "It has none."
             raise InputError(f"This model has no setting {name!r}. {choices}")
         if known[name].is_free:
             values[name] = own_value(name, value, type(known[name].default))
         else:
-            text = (
-                ",".join(map(str, value)) if isinstance(value, list | tuple) else value
-            )
-            values[name] = parse_value(name, str(text), known[name])
+            values[name] = parse_value(name, value, known[name])
     return values
 
 
@@ -140,7 +141,8 @@ def own_value(name: str, value: Any, kind: type) -> Any:
         ) from None
 
 
-def parse_value(name: str, text: str, setting: Setting) -> Any:
+def parse_value(name: str, value: Any, setting: Setting) -> Any:
+    text = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
     kind = type(setting.default)
     choices = {str(choice): choice for choice in setting.choices}
     try:

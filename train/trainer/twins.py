@@ -22,7 +22,9 @@ from tinyattn.models import PAD, Translator, beam_search, search
 from tinyattn.models.translator import Decoded, Ids
 from tinyattn.nest import Nest, leaves
 
-from .checks import INPUT, SOURCE, TARGET
+from .checks import BATCH, INPUT, SOURCE, TARGET
+from .recipe import Recipe
+from .step import loss_and_gradients
 
 one_at_a_time = threading.RLock()  # all threads share sys.stdout
 
@@ -86,13 +88,13 @@ def for_training(model: Translator) -> Code:
     parameters: list[Tensor] = [p for p in model.parameters() if p.requires_grad]
 
     def step() -> list[np.ndarray]:
-        loss = model.loss(SOURCE, TARGET, label_smoothing=0.1)
+        loss, gradients = loss_and_gradients(model, parameters, BATCH, 1, Recipe())
         weights = Tensor(np.linspace(-1, 1, 9))
         adam = optim.Adam([weights], lr=0.1)
         for _ in range(2):
             weights.grad = weights * weights
             adam.step()
-        return [x.numpy() for x in [loss, weights, *ta.grad(loss, parameters)]]
+        return [x.numpy() for x in [loss, weights, *gradients]]
 
     with in_float64(parameters), mode.set(grad=True):
         return compare(step, 1e-8)

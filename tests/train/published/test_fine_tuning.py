@@ -105,3 +105,13 @@ def test_lora_works_on_our_own_models(tmp_path, name):
     assert score(load(run.path)) > score(first)
     with pytest.raises(InputError, match="--init"):
         train(tmp_path / "new", name, {"lora": 2})
+
+
+def test_freezing_all_of_a_published_model_is_refused(published, tmp_path):
+    with pytest.raises(InputError, match="nothing to train"):
+        fit(
+            data=SPLITS,
+            init=published("t5"),
+            settings={"freeze": "*"},
+            out=tmp_path / "a",
+        )

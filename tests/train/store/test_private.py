@@ -29,13 +29,13 @@ def contents(folder):
     return {file.name: file.read_bytes() for file in Path(folder).iterdir()}
 
 
-@pytest.mark.parametrize("again", [False, True])
 @pytest.mark.parametrize("name", NAMES.split())
-def test_a_file_that_no_run_wrote_is_never_replaced(name, again):
+def test_a_file_that_no_run_wrote_is_never_replaced(name):
     Path("project").mkdir()
     Path("project", name).write_text('{"mine": 1}', "utf-8")
-    with pytest.raises(InputError, match=f"{name}|--out"):
-        train(Path("project"), data=PAIRS, steps=1, resume=again)
+    for again in (False, True):
+        with pytest.raises(InputError, match=f"{name}|--out"):
+            train(Path("project"), data=PAIRS, steps=1, resume=again)
     assert contents("project") == {name: b'{"mine": 1}'}
 
 

@@ -51,21 +51,36 @@ def test_the_model_file_alone_translates_as_the_run_did(run, tmp_path):
     ]
 
 
-def test_a_run_of_format_1_opens_translates_and_resumes(tmp_path):
-    """Never make this fixture again: it stands for the runs that people have."""
-    out = shutil.copytree(FIXTURE, tmp_path / "run")
-    assert load(out).translate(["The red cat sleeps."]) == ["Le chat rouge dort."]
-    before = storage.read(out / files.RESUME)[1]["progress"]["steps"]
-    run = resume(out, data=out / "pairs.tsv", steps=before + 2)
-    assert run.summary["steps"] == before + 2
-    assert run.translate(["The black dog eats."]) == ["Le chien noir mange."]
+def test_a_run_keeps_its_folder_when_its_model_gains_a_setting(tmp_path):
+    out = train(tmp_path / "run", type("Mine", (Luong,), {}), steps=1).path
+
+    class Mine(Luong):
+        def __init__(self, vocab_size, newer=1, **settings):
+            super().__init__(vocab_size, **settings)
+
+    resume(out, model=Mine)  # the budget is spent, so the model is not saved again
+    assert load(out, model=Mine).history
+
+
+def test_a_new_run_shows_no_snapshot_of_a_killed_one(tmp_path):
+    def kill(progress):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train(tmp_path / "run", settings={"snapshots": 2}, steps=9, callback=kill)
+    run = train(tmp_path / "run", settings={"snapshots": 2, "width": 6}, steps=2)
+    assert run.attention(*PAIRS[0]).views["alignment"].earlier
 
 
 def test_a_setting_newer_than_a_run_had_its_default_there(tmp_path):
+    """Never make this fixture again: it stands for the runs that people have."""
     out = shutil.copytree(FIXTURE, tmp_path / "run")
+    assert load(out).translate(["The red cat sleeps."]) == ["Le chat rouge dort."]
     assert "weight_decay" not in (out / files.PLAN).read_text("utf-8")
     with pytest.raises(InputError, match=r"change weight_decay from 0\.0 to 0\.1"):
         resume(out, data=out / "pairs.tsv", settings={"weight_decay": 0.1})
+    steps = storage.read(out / files.RESUME)[1]["progress"]["steps"] + 2
+    assert resume(out, data=out / "pairs.tsv", steps=steps).summary["steps"] == steps
 
 
 def test_splits_and_tokeniser_do_not_depend_on_the_seed(run, tmp_path):

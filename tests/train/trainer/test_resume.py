@@ -191,6 +191,7 @@ def test_a_change_is_applied_or_refused_but_never_ignored(tmp_path, capsys):
     resume(out, steps=3, workers=2, plain=True, data=moved, settings={"width": 8})
     assert "workers: 2, plain code" in capsys.readouterr().err
     assert resume(out).plan.workers == 2
+    assert "fused twins on" in capsys.readouterr().err  # --plain held for one command
 
 
 def test_without_its_resume_file_a_run_is_not_started_over(tmp_path):
@@ -311,10 +312,3 @@ def test_a_run_killed_at_twenty_random_moments_ends_the_same(tmp_path):
 
 def progress(out):
     return steps_saved(out) if (out / files.RESUME).exists() else 0
-
-
-def test_plain_holds_for_one_command(tmp_path, capsys):
-    train(tmp_path / "run", steps=1, plain=True)
-    assert "plain code" in capsys.readouterr().err
-    resume(tmp_path / "run", steps=2)
-    assert "fused twins on" in capsys.readouterr().err

@@ -10,10 +10,11 @@ from pathlib import Path
 import pytest
 
 from support import ROOT
-from support.runs import PAIRS, train
+from support.runs import PAIRS, in_new_process, train
 from tinyattn import nn
 from tinyattn.models import Luong, search
 from tinyattn.train import load
+from tinyattn.train.trainer import machine, step
 
 WHY = "The plain code runs, because it prints or a debugger is watching it."
 
@@ -51,12 +52,18 @@ def test_a_print_fires_in_every_step(tmp_path, monkeypatch, capsys, stream):
     assert WHY in err and (out + err).count("seen") > 10
 
 
-def test_a_breakpoint_first_stops_on_a_real_batch_in_this_thread(tmp_path, monkeypatch):
-    edit(monkeypatch, nn.attend, "breakpoint(len(scores))")
+@pytest.mark.parametrize(
+    ("function", "rows", "calls"),
+    [(nn.attend, "scores", 6), (step.loss_and_gradients, "batch", 2)],
+)
+def test_a_breakpoint_first_stops_on_a_real_batch_in_this_thread(
+    tmp_path, monkeypatch, function, rows, calls
+):
+    edit(monkeypatch, function, f"breakpoint(len({rows}))")
     stops = []
     hook = lambda rows: stops.append((rows, threading.current_thread()))  # noqa: E731
     monkeypatch.setattr(sys, "breakpointhook", hook)
-    assert calls_by_step(tmp_path / "run", lambda: len(stops)) == [6, 6, 6]
+    assert calls_by_step(tmp_path / "run", lambda: len(stops)) == [calls] * 3
     assert stops[0][0] > 2  # the checks have two sentences
     assert {thread for _, thread in stops} == {threading.current_thread()}
 
@@ -77,6 +84,37 @@ def test_a_debugger_stops_in_every_step_and_changes_no_result(tmp_path, capsys):
     fast = train(tmp_path / "fast", "transformer", steps=4, workers=2)
     expected = pytest.approx(fast.score(*PAIRS[0]), rel=1e-4)
     assert load(tmp_path / "run").score(*PAIRS[0]) == expected
+
+
+PDB = """
+import inspect, pathlib, pdb, sys
+from support.runs import PAIRS, tiny
+from tinyattn import nn
+from tinyattn.train import fit
+code, debugger = inspect.unwrap(nn.attend).__code__, pdb.Pdb(readrc=False)
+debugger.set_break(code.co_filename, code.co_firstlineno, funcname="attend")
+options = {"settings": tiny("transformer"), "workers": 2, "steps": 1}
+debugger.runcall(fit, "transformer", PAIRS, out=sys.argv[1], **options)
+"""
+
+
+def test_pdb_first_stops_on_a_real_batch(tmp_path):
+    typed = b"continue\np 'rows', len(scores)\nquit\n"
+    done = in_new_process([sys.executable, "-c", PDB, tmp_path / "run"], typed)
+    assert b"('rows', 20)" in done.stdout and WHY.encode() in done.stderr
+
+
+def test_a_breakpoint_in_the_beam_search_stops_in_this_thread(tmp_path, monkeypatch):
+    path, threads = train(tmp_path / "run", steps=1).path, set()
+    edit(monkeypatch, search.beam_search_one, "breakpoint()")
+    monkeypatch.setattr(
+        sys, "breakpointhook", lambda: threads.add(threading.get_ident())
+    )
+    monkeypatch.setattr(machine, "cores", lambda: 2)
+    run = load(path)
+    run.system.search_tokens = 1  # so that each sentence is a batch
+    run.translate(["The cat.", "The dog."], beam=1)
+    assert threads == {threading.get_ident()}
 
 
 def test_a_print_in_the_plain_beam_search_fires(tmp_path, monkeypatch, capsys):
@@ -107,7 +145,7 @@ def test_the_way_from_fit_to_the_loss_is_short_and_never_turns_back(
 
     monkeypatch.setattr(Luong, "loss", traced)
     train(tmp_path / "run", steps=1)
-    [stack] = [s for s in stacks if any(file.name == "step.py" for file in s)]
+    [stack] = [s for s in stacks if any(file.name == "loop.py" for file in s)]
     ours = [file for file in stack if file.is_relative_to(ROOT / "train")]
     assert len(ours) + 1 <= 6  # with the loss itself
     assert len(list(groupby(ours))) == len(set(ours))
