@@ -1,4 +1,7 @@
-"""The command line: each command is a file here, with `ABOUT`, `flags` and `main`."""
+"""The command line: each command is a file here, with `flags` and `main`.
+
+The file's docstring is the command's line in `--help`.
+"""
 
 import argparse
 from collections.abc import Sequence
@@ -37,8 +40,8 @@ def make_parser(model: str | None = None) -> argparse.ArgumentParser:
     for command in COMMANDS:
         sub = commands.add_parser(
             command.__name__.rpartition(".")[2],
-            help=command.ABOUT,
-            description=command.ABOUT,
+            help=command.__doc__,
+            description=command.__doc__,
             epilog=settings_help(model) if command is train else None,
             formatter_class=argparse.RawDescriptionHelpFormatter,
             allow_abbrev=False,
@@ -71,7 +74,7 @@ def refuse_as_flags(rest: list[str], model: str | None, training: bool) -> None:
             blank = "true" if isinstance(known[name].default, bool) else "VALUE"
             value = value or (blank if following.startswith("--") else following)
             raise InputError(
-                f"{flag} is a setting, not a flag. Write --set {name}={value}",
+                f"{flag} is a setting, not a flag. Write --set {name}={value}"
             )
 
 

@@ -1,11 +1,9 @@
-"""`tinyattn attention`: draw where a model looks."""
+"""Draw where a model looks."""
 
 import argparse
 
 from ..command import add_shared, print_result, typed_text
 from ..loading import load
-
-ABOUT = "Draw where a model looks."
 
 
 def flags(parser: argparse.ArgumentParser) -> None:

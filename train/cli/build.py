@@ -1,4 +1,4 @@
-"""`tinyattn build`: start the build track, grade it, or skip a stage."""
+"""Build your own engine and translators, stage by stage."""
 
 import argparse
 import shutil
@@ -18,8 +18,6 @@ from ..exercises.report import Grade, listed
 from ..track import stages
 from ..track.marking import Project, Verdict, own_marks, stage_and_origin, verdict
 from . import grading
-
-ABOUT = "Build your own engine and translators, stage by stage."
 
 
 def flags(parser: argparse.ArgumentParser) -> None:

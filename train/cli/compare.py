@@ -1,4 +1,4 @@
-"""`tinyattn compare`: a table of runs, and their learning curves."""
+"""Set runs side by side."""
 
 import argparse
 from pathlib import Path
@@ -16,8 +16,6 @@ from ..pictures import plots
 from ..pictures.table import Table, wrapped
 from ..published.hub import is_published
 from ..systems.catalog import find_model
-
-ABOUT = "Set runs side by side."
 
 
 def flags(parser: argparse.ArgumentParser) -> None:

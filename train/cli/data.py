@@ -1,4 +1,4 @@
-"""`tinyattn data`: show how a source was understood, before training on it."""
+"""Show how a source is understood."""
 
 import argparse
 import json
@@ -16,8 +16,6 @@ from ..errors import InputError
 
 EXAMPLES = 5
 ABOUT_FILES = "name", "form", "encoding", "columns"
-
-ABOUT = "Show how a source is understood."
 
 
 def flags(parser: argparse.ArgumentParser) -> None:

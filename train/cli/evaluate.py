@@ -1,4 +1,4 @@
-"""`tinyattn evaluate`: BLEU, chrF, exact match and perplexity."""
+"""Score a run."""
 
 import argparse
 from typing import Any
@@ -14,8 +14,6 @@ LABELS = {
     "perplexity": "perplexity {:.2f}",
     "trigram_perplexity": "a trigram model's perplexity {:.2f}",
 }
-
-ABOUT = "Score a run."
 
 
 def flags(parser: argparse.ArgumentParser) -> None:

@@ -1,4 +1,4 @@
-"""`tinyattn exercise`: list the exercises, start one, or grade files."""
+"""List, start and grade exercises."""
 
 import argparse
 import difflib
@@ -17,8 +17,6 @@ from ..exercises.handins import by_student, holds_files, read
 from ..exercises.process import Worker
 from ..exercises.report import Grade
 from . import grading
-
-ABOUT = "List, start and grade exercises."
 
 
 def flags(parser: argparse.ArgumentParser) -> None:

@@ -1,4 +1,4 @@
-"""`tinyattn experiment`: run one of the scripts in experiments/, or list them."""
+"""Measure a claim of the history."""
 
 import argparse
 import textwrap
@@ -31,8 +31,6 @@ MODULES = (
 )
 SCRIPTS = {harness.name_of(script): script for script in MODULES}
 SWITCHES = ("--quick", "--json", "--help")  # every other flag is followed by a value
-
-ABOUT = "Measure a claim of the history."
 
 
 def flags(parser: argparse.ArgumentParser) -> None:

@@ -1,4 +1,4 @@
-"""`tinyattn generate`: let a language model write, or show what it expects next."""
+"""Let a language model write."""
 
 import argparse
 import json
@@ -10,7 +10,6 @@ from ..errors import InputError
 from ..loading import load
 
 MOST_SAMPLES = 1_000_000
-ABOUT = "Let a language model write."
 
 
 def flags(parser: argparse.ArgumentParser) -> None:

@@ -1,4 +1,4 @@
-"""`tinyattn gradcheck`: every parameter of every model against finite differences."""
+"""Check gradients against finite differences."""
 
 import argparse
 from dataclasses import asdict
@@ -14,8 +14,6 @@ from ..systems.catalog import MODELS, find_model, kind_of, name_of
 from ..systems.neural import Neural
 from ..trainer import checks
 from ..trainer.settings import pairs_of, parse, settings_of
-
-ABOUT = "Check gradients against finite differences."
 
 
 def flags(parser: argparse.ArgumentParser) -> None:

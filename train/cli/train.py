@@ -1,4 +1,4 @@
-"""`tinyattn train`: fit, then show the model at work and what to try next."""
+"""Train a model."""
 
 import argparse
 import json
@@ -17,8 +17,6 @@ from ..trainer.cluster import Cluster
 from ..trainer.presets import PRESETS
 from ..trainer.settings import pairs_of
 from .evaluate import describe
-
-ABOUT = "Train a model."
 
 
 def flags(parser: argparse.ArgumentParser) -> None:

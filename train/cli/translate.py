@@ -1,4 +1,4 @@
-"""`tinyattn translate`: a line out for each line in."""
+"""Translate sentences."""
 
 import argparse
 import json
@@ -16,8 +16,6 @@ from ..systems import translating
 from ..systems.translator import BEAM
 
 MAX_INPUT = 100_000_000  # bytes
-
-ABOUT = "Translate sentences."
 
 
 def flags(parser: argparse.ArgumentParser) -> None:

@@ -4,7 +4,7 @@ import importlib.util
 import json
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -92,44 +92,35 @@ def download(name: str, judge: Callable[[Path], object]) -> Path:
     from huggingface_hub.errors import RemoteEntryNotFoundError
 
     repository, revision = parts_of(name)
+    fetch: Any = partial(hf_hub_download, repository, revision=revision)
 
-    def fetch(file: str) -> Path:
-        return Path(hf_hub_download(repository, file, revision=revision)).parent
-
-    @cache
-    def size(file: str) -> int | None:
-        """None if there is no such file. The client tries again if the hub is busy."""
+    def exists(file: str) -> bool:
         with suppress(RemoteEntryNotFoundError):
-            found = hf_hub_download(repository, file, revision=revision, dry_run=True)
-            return int(found.file_size)
-        return None
-
-    def required(*files: str) -> str:
-        for file in files:
-            if size(file) is not None:
-                return file
-        why = "Weights are read only from safetensors, because a pickle can run code. "
-        raise InputError(
-            f"{name} has no {files[0]}. {why * (WEIGHTS in files)}Choose another model."
-        )
+            return bool(fetch(file, dry_run=True))
+        return False
 
     try:
-        folder = fetch(required(CONFIG))
-        if size(ADAPTER):
-            fetch(ADAPTER)
+        fetch(CONFIG, dry_run=True)  # the client repeats this while the hub is busy
+        folder = Path(fetch(CONFIG)).parent
+        for file in filter(exists, [ADAPTER, *OPTIONAL]):
+            fetch(file)
         judge(folder)
-        if required(WEIGHTS, INDEX) == INDEX:
+        if not exists(WEIGHTS) and exists(INDEX):
             fetch(INDEX)
-        # The weights come last, so if they are there, everything is.
-        files = [file for file in OPTIONAL if size(file)]
-        files += map(required, [TOKENIZER, *weight_files(folder)])
-        total = sum(size(file) or 0 for file in files)
+        large = [*weight_files(folder), TOKENIZER]  # last, for the sake of `cached`
+        total = sum(fetch(file, dry_run=True).file_size for file in large)
         say(
             f"Downloading {repository} once, {total / 1e6:,.0f} MB "
-            f"({listing(files[::-1])}), into {folder.parents[2]}."
+            f"({listing(large)}), into {folder.parents[2]}."
         )
-        for file in files:
+        for file in large:
             fetch(file)
+    except RemoteEntryNotFoundError as error:
+        file = Path(error.response.url.path).name
+        why = "Weights are read only from safetensors, because a pickle can run code. "
+        raise InputError(
+            f"{name} has no {file}. {why * (file == WEIGHTS)}Choose another model."
+        ) from None
     except InputError:
         raise
     except Exception as error:  # each version of the client has errors of its own

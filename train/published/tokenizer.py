@@ -15,6 +15,7 @@ from ..trainer.plan import Plan
 from . import chat
 
 KIND = b"published"
+PATHS = "_file", "_path"
 # Where a tokeniser's settings ask for it, the space before each of these is removed.
 TIDY = re.compile(r" ([.?!,]|n't|'m|'s|'ve|'re)| (') ")
 BLANK = re.compile(r"<extra_id_\d+>")  # T5 answers each blank after its mark
@@ -87,7 +88,9 @@ class PublishedTokenizer(Tokenizer):
             self.most_tokens = min(self.most_tokens, context - 1)
 
     def state(self) -> bytes:
-        parts = self.theirs.to_str(), self.about, self.tasks, self.special, self.size
+        """Without the paths of files, which transformers may have recorded."""
+        about = {k: x for k, x in self.about.items() if not k.endswith(PATHS)}
+        parts = self.theirs.to_str(), about, self.tasks, self.special, self.size
         return KIND + b"\n" + json.dumps(parts).encode()
 
     @staticmethod

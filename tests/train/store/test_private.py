@@ -68,6 +68,8 @@ def test_the_model_file_has_no_path_and_no_hash_of_the_training_text(home, capsy
     data = write_pairs(home / "pairs.tsv")
     (home / "own.py").write_text(OWN, "utf-8")
     base, one = publish(home / "base", "t5"), {"steps": 1, "evaluate": False}
+    about = json.loads((file := base / "tokenizer_config.json").read_bytes())
+    file.write_text(json.dumps(about | {"name_or_path": str(base)}), "utf-8")
     with no_frills():
         fit("word-smt", data, out="counted")
         settings = tiny("luong", tokenizer="subword")
