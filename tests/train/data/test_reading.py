@@ -167,6 +167,7 @@ def test_awkward_lines_are_read_right_and_every_guess_is_told(save, texts, pairs
         ([joined(PAIRS)] * 3, "Give one file"),
         (["Well, yes.\nNo.\nMaybe, or not.\nSo.\n"], "one column"),
         ([""], "empty"),
+        (["1,Hi.,eng\n2,Go.,eng\n"], "fewer than two columns"),
         (["\n" * 5_000_001], "5,000,000 lines"),
         (["en,fr\n"], "no usable pair"),
         ([b"%PDF-1.7\n"], "PDF"),

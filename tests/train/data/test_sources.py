@@ -156,6 +156,11 @@ def test_columns_of_codes_give_the_language_of_each_row(save):
             load_pairs([path], langs)
 
 
+def test_a_label_is_believed_before_a_column_of_codes(save):
+    rows = [("from", "to", "fr", "en"), *(("en", "fr", *pair) for pair in REVERSED)]
+    assert load_corpus(save("a.csv", spreadsheet(rows))).langs == ("fr", "en")
+
+
 def test_a_column_of_ids_is_named_where_there_is_nothing_else_to_read(save):
     path = save("a.tsv", "news/a\tIt rains.\nnews/b\tWe sing.\n")
     assert "but like ids" in load_pairs([path])[1][-1]

@@ -92,7 +92,8 @@ def choose(table: Table, columns: list[Column], langs: Langs) -> list[Column]:
     if len(codes) == len(texts) == 2:  # the codes say which language each text has
         if not any(len(set(code.sample)) > 1 for code in codes):
             for code, text in zip(codes, texts, strict=True):
-                text.language = languages.code(code.sample[0]) or text.language
+                if not text.is_certain:
+                    text.language = languages.code(code.sample[0]) or text.language
         elif not are_labels:
             return select_rows(table, codes, texts, langs)
     if len(texts) < 2 and not are_labels:
@@ -117,7 +118,8 @@ def candidates(columns: list[Column]) -> list[Column]:
     """The columns that may be read. The two best labelled come first."""
     texts = [c for c in columns if c.holds == TEXT or c.is_certain]
     if len(texts) < 2:  # numbers to words is a fair task too
-        texts = [c for c in columns if c.holds != NUMBERS or len(columns) == 2]
+        varied = [c for c in columns if c.holds != NUMBERS and len(set(c.sample)) > 1]
+        texts = [c for c in columns if c in texts + varied or len(columns) == 2]
     texts.sort(key=lambda c: (not c.is_certain, not c.named))
     return in_order(texts[:2]) + texts[2:]
 
