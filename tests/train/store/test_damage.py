@@ -66,11 +66,14 @@ def test_no_wrong_value_gives_a_traceback(
     monkeypatch.setattr(compare, "draw", lambda *_: None)
     record = read(original / name)
     for i, path in enumerate(places(record)):
-        run, value = tmp_path / str(i), random.Random(i).choice(WRONG)
-        write(shutil.copytree(original, run) / name, changed(record, path, value))
-        with no_frills():
-            status = cli.main([str(run) if x == "RUN" else x for x in words.split()])
-        assert status in (0, 2), (path, value, capsys.readouterr().err[-600:])
+        for j, value in enumerate(random.Random(i).sample(WRONG, 2)):
+            run = shutil.copytree(original, tmp_path / f"{i}-{j}")
+            write(run / name, changed(record, path, value))
+            with no_frills():
+                status = cli.main(
+                    [str(run) if x == "RUN" else x for x in words.split()]
+                )
+            assert status in (0, 2), (path, value, capsys.readouterr().err[-600:])
 
 
 @pytest.mark.parametrize(
