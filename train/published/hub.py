@@ -3,8 +3,8 @@
 import importlib.util
 import json
 from collections.abc import Callable
-from contextlib import suppress
-from functools import partial
+from functools import cache, partial
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -89,38 +89,38 @@ def parts_of(name: str) -> tuple[str, str]:
 def download(name: str, judge: Callable[[Path], object]) -> Path:
     """Fetch the model. `judge(folder)` may refuse it once its config.json is there."""
     from huggingface_hub import hf_hub_download
-    from huggingface_hub.errors import RemoteEntryNotFoundError
 
     repository, revision = parts_of(name)
     fetch: Any = partial(hf_hub_download, repository, revision=revision)
 
-    def exists(file: str) -> bool:
-        with suppress(RemoteEntryNotFoundError):
-            return bool(fetch(file, dry_run=True))
-        return False
+    @cache
+    def size(file: str) -> int | None:
+        """None if there is no such file. The client tries again if the hub is busy."""
+        try:
+            return int(fetch(file, dry_run=True).file_size)
+        except Exception as error:  # a mirror of the hub may give only the status
+            if status_of(error) == 404 and file != CONFIG:
+                return None
+            raise
 
     try:
-        fetch(CONFIG, dry_run=True)  # the client repeats this while the hub is busy
-        folder = Path(fetch(CONFIG)).parent
-        for file in filter(exists, [ADAPTER, *OPTIONAL]):
-            fetch(file)
+        for file in filter(size, [CONFIG, ADAPTER, *OPTIONAL]):
+            folder = Path(fetch(file)).parent
         judge(folder)
-        if not exists(WEIGHTS) and exists(INDEX):
+        if not size(WEIGHTS) and size(INDEX):
             fetch(INDEX)
         large = [*weight_files(folder), TOKENIZER]  # last, for the sake of `cached`
-        total = sum(fetch(file, dry_run=True).file_size for file in large)
+        for file in filterfalse(size, large):
+            why = "Only safetensors are read, because a pickle can run code. "
+            why = why if file == WEIGHTS else ""
+            raise InputError(f"{name} has no {file}. {why}Choose another model.")
+        total = sum(size(file) or 0 for file in large)
         say(
             f"Downloading {repository} once, {total / 1e6:,.0f} MB "
             f"({listing(large)}), into {folder.parents[2]}."
         )
         for file in large:
             fetch(file)
-    except RemoteEntryNotFoundError as error:
-        file = Path(error.response.url.path).name
-        why = "Weights are read only from safetensors, because a pickle can run code. "
-        raise InputError(
-            f"{name} has no {file}. {why * (file == WEIGHTS)}Choose another model."
-        ) from None
     except InputError:
         raise
     except Exception as error:  # each version of the client has errors of its own
@@ -128,13 +128,21 @@ def download(name: str, judge: Callable[[Path], object]) -> Path:
     return folder
 
 
+def cause_of(error: BaseException) -> Any:
+    """The client wraps the error that holds the hub's response in errors of its own."""
+    while not hasattr(error, "response") and error.__cause__:
+        error = error.__cause__
+    return error
+
+
+def status_of(error: Exception) -> int | None:
+    return getattr(getattr(cause_of(error), "response", None), "status_code", None)
+
+
 def explanation(name: str, error: Exception) -> str:
     from huggingface_hub.errors import GatedRepoError, RevisionNotFoundError
 
-    cause: BaseException = error
-    while not hasattr(cause, "response") and cause.__cause__:
-        cause = cause.__cause__
-    status = getattr(getattr(cause, "response", None), "status_code", None)
+    cause, status = cause_of(error), status_of(error)
     if isinstance(cause, GatedRepoError):
         return (
             f"{name} is gated. Accept its terms on its page on the hub, and then log "

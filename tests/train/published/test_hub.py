@@ -35,7 +35,7 @@ class Hub(BaseHTTPRequestHandler):
         if hub.gated:
             return self.answer(401, X_Error_Code="GatedRepo")
         if path.rpartition("/")[2] not in files:
-            return self.answer(404, X_Error_Code="EntryNotFound")
+            return self.answer(404, **hub.absent)
         body = files[path.rpartition("/")[2]].read_bytes()
         tag = hashlib.sha256(body).hexdigest()
         return self.answer(200, body, ETag=tag, X_Repo_Commit=hub.commit)
@@ -47,6 +47,7 @@ class Hub(BaseHTTPRequestHandler):
 def hub(published, tmp_path, monkeypatch):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Hub)
     vars(server).update(folder=published("t5"), asked=[], gated=False, commit="a" * 40)
+    server.absent = {"X_Error_Code": "EntryNotFound"}
     server.busy = []  # the statuses of the next answers
     monkeypatch.setattr("time.sleep", lambda seconds: None)  # between the retries
     address = f"http://127.0.0.1:{server.server_port}"
@@ -77,6 +78,11 @@ def test_the_first_use_says_what_it_fetches_and_the_next_needs_no_network(hub, c
     hub.asked.clear()
     again, err = command(capsys, *words)
     assert again == out and "Downloading" not in err and not hub.asked
+
+
+def test_a_mirror_may_give_only_the_status_of_a_missing_file(hub):
+    hub.absent = {}
+    assert load(NAME).path.name == hub.commit
 
 
 def test_a_lora_run_keeps_to_the_revision_that_it_began_from(hub, published, tmp_path):
