@@ -11,9 +11,9 @@ from tinyattn.nest import Nest
 from .translator import Ids, Translator, pad
 
 
-def length_limit(source: list[int]) -> int:
+def length_limit(model: Translator, source: list[int]) -> int:
     """The most tokens that a translation of this source may have."""
-    return 2 * len(source) + 10
+    return 2 * len(source) + model.spare_tokens
 
 
 def start(model: Translator, sources: list[list[int]]) -> Nest:
@@ -46,7 +46,8 @@ def greedy(model: Translator, sources: list[list[int]]) -> list[list[int]]:
             log_p, state = step(model, state, tokens)
             tokens = log_p.argmax(axis=1).numpy().tolist()
             for i in list(unfinished):
-                if tokens[i] == EOS or len(outputs[i]) == length_limit(sources[i]):
+                is_full = len(outputs[i]) == length_limit(model, sources[i])
+                if tokens[i] == EOS or is_full:
                     unfinished.remove(i)
                 else:
                     outputs[i].append(tokens[i])
@@ -80,6 +81,7 @@ def beam_search_one(
     `beam_search`, in fused/, finds the same for many sources at once.
     """
     finished: list[Hypothesis] = []
+    limit = length_limit(model, source)
     BOS, EOS = model.special.bos, model.special.eos
     with model.evaluating():
         live = [Prefix([BOS], 0.0, start(model, [source]))]
@@ -90,7 +92,7 @@ def beam_search_one(
                 log_p = output.numpy()[0]  # (V,)
                 likeliest = np.argsort(-log_p, kind="stable")[:beam]
                 tokens = [int(token) for token in likeliest if log_p[token] != -np.inf]
-                for token in [EOS] if len(ids) > length_limit(source) else tokens:
+                for token in [EOS] if len(ids) > limit else tokens:
                     longer = Prefix([*ids, token], total + float(log_p[token]), state)
                     candidates.append(longer)
             candidates.sort(key=lambda prefix: -prefix.log_p)

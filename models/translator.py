@@ -24,6 +24,7 @@ class Translator(nn.Module):
     """
 
     special: Special = OURS
+    spare_tokens = 10  # how far a translation may exceed twice its source's length
 
     def __init__(self, vocab_size: int, width: int, dropout: float, tied: bool) -> None:
         self.embedding = nn.Embedding(vocab_size, width, std=width**-0.5)

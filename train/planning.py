@@ -190,4 +190,8 @@ def completed(system: Neural, examples: list[Example], cluster: Cluster) -> Plan
     tokens = min(batch_tokens, target_tokens(examples)) // cluster.size
     suitable = cluster.from_first(machine.default_workers(system.model, tokens, cores))
     workers = plan.workers or suitable
-    return replace(plan, budget=budget, batch_tokens=batch_tokens, workers=workers)
+    plan = replace(plan, budget=budget, batch_tokens=batch_tokens, workers=workers)
+    # A search must have room for the targets, apart from one stray in a thousand.
+    excess = sorted(len(t) - 2 * len(s) if s else 0 for s, t in examples)
+    system.model.spare_tokens = max(10, excess[len(excess) * 999 // 1000] + 1)
+    return replace(plan, spare_tokens=system.model.spare_tokens)

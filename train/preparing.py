@@ -7,7 +7,6 @@ from typing import Any
 
 from tinyattn import optim
 from tinyattn.models import Translator
-from tinyattn.models.search import length_limit
 
 from .console import listing, say
 from .data import Corpus, Tokenizer
@@ -54,11 +53,6 @@ def usable_examples(system: Neural, corpus: Corpus, is_new: bool) -> list[Exampl
         raise InputError(f"Every pair has over {most} tokens. Split them up.")
     if dropped := len(corpus.train) - len(train):
         say(f"Pairs dropped for having over {most} tokens: {dropped:,}.")
-    if long := sum(len(t) > length_limit(source) for source, t in train if source):
-        say(
-            f"Targets that search cannot finish: {long:,}. It stops at twice the "
-            "source's tokens, plus 10."
-        )
     special = system.model.special
     lacking = (target.count(i) for _, target in train for i in special.not_drawn)
     if unknown := sum(lacking):

@@ -46,7 +46,7 @@ def beam_search(
     gets the prefixes, the candidates, and how many of those are kept.
     """
     finished: list[list[Hypothesis]] = [[] for _ in sources]
-    limits = [search.length_limit(source) for source in sources]
+    limits = [search.length_limit(model, source) for source in sources]
     live = [Prefix(i, [model.special.bos], 0.0, i) for i in range(len(sources))]
     with model.evaluating():
         rows = Rows(search.start(model, sources), len(sources))

@@ -58,7 +58,7 @@ def test_each_sentence_has_its_own_length_limit():
 
 @pytest.mark.parametrize("name", ["sutskever", "bahdanau", "luong", "transformer"])
 def test_a_wide_beam_equals_exhaustive_search(name, monkeypatch):
-    monkeypatch.setattr(search, "length_limit", lambda source: 3)
+    monkeypatch.setattr(search, "length_limit", lambda model, source: 3)
     monkeypatch.setattr(checks, "VOCABULARY", 6)
     model, source = checks.tiny(MODELS[name], {}), [A, B, B]
     everything = {

@@ -77,7 +77,7 @@ class General(Dot):
 class Location(Score):
     """e = W q: a score for each position, whichever word is there (Luong).
 
-    Positions past the table share its last row.
+    Positions past the table share its last row. `fit` makes the table long enough.
     """
 
     def __init__(self, size: int, positions: int = 64) -> None:

@@ -1,6 +1,6 @@
 """Records of older formats, as today's code needs them. Each file states its format.
 
-Format 2 differs from 3 only in what its model file reveals: see `folder.shareable`.
+A model file of format 1 or 2 also reveals more: see `folder.shareable`.
 """
 
 import numpy as np
@@ -20,7 +20,7 @@ def plan_of(record: Record) -> Record:
         if recipe := plan["recipe"]:
             decay_on = "all" if recipe.get("weight_decay") else "matrices"
             plan["recipe"] = {"decay_on": decay_on, "best_by": "bleu"} | recipe
-    return plan
+    return plan | {"spare_tokens": 10} if record["format"] < 3 else plan
 
 
 def with_named_optimizer(arrays: Arrays, model: nn.Module) -> Arrays:

@@ -89,6 +89,7 @@ def open_system(
     if isinstance(tokenizer, PublishedTokenizer):
         model.special = tokenizer.special
         tokenizer.fit_to(plan)
+    model.spare_tokens = plan.spare_tokens
     system = kind(model.to(plan.device), plan, tokenizer, build)
     if checkpoint and not plan.recipe:
         system.name = checkpoint.name

@@ -20,7 +20,7 @@ TOO_LONG = (
     f"is over the limit of {MAX_TOKENS} tokens or {MAX_CHARACTERS:,} characters in one "
     "sentence, so it is left blank."
 )
-CUT = "the translation was cut at the limit of twice the source's tokens, plus 10."
+CUT = "the model did not end its translation, so it was cut at the length limit."
 
 Options: TypeAlias = list[tuple[str, float]]  # translations and scores, the best first
 

@@ -43,7 +43,11 @@ class Translation(Neural):
 
         def written(text: str, source: list[int], ids: list[int]) -> str:
             output = self.detokenize(text, ids)
-            return Cut(output) if len(ids) == search.length_limit(source) else output
+            return (
+                Cut(output)
+                if len(ids) == search.length_limit(self.model, source)
+                else output
+            )
 
         return [
             [(written(text, source, ids), score) for ids, score in found[tuple(source)]]

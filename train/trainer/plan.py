@@ -71,6 +71,7 @@ class Plan:
     recipe: Recipe | None = None
     budget: Budget = Budget("steps", 0)
     batch_tokens: int = 0
+    spare_tokens: int = 10  # for the length limit of a translation
     seed: int = 0
     workers: int = 0
     plain: bool = False
@@ -85,6 +86,8 @@ class Plan:
         """A plan may come from a damaged file. Its types are checked as it is read."""
         for name in LIMITS:
             whole_number(name, getattr(self, name) or None)
+        if not 0 < self.spare_tokens < 1000:
+            raise InputError("spare_tokens is not from 1 to 999")
         if not 0 <= self.budget.amount < math.inf:
             raise InputError("the budget is not a number above 0")
         if any(pair and len(pair) != 2 for pair in (self.langs, self.languages)):

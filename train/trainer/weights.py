@@ -9,8 +9,10 @@ from tinyattn import nn, noise
 from tinyattn.models import Translator
 from tinyattn.models.blocks import Positions
 from tinyattn.nn.module import contents
+from tinyattn.nn.scores import Location
 
 from ..console import listing, say
+from ..data import MAX_TOKENS
 from ..errors import InputError
 from .plan import Plan
 from .settings import Build, construct, settings_of
@@ -19,6 +21,7 @@ Arrays: TypeAlias = dict[str, np.ndarray]
 M = TypeVar("M", bound=Translator)
 
 MOST_PARAMETERS = 10**9
+EARLIER_ROWS = 64, 128  # of the tables of positions in runs of formats 1 and 2
 
 
 def new_model(
@@ -28,11 +31,20 @@ def new_model(
     refuse_huge(build, plan.settings)
     with noise.seeded(plan.seed):
         model: Translator = construct(build, vocab_size, **plan.settings)
-    for name, part in contents(model):  # a stored run keeps its table of 128 positions
-        table = (saved or {}).get(f"{name}.table.weight", ())
-        if isinstance(part, Positions) and part.kind == "learned" and len(table) == 128:
-            part.table.weight.data = part.table.weight.data[:128]
+    for name, part in contents(model):
+        if isinstance(part, Positions) and part.kind == "learned":
+            fit_table(part.table.weight, f"{name}.table.weight", saved)
+        elif isinstance(part, Location):
+            fit_table(part.W.weight, f"{name}.W.weight", saved)
     return prepared(model, plan)
+
+
+def fit_table(table: nn.Parameter, name: str, saved: Arrays | None) -> None:
+    """Each place of the longest sentence gets a row. A saved table keeps its length."""
+    rows = np.arange(max(len(table), MAX_TOKENS + 1))
+    if saved and name in saved and len(saved[name]) in EARLIER_ROWS:
+        rows = rows[: len(saved[name])]
+    table.data = table.data[np.minimum(rows, len(table) - 1)]
 
 
 def prepared(model: M, plan: Plan) -> M:

@@ -92,13 +92,11 @@ def test_on_real_text_only_the_other_language_is_suspected():
     assert all(memory.is_like_targets(targets[i : i + 5]) for i in range(0, 300, 5))
 
 
-def test_a_translation_that_is_cut_names_its_line_and_the_limit(tmp_path, capsys):
-    long = " ".join(f"w{n}" for n in range(16))
-    pairs = [(f"{word}{n}", long) for word in "ab" for n in range(15)]
-    run = train(tmp_path / "run", data=pairs, steps=12)
-    assert "Targets that search cannot finish" in capsys.readouterr().err
+def test_a_translation_that_never_ends_is_cut_and_its_line_is_named(tmp_path, capsys):
+    pairs = [(f"{word}{n}", "w " * 16) for word in "ab" for n in range(15)]
+    run = train(tmp_path / "run", data=pairs, steps=12)  # it has learned only "w"
     out, err = command(capsys, "translate", run.path, "", "a1", "--beam", 1)
-    assert len(out.split()) == 12 and "Line 2: the translation was cut" in err
+    assert len(out.split()) == 17 and "Line 2: the model did not end" in err
 
 
 def test_bleu_of_0_on_short_sentences_is_explained(tmp_path, capsys):

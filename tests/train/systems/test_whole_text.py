@@ -121,3 +121,20 @@ def test_every_place_has_its_own_learned_position(lm, place):
     table.data = np.where(np.arange(len(table))[:, None] == place + 1, 0, table.data)
     assert run.next_words(prompt) == before[0]
     assert run.next_words(f"{prompt} dog") != before[1]
+
+
+@pytest.mark.parametrize("words", [14, 25])
+def test_a_target_far_longer_than_its_source_is_written_whole(tmp_path, words):
+    pairs = [(a, " ".join(f"{a}{n}" for n in range(words))) for a in "xy"]
+    data = {"train": pairs, "val": pairs, "test": pairs}
+    settings = {"width": 16, "hidden": 16, "dropout": 0, "lr": 0.05}
+    run = train(tmp_path / "run", settings=settings, data=data, steps=80)
+    assert load(run.path).translate(["x", "y"]) == [target for _, target in pairs]
+
+
+def test_the_location_score_tells_distant_places_apart(tmp_path):
+    pairs = [("a " * n + "b", "c") for n in (70, 90)]
+    data = {"train": pairs, "val": pairs, "test": pairs}
+    run = train(tmp_path / "run", settings={"score": "location"}, data=data, steps=9)
+    weights = load(run.path).attention(*pairs[1]).weights[0]
+    assert len(set(weights[64:].tolist())) > 20
