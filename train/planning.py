@@ -102,7 +102,7 @@ def recipe_settings(kind: type[System]) -> dict[str, Setting]:
 def resolved(asked: Request, start: Plan, build: Build, resuming: bool) -> Plan:
     """Each of these is laid over those before: the defaults, the run that is resumed or
     fine-tuned, a preset, and the flags and settings that were given."""
-    of_model, chosen = settings_of(build), with_preset(asked, build, resuming)
+    of_model, chosen = settings_of(build), with_preset(asked, start, build, resuming)
     mine = {key: chosen.pop(key) for key in of_model if key in chosen}
     settings = start.settings | parse(mine, of_model)
     workers = start.workers if start.device == asked.flags["device"] else 0
@@ -135,8 +135,10 @@ def resolved(asked: Request, start: Plan, build: Build, resuming: bool) -> Plan:
     return plan
 
 
-def with_preset(asked: Request, build: Build, resuming: bool) -> dict[str, Any]:
-    """The given settings, laid over a preset's or those that suit the budget."""
+def with_preset(
+    asked: Request, start: Plan, build: Build, resuming: bool
+) -> dict[str, Any]:
+    """The given settings, laid over a preset's or those that suit the data and budget."""
     given = {key.replace("-", "_"): value for key, value in asked.settings.items()}
     for name, f in asked.functions.items():
         if not callable(f):
@@ -147,7 +149,7 @@ def with_preset(asked: Request, build: Build, resuming: bool) -> dict[str, Any]:
         return presets.settings_for(asked.preset, build) | given
     if resuming or "init" in asked.flags or asked.functions.keys() - {"callback"}:
         return given
-    return presets.for_budget(build, asked.flags.get("budget"), given) | given
+    return presets.suited(build, start.data, asked.flags.get("budget"), given) | given
 
 
 def refuse_steps(model: str, asked: Request) -> None:
@@ -180,8 +182,11 @@ def completed(system: Neural, examples: list[Example], cluster: Cluster) -> Plan
     batch_tokens = plan.batch_tokens or (256 if system.published else usual)
     if system.published:
         steps = 300
-    elif plan.data == ["toy"]:  # about two minutes; bahdanau learns it soonest
-        steps = 800 if isinstance(system.model, Bahdanau) else 1200
+    elif plan.data == ["toy"]:  # bahdanau learns it soonest, above all with Muon
+        is_muon = plan.recipe and plan.recipe.optimizer == "muon"
+        steps = (
+            (500 if is_muon else 800) if isinstance(system.model, Bahdanau) else 1200
+        )
     else:
         twenty_epochs = 20 * len(make_batches(examples, batch_tokens))
         steps = min(max(twenty_epochs, 500), 4000)

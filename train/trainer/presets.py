@@ -28,6 +28,11 @@ SHORT_MINUTES = 10
 SHORT: Settings = {"optimizer": "muon", "lr": 0.007, "embedding_lr": 2.5}
 SHORT |= {"weight_decay": 0.1, "warmup": 0.3}
 
+# The first run is bahdanau on the toy corpus, whose few words need only a small model.
+DEMO: Settings = {"width": 64, "hidden": 128, "dropout": 0.0, "weight_decay": 0.4}
+DEMO |= {"optimizer": "muon", "lr": 0.008, "embedding_lr": 3.0, "warmup": 30}
+DEMO |= {"validations": 5}
+
 PRESETS: dict[str, dict[type, Settings]] = {
     "speedrun": {Luong: dict(ChainMap(*reversed(SPEEDRUN.values())))},
     "paper": {
@@ -61,8 +66,11 @@ def settings_for(preset: str, build: Build) -> Settings:
     raise InputError(f"The preset {preset} is only for {names}. Change --model.")
 
 
-def for_budget(build: Build, budget: Budget | None, given: Settings) -> Settings:
-    """The defaults that follow the budget, unless the user has chosen how to learn."""
+def suited(build: Build, data: Any, budget: Budget | None, given: Settings) -> Settings:
+    """The defaults that follow the data or the budget, unless the user has chosen how
+    to learn."""
+    if build is Bahdanau and data == ["toy"] and "optimizer" not in given:
+        return DEMO
     is_short = budget and budget.unit == "minutes" and budget.amount < SHORT_MINUTES
     has_chosen = given.keys() & {"optimizer", "lr", "schedule"}
     suits = is_short and not has_chosen and built_in_parent(build) is Transformer

@@ -87,8 +87,8 @@ def test_the_quick_start_shows_the_bar_the_curve_and_the_page(lab):
     small = (
         "steps=60, batch_tokens=200, settings=dict(width=8, hidden=8), evaluate=False"
     )
-    assert text.count("steps=800") == 1
-    page = lab("quick", nbformat.reads(text.replace("steps=800", small), 4))
+    assert text.count("steps=500") == 1
+    page = lab("quick", nbformat.reads(text.replace("steps=500", small), 4))
     command(page, "notebook:run-all-cells")
     page.until(
         lambda: "model.safetensors" in "".join(page.each(OUTPUT)) or errors(page)

@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
-from support.runs import PAIRS, assert_same_run, refusal, train
+from support.runs import PAIRS, assert_same_run, no_frills, refusal, train
 from tinyattn.models import Luong
 from tinyattn.train import fit
+from tinyattn.train.data import toy
 from tinyattn.train.systems.catalog import MODELS
 from tinyattn.train.trainer import checks, presets
 from tinyattn.train.trainer.plan import Budget
@@ -67,7 +68,22 @@ def test_a_short_transformer_gets_muon_unless_the_user_chose(tmp_path):
     assert optimizer("transformer", short | {"out": tmp_path / "b"}, lr=0.01) == "adam"
     assert optimizer("transformer", {"steps": 1, "out": tmp_path / "c"}) == "adam"
     assert optimizer("luong", short | {"out": tmp_path / "d"}) == "adam"
-    assert presets.for_budget(MODELS["transformer"], Budget("minutes", 10), {}) == {}
+    assert presets.suited(MODELS["transformer"], [], Budget("minutes", 10), {}) == {}
+
+
+def test_only_the_demo_gets_the_demos_defaults(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(toy, "TRAIN_PAIRS", 30)
+    monkeypatch.setattr(toy, "HELD_OUT_PAIRS", 2)
+
+    def width_and_rate(*arguments, **settings):
+        with no_frills():
+            run = fit(*arguments, steps=1, settings=settings, evaluate=False)
+        return run.model.width, run.plan.recipe.peak
+
+    assert width_and_rate() == (64, 0.008) and width_and_rate(lr=0.1) == (64, 0.1)
+    assert width_and_rate(optimizer="adam") == (128, 0.005)
+    assert width_and_rate("bahdanau", PAIRS) == (128, 0.005)
 
 
 def test_the_embeddings_rate_scales_their_step_and_no_other():
