@@ -1,6 +1,6 @@
 """One file per translation system, and the search that they share."""
 
-from tinyattn.extras import spellings
+from tinyattn.extras import names
 
 from .bahdanau import Bahdanau
 from .cho import Cho
@@ -14,4 +14,4 @@ from .symbols import PAD
 from .transformer import Transformer
 from .translator import Translator, pad
 
-__all__ = spellings.publish(__name__, "PAD")
+__all__ = names.publish(__name__, "PAD")

@@ -5,7 +5,7 @@ import pathlib
 from .tensor import Tensor  # first: everything else is built on it
 
 # isort: split
-from . import fused, nn, optim, tensor
+from . import fused, nn, optim, torch
 from .autograd import grad, no_grad, record, record_many
 from .backend import DeviceError
 from .debug.gradcheck import gradcheck  # which is built on gradcheck.py
@@ -13,7 +13,7 @@ from .debug.inside import replace, watch
 from .debug.nan import detect_nan
 from .debug.summary import summary
 from .debug.tracing import trace_backward
-from .extras import linalg, spellings
+from .extras import linalg, names
 from .extras.creation import (
     arange,
     eye,
@@ -65,10 +65,7 @@ from .ops.shapes import concatenate, split, stack, unstack
 
 __version__ = "0.1.0"
 # `abs` and `sum` are left out: `from tinyattn import *` would hide Python's own.
-__all__ = spellings.publish(
-    __name__, "fused", "linalg", "nn", "optim", but=["abs", "sum"]
-)
-tensor.__class__ = spellings.TensorModule  # so that `tensor(...)` says what to write
+__all__ = names.publish(__name__, "fused", "linalg", "nn", "optim", but=["abs", "sum"])
 
 # Installed, `models/` and `train/` lie inside this package. In a checkout they lie
 # beside it, and this makes them `tinyattn.models` and `tinyattn.train` there too.

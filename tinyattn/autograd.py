@@ -160,7 +160,7 @@ def grad(
         gradients = {y: first_gradient(y, gradient)}
         propagate(reverse_topological_order(y), gradients, set(inputs), Node.backward)
     found = [gradient_of(x, gradients) for x in inputs]
-    return found if create_graph else [dx.detach() for dx in found]
+    return found if create_graph else [dx.detach().updatable() for dx in found]
 
 
 def backward(y: Tensor, dy: Operand, retain_graph: bool, create_graph: bool) -> None:

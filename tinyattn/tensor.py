@@ -29,7 +29,7 @@ class Tensor(TensorBase):
 
     data: Array
     requires_grad: bool = False
-    grad: Tensor | None = None  # filled in by `backward`
+    grad: Tensor | None  # None, until `backward` fills it in
     node: autograd.Node | None = None  # the op that made it; None for a leaf
 
     def __init__(

@@ -36,6 +36,7 @@ CALLS = {
     "concatenate": lambda op, a, b: op([a, b]),
     "getitem": lambda op, a, b: op(a, [0, 0, 2]),
     "reshape": lambda op, a, b: op(a, (9,)),
+    "rounded": lambda op, a, b: op(a, "floor") * b,
     "scatter": lambda op, a, b: op(a, (np.array([0, 0, 2]),), b),
     "split": lambda op, a, b: op(a, 3),
     "stack": lambda op, a, b: op([a, b]),

@@ -7,12 +7,10 @@ from ..tensor import Axis, Operand, Tensor
 from .float16 import in_float32
 from .reductions import root
 from .shapes import axes_of
-from .spellings import hints
 
 __all__ = ["norm"]
 
 
-@hints
 @in_float32
 def norm(
     x: Operand,

@@ -2,10 +2,12 @@
 
 The functions that these methods call are built on `Tensor`, so they do not exist yet
 when this file is read. That is why each is looked up in `ta` at the time of the call.
+A method that is not found here is one of PyTorch's, from torch/methods.py.
 """
 
 from __future__ import annotations
 
+import functools
 import operator
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, Self
@@ -15,7 +17,6 @@ import numpy as np
 import tinyattn as ta
 
 from ..mode import mode
-from . import spellings
 from .updates import in_place
 
 # NumPy's names for the operators that it may be asked for, as in `array + tensor`.
@@ -23,15 +24,53 @@ ARITHMETIC = "add", "subtract", "multiply", "divide", "power", "matmul"
 COMPARISONS = "less", "less_equal", "greater", "greater_equal", "equal", "not_equal"
 LOGIC = "bitwise_and", "bitwise_or", "bitwise_xor"
 
+PYTORCHS_KEYWORDS = {"dim", "keepdim", "dtype", "unbiased", "correction"}
+PYTORCHS_KEYWORDS |= {"start_dim", "end_dim", "dim0", "dim1"}
+
 
 def comparison(name: str) -> Callable[..., ta.Tensor]:
     return lambda *operands: ta.ops.compare(name, *operands)
 
 
-@spellings.with_hints
+def or_pytorchs(method: Callable[..., ta.Tensor]) -> Callable[..., ta.Tensor]:
+    """Both libraries have this method. A keyword such as `dim=` chooses PyTorch's."""
+
+    @functools.wraps(method)
+    def either(*args: Any, **kwargs: Any) -> ta.Tensor:
+        if kwargs and not PYTORCHS_KEYWORDS.isdisjoint(kwargs):
+            return getattr(ta.torch, method.__name__)(*args, **kwargs)
+        return method(*args, **kwargs)
+
+    return either
+
+
+class Size(int):
+    """NumPy's `x.size`, which can also be called as PyTorch's `x.size(dim)`."""
+
+    lengths: tuple[int, ...]
+
+    def __call__(self, dim: int | None = None) -> Any:
+        return self.lengths if dim is None else self.lengths[dim]
+
+
 class TensorBase:
     retains_grad: bool = False
     is_parameter: bool = False
+    is_updatable: bool = False
+    _grad: ta.Tensor | None = None
+
+    @property
+    def grad(self) -> ta.Tensor | None:
+        return self._grad
+
+    @grad.setter
+    def grad(self, dx: ta.Tensor | None) -> None:
+        self._grad = dx.updatable() if isinstance(dx, TensorBase) else dx
+
+    def updatable(self) -> Self:
+        """Mark a gradient or an optimiser's state, so that `*=` changes it."""
+        self.is_updatable = True
+        return self
 
     # These give constants. On integers, logic works bit by bit.
     __lt__, __le__ = comparison("less"), comparison("less_equal")
@@ -44,7 +83,18 @@ class TensorBase:
     __invert__ = comparison("invert")
     __hash__ = object.__hash__  # by identity, so that a tensor can key a dict
 
-    # `x += other` makes a new tensor, unless x is a variable.
+    __floordiv__ = comparison("floor_divide")
+
+    def __rfloordiv__(self, other: Any) -> ta.Tensor:
+        return ta.ops.compare("floor_divide", other, self)
+
+    def __mod__(self, other: Any) -> ta.Tensor:
+        return ta.torch.functions.remainder(self, other)
+
+    def __rmod__(self, other: Any) -> ta.Tensor:
+        return ta.torch.functions.remainder(other, self)
+
+    # `x += other` makes a new tensor, unless x is a variable or is updatable.
     __iadd__, __isub__ = in_place(operator.add), in_place(operator.sub)
     __imul__, __itruediv__ = in_place(operator.mul), in_place(operator.truediv)
     __ipow__, __imatmul__ = in_place(operator.pow), in_place(operator.matmul)
@@ -52,7 +102,10 @@ class TensorBase:
     __ixor__ = in_place(operator.xor)
 
     def __setitem__(self, index: Any, value: Any) -> None:
-        raise TypeError(spellings.NO_ASSIGNMENT)
+        raise TypeError(
+            "A tensor does not support item assignment. For x[mask] = value, write "
+            "x = x.masked_fill(mask, value). To fill it row by row, stack the rows."
+        )
 
     def retain_grad(self) -> Self:
         """Have `backward` fill in `.grad` here too, although this is not a leaf."""
@@ -113,8 +166,10 @@ class TensorBase:
     def __bool__(self: Any) -> bool:
         return bool(self.data)
 
-    def to(self: Any, device: str) -> ta.Tensor:
-        return ta.ops.to(self, device)
+    def to(self: Any, device: Any = None, *args: Any, **kwargs: Any) -> ta.Tensor:
+        if isinstance(device, str) and device == self.device and not (args or kwargs):
+            return self
+        return ta.torch.methods.to(self, device, *args, **kwargs)
 
     def copy(self: Any) -> ta.Tensor:
         """A new array. Like PyTorch's `clone`, it passes its gradient on: dx = dy."""
@@ -122,45 +177,57 @@ class TensorBase:
 
     # Reductions
 
+    @or_pytorchs
     def sum(self: Any, axis: Any = None, keepdims: bool = False) -> ta.Tensor:
         return ta.ops.sum(self, axis, keepdims)
 
+    @or_pytorchs
     def mean(self: Any, axis: Any = None, keepdims: bool = False) -> ta.Tensor:
         return ta.ops.mean(self, axis, keepdims)
 
+    @or_pytorchs
     def max(self: Any, axis: Any = None, keepdims: bool = False) -> ta.Tensor:
         return ta.ops.max(self, axis, keepdims)
 
+    @or_pytorchs
     def min(self: Any, axis: Any = None, keepdims: bool = False) -> ta.Tensor:
         if self.dtype.kind != "f":  # -x would change its dtype
             return self.wrap(self.data.min(axis, keepdims=bool(keepdims)))
         return -ta.ops.max(-self, axis, keepdims)
 
+    @or_pytorchs
     def argmax(self: Any, axis: Any = None, *, keepdims: bool = False) -> ta.Tensor:
         return self.wrap(self.data.argmax(axis, keepdims=keepdims))
 
+    @or_pytorchs
     def argmin(self: Any, axis: Any = None, *, keepdims: bool = False) -> ta.Tensor:
         return self.wrap(self.data.argmin(axis, keepdims=keepdims))
 
+    @or_pytorchs
     def any(self: Any, axis: Any = None, keepdims: bool = False) -> ta.Tensor:
         return self.wrap(self.data.any(axis, keepdims=keepdims))
 
+    @or_pytorchs
     def all(self: Any, axis: Any = None, keepdims: bool = False) -> ta.Tensor:
         return self.wrap(self.data.all(axis, keepdims=keepdims))
 
+    @or_pytorchs
     def var(
         self: Any, axis: Any = None, *, ddof: int = 0, keepdims: bool = False
     ) -> ta.Tensor:
         return ta.extras.reductions.var(self, axis, ddof, keepdims)
 
+    @or_pytorchs
     def std(
         self: Any, axis: Any = None, *, ddof: int = 0, keepdims: bool = False
     ) -> ta.Tensor:
         return ta.extras.reductions.std(self, axis, ddof, keepdims)
 
+    @or_pytorchs
     def prod(self: Any, axis: Any = None, keepdims: bool = False) -> ta.Tensor:
         return ta.extras.reductions.prod(self, axis, keepdims)
 
+    @or_pytorchs
     def cumsum(self: Any, axis: int | None = None) -> ta.Tensor:
         return ta.cumsum(self, axis)
 
@@ -171,24 +238,34 @@ class TensorBase:
 
     @property
     def size(self: Any) -> int:
-        return int(self.data.size)
+        size = Size(self.data.size)
+        size.lengths = self.data.shape
+        return size
 
+    @or_pytorchs
     def transpose(self: Any, *axes: Any) -> ta.Tensor:
         """The axes in that order. As in PyTorch, just two axes are swapped."""
         if len(axes) == 2:
             return self.swapaxes(*axes)
         return ta.ops.transpose(self, axes[0] if len(axes) == 1 else axes)
 
+    @or_pytorchs
     def flatten(self: Any, start_axis: int = 0, end_axis: int = -1) -> ta.Tensor:
         return ta.extras.shapes.flatten(self, start_axis, end_axis)
 
+    @or_pytorchs
     def squeeze(self: Any, axis: Any = None) -> ta.Tensor:
+        if isinstance(axis, int) and self.ndim and self.shape[axis] != 1:
+            raise ValueError(
+                f"Axis {axis} of {self.shape} is not of length 1. To leave such an "
+                f"axis as it is, as PyTorch does, write squeeze(dim={axis})."
+            )
         return self.reshape(self.data.squeeze(axis).shape)
 
     if not TYPE_CHECKING:  # a type checker would take this to mean that any name exists
 
         def __getattr__(self, name):
-            spellings.refuse(f"{type(self).__name__!r} object", name)
+            return ta.torch.methods.attribute(self, name)
 
 
 def would_lose_gradient(who: str) -> TypeError:

@@ -8,7 +8,7 @@ means "a real token" or "may attend".
 all that comes from extras/, such as the checks of shapes and the mark for float16.
 """
 
-from ..extras import spellings
+from ..extras import names
 from .attention import (
     AdditiveAttention,
     Attention,
@@ -56,4 +56,4 @@ from .extras.losses import (
 )
 from .extras.norms import BatchNorm1d, RMSNorm
 
-__all__ = spellings.publish(__name__, "init")
+__all__ = names.publish(__name__, "init")

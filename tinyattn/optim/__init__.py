@@ -3,7 +3,7 @@
 The names and formulas are PyTorch's. Read optimizers.py first.
 """
 
-from ..extras import spellings
+from ..extras import names
 from .base import Optimizer
 from .clipping import clip_grad_norm
 from .muon import Muon
@@ -15,4 +15,4 @@ from .schedules import halving, inverse_sqrt, trapezoid
 from . import lr_scheduler
 from .extras.optimizers import Adagrad, AdamW, RMSprop
 
-__all__ = spellings.publish(__name__, "lr_scheduler")
+__all__ = names.publish(__name__, "lr_scheduler")

@@ -48,7 +48,7 @@ def test_no_name_is_missing_from_the_cases():
     assert found == {name for name in [*CASES, *RANDOM] if "Tensor." not in name}
 
     core = """argmax astype backward broadcast_to detach item max mean min numpy reshape
-        retain_grad sum swapaxes to transpose wrap"""  # the engine's tests have these
+        retain_grad sum swapaxes to transpose updatable wrap"""  # tested elsewhere
     methods = {name for name in dir(Tensor) if callable(getattr(Tensor, name))}
     others = {name for name in methods - set(core.split()) if name[0] != "_"}
     assert {f"Tensor.{name}" for name in others} <= CASES.keys()

@@ -1,6 +1,7 @@
 """PyTorch's losses. Each is a formula for one element, and then a mean or a sum."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from ...autograd import record
 from ...extras.elementwise import log1p, logaddexp
 from ...extras.float16 import in_float32
 from ...tensor import Operand, Tensor
+from ..loss import cross_entropy
 from ..module import Module
 from ..parameter import Buffer
 from .checks import checked_ids, expect, one_of
@@ -39,6 +41,7 @@ def as_buffer(weight: Operand) -> Buffer | None:
 
 class Loss(Module):
     weight: Buffer | None = None
+    reduction: Any
 
     def __init__(self, *, reduction: str = "mean") -> None:
         self.reduction = reduction
@@ -206,11 +209,15 @@ class CrossEntropyLoss(NLLLoss):
 
     @in_float32
     def forward(self, input: Tensor, target: Operand) -> Tensor:
-        log_p = ops.log_softmax(classes_last(input))
+        logits, share = classes_last(input), self.label_smoothing
         target = target if isinstance(target, Tensor) else Tensor(target)
         if target.shape != input.shape or target.dtype.kind != "f":
-            return self.of_ids(log_p, target.numpy())
-        share, t = self.label_smoothing, classes_last(target).to(input.device)
+            ids, ignored = target.numpy(), self.ignore_index
+            is_usual = ids.shape == logits.shape[:-1] and (ids != ignored).any()
+            if is_usual and self.weight is None:
+                return cross_entropy(logits, ids, ignored, share, self.reduction)
+            return self.of_ids(ops.log_softmax(logits), ids)
+        log_p, t = ops.log_softmax(logits), classes_last(target).to(input.device)
         t = (1 - share) * t + share / t.shape[-1]
         return reduced(-(self.class_weights(log_p) * t * log_p).sum(-1), self.reduction)
 
