@@ -159,3 +159,22 @@ def test_a_copy_of_a_model_learns_alone_and_keeps_its_ties(duplicate):
     other(Tensor(A)).sum().backward()
     assert other.parameters() == [other.tied] and other.tied is other.weight
     assert (other.weight.grad.numpy() == A.sum(0)).all() and model.weight.grad is None
+
+
+@each_operator
+@pytest.mark.parametrize("how", ["backward", "grad", "clipped"])
+def test_a_gradient_changes_for_all_its_names(how, in_place, plain):
+    x = with_gradient(leaf)
+    if how == "clipped":
+        x.grad = x.grad * 2
+        ta.optim.clip_grad_norm(x, np.linalg.norm(B))
+    g = ta.grad((x * B).sum(), x)[0] if how == "grad" else x.grad
+    assert in_place(g, A) is g
+    np.testing.assert_allclose(g.numpy(), plain(B, A), atol=1e-5)
+
+
+def test_a_gradient_changes_also_while_ops_are_recorded():
+    x = with_gradient(leaf)
+    g = x.grad
+    g += 2 * x
+    assert (x.grad.numpy() == B + 2 * A).all()

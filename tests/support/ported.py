@@ -34,6 +34,7 @@ def ported(source):
 
 def assert_same_losses(source, name="<program>"):
     optional("torch").manual_seed(0)
+    optional("torch").set_num_threads(1)  # more only slow down so small a model
     _recorded.clear()
     theirs, ours = {"__name__": "program"}, {"__name__": "program"}
     exec(compile(source, name, "exec"), theirs)

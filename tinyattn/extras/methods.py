@@ -52,6 +52,10 @@ class Size(int):
     def __call__(self, dim: int | None = None) -> Any:
         return self.lengths if dim is None else self.lengths[dim]
 
+    def __array_ufunc__(self, f: np.ufunc, how: str, *xs: Any, **out: Any) -> Any:
+        """As a plain int, it does not turn a float32 array into float64."""
+        return getattr(f, how)(*(int(x) if x is self else x for x in xs), **out)
+
 
 class TensorBase:
     retains_grad: bool = False

@@ -16,6 +16,7 @@ import numpy as np
 from ..autograd import grad as _grad
 from ..debug.cuda import obstacle
 from ..extras.linalg import norm as _norm
+from ..extras.names import lacking
 from ..mode import mode
 from ..noise import seed as manual_seed
 from . import functions, methods, nn, optim
@@ -66,4 +67,4 @@ cuda.manual_seed = cuda.manual_seed_all = lambda seed: None
 backends = SimpleNamespace(cudnn=SimpleNamespace())
 backends.mps = SimpleNamespace(is_available=lambda: False)
 
-__getattr__ = functions.lacking(__name__)
+__getattr__ = lacking(__name__)

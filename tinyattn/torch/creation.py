@@ -10,11 +10,9 @@ from ..extras.creation import leaf, sizes
 from ..mode import mode
 from ..tensor import Tensor
 
-NUMPYS = "float16 float32 float64 int8 int16 int32 int64 uint8 bool"
-ALIASES = {"half": "f2", "float": "f4", "double": "f8", "int": "i4", "long": "i8"}
-DTYPES = {
-    name: np.dtype(ALIASES.get(name, name)) for name in [*NUMPYS.split(), *ALIASES]
-}
+NUMPYS = "float16 float32 float64 int8 int16 int32 int64 uint8 bool half double"
+DTYPES = {name: np.dtype(name) for name in NUMPYS.split()}
+DTYPES.update(float=DTYPES["float32"], int=DTYPES["int32"], long=DTYPES["int64"])
 
 
 class Device(str):
@@ -84,26 +82,22 @@ def factory(make: Callable[..., Any]) -> Callable[..., Tensor]:
         generator: Generator | None = None,
         **kwargs: Any,
     ) -> Tensor:
+        given = [x.numpy() if isinstance(x, Tensor) else x for x in args]
+        device = Device(device or "cpu")
         with mode.set(noise=generator.stream if generator else mode.noise):
-            array = make(
-                *(a.numpy() if isinstance(a, Tensor) else a for a in args), **kwargs
-            )
-        x = leaf(
-            array, dtype, requires_grad=requires_grad, device=Device(device or "cpu")
-        )
+            array = make(*given, **kwargs)
+        x = leaf(array, dtype, requires_grad=requires_grad, device=device)
         return x.updatable()  # it may become an optimiser's state
 
     return create
 
 
 def sized(make: Callable[[Any], Any]) -> Callable[..., Tensor]:
-    """The shape may be given as (2, 3), as ((2, 3)) or as (size=(2, 3))."""
+    """All of zeros(2, 3), zeros((2, 3)) and zeros(size=(2, 3)) are allowed."""
     return factory(lambda *shape, size=(): make(sizes(shape) if shape else size))
 
 
-def like(
-    create: Callable[..., Tensor], same_shape: bool = True
-) -> Callable[..., Tensor]:
+def like(create: Any, same_shape: bool = True) -> Callable[..., Tensor]:
     """`zeros_like` from `zeros`; or without the shape, `x.new_zeros`."""
 
     def create_like(x: Any, *args: Any, **options: Any) -> Tensor:
@@ -115,19 +109,11 @@ def like(
     return create_like
 
 
-def arange(start: Any = 0, end: Any = None, step: Any = 1) -> np.ndarray:
-    return np.arange(start, end, step)
-
-
 def randint(*args: Any, low: int = 0, high: Any = None, size: Any = None) -> Any:
     """The arguments are (high, size) or (low, high, size)."""
     *bounds, size = args if size is None else (*args, size)
     low, high = [low, *bounds, *([] if high is None else [high])][-2:]
     return noise.generator().integers(low, high, size)
-
-
-def normal(mean: Any = 0.0, std: Any = 1.0, size: Any = None) -> np.ndarray:
-    return np.asarray(noise.generator().normal(mean, std, size))
 
 
 def multinomial(
@@ -154,9 +140,13 @@ FACTORIES: dict[str, Any] = {
     "eye": factory(lambda n, m=None: np.eye(n, m)),
     "linspace": factory(lambda start, end, steps: np.linspace(start, end, steps)),
     "randperm": factory(lambda n: noise.generator().permutation(n)),
-    "arange": factory(arange),
+    "arange": factory(lambda start=0, end=None, step=1: np.arange(start, end, step)),
     "randint": factory(randint),
-    "normal": factory(normal),
+    "normal": factory(
+        lambda mean, std, size=None: np.asarray(
+            noise.generator().normal(mean, std, size)
+        )
+    ),
 }
 for name in "empty", "zeros", "ones", "full", "rand", "randn":
     FACTORIES[f"{name}_like"] = like(FACTORIES[name])

@@ -5,7 +5,7 @@ import math
 import operator
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
@@ -31,7 +31,7 @@ def spelled(f: Callable[..., Any]) -> Callable[..., Any]:
     rename = {theirs: ours for theirs, ours in SYNONYMS.items() if ours in own}
 
     def call(input: Any, *args: Any, dtype: Any = None, **kwargs: Any) -> Any:
-        if not isinstance(input, Tensor) and hasattr(input, "dtype"):
+        if not isinstance(input, Tensor | np.generic) and hasattr(input, "dtype"):
             input = Tensor(input)
         kwargs = {rename.get(key, key): value for key, value in kwargs.items()}
         if isinstance(kwargs.get("axis"), list):
@@ -41,18 +41,6 @@ def spelled(f: Callable[..., Any]) -> Callable[..., Any]:
         return f(input.astype(dtype), *args, **kwargs).astype(dtype)
 
     return call
-
-
-def lacking(owner: str) -> Callable[[str], NoReturn]:
-    """A module's `__getattr__`, for the names of PyTorch that are not here."""
-
-    def refuse(name: str) -> NoReturn:
-        raise AttributeError(
-            f"{owner} has no {name!r}. It has only a part of PyTorch: docs/pytorch.md "
-            "says what is missing, and what to write instead."
-        )
-
-    return refuse
 
 
 # Arithmetic
@@ -173,16 +161,21 @@ def gather(x: Tensor, dim: int, index: Tensor) -> Tensor:
     return x[places(x, dim, index)]
 
 
+def index_select(x: Tensor, dim: int, index: Operand) -> Tensor:
+    return x[(slice(None),) * range(x.ndim)[dim] + (checked_ids(index, x.shape[dim]),)]
+
+
+def narrow(x: Tensor, dim: int, start: int, length: int) -> Tensor:
+    return index_select(x, dim, start + np.arange(length))
+
+
 def scatter(
     x: Tensor, dim: int, index: Tensor, src: Any = None, value: Any = None
 ) -> Tensor:
     """x, with src at those places. For each place, find the element that goes there."""
-    src = ops.constant(value if src is None else src, x) if np.ndim(src) == 0 else src
-    src = (
-        src[tuple(map(slice, index.shape))]
-        if src.ndim
-        else src.broadcast_to(index.shape)
-    )
+    if not (isinstance(src, Tensor) and src.ndim):
+        src = ops.constant(value if src is None else src, x).broadcast_to(index.shape)
+    src = src[tuple(map(slice, index.shape))]
     source = np.full(x.shape, -1)
     source[places(x, dim, index)] = np.arange(index.size).reshape(index.shape)
     return ops.where(source >= 0, src.reshape(-1)[source], x)
@@ -196,6 +189,10 @@ def masked_fill(x: Tensor, mask: Operand, value: Operand) -> Tensor:
 def nonzero(x: Tensor, as_tuple: bool = False) -> Any:
     indices = Tensor(np.argwhere(x.numpy())).to(x.device)
     return tuple(indices.T) if as_tuple else indices
+
+
+def bincount(x: Tensor, *, minlength: int = 0) -> Tensor:
+    return Tensor(np.bincount(x, minlength=minlength)).to(x.device)
 
 
 def where(condition: Tensor, *choices: Operand) -> Any:
@@ -215,7 +212,7 @@ SAME = {
     Tensor: "argmax argmin any all prod flatten reshape swapaxes broadcast_to detach",
 }
 OWN = """add sub div pow remainder norm sort cat split squeeze gather scatter nonzero
-    masked_fill where unflatten"""
+    masked_fill where unflatten index_select narrow bincount"""
 LOGIC = "isinf isfinite logical_and logical_or logical_not"
 
 plain: dict[str, Callable[..., Any]] = {
@@ -230,12 +227,6 @@ plain: dict[str, Callable[..., Any]] = {
     "hstack": lambda xs: cat(xs, 0 if xs[0].ndim == 1 else 1),
     "vstack": lambda xs: cat([x if x.ndim > 1 else x.reshape(1, -1) for x in xs]),
     "multinomial": multinomial,
-    "bincount": lambda x, *, minlength=0: x.wrap(
-        x.xp.bincount(x.data, None, minlength)
-    ),
-    "narrow": lambda x, dim, start, length: split(
-        x, [start, length, x.shape[dim] - start - length], dim
-    )[1],
     "clamp": elementwise.clip,
     "clamp_min": ops.maximum,
     "rsqrt": lambda x: 1 / ops.sqrt(x),
@@ -263,7 +254,6 @@ plain: dict[str, Callable[..., Any]] = {
     "unbind": lambda x, dim=0: tuple(ops.unstack(x, dim)),
     "chunk": lambda x, chunks, dim=0: split(x, math.ceil(x.shape[dim] / chunks), dim),
     "repeat_interleave": shapes.repeat,
-    "index_select": lambda x, dim, index: x[(slice(None),) * (dim % x.ndim) + (index,)],
     "masked_select": lambda x, mask: x[mask.broadcast_to(x.shape)],
 }
 FUNCTIONS = {name: spelled(f) for name, f in plain.items()}

@@ -11,13 +11,14 @@ import numpy as np
 
 from .. import ops
 from ..extras.creation import sizes
+from ..extras.names import lacking
 from ..extras.shapes import tile
 from ..extras.updates import is_variable, take_place, update
 from ..mode import mode
 from ..nn.extras import init
 from ..tensor import Tensor
 from .creation import DTYPES, FACTORIES, Device, like
-from .functions import FUNCTIONS, lacking
+from .functions import FUNCTIONS
 
 
 def to(

@@ -1,8 +1,8 @@
 """PyTorch's layers."""
 
 from ... import nn as ours
+from ...extras.names import lacking
 from ...nn import Parameter
-from ..functions import lacking
 from . import functional, init, utils
 from .layers import (
     Dropout,
@@ -12,7 +12,7 @@ from .layers import (
     LogSoftmax,
     MultiheadAttention,
 )
-from .module import Module, ModuleDict
+from .module import Module, ModuleDict, ParameterList
 from .recurrent import GRU, LSTM, RNN, GRUCell, LSTMCell, RNNCell
 
 # Ours are PyTorch's already. Each needs only `class ReLU(Module, ours.ReLU): pass`.

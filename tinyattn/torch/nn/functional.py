@@ -11,13 +11,14 @@ from ...extras import elementwise, shapes
 from ...extras.creation import one_hot as one_hot
 from ...extras.elementwise import gelu as gelu
 from ...extras.elementwise import softplus as softplus
+from ...extras.names import lacking
 from ...nn import layers
 from ...nn.extras.checks import checked_ids, one_of
 from ...nn.layers import linear as linear
 from ...ops import sigmoid as sigmoid
 from ...ops import tanh as tanh
 from ...tensor import Operand, Tensor
-from ..functions import lacking, norm, spelled
+from ..functions import norm, spelled
 
 
 def of_layer(layer: Any) -> Callable[..., Tensor]:

@@ -5,9 +5,9 @@ from copy import deepcopy
 from typing import Any
 
 from ... import optim
+from ...extras.names import lacking
 from ...optim.extras.groups import Group, OptimizerBase
 from ...tensor import Tensor
-from ..functions import lacking
 from ..nn.module import clear_gradients
 from . import lr_scheduler
 

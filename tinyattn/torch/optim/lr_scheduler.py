@@ -3,10 +3,10 @@
 import math
 from typing import Any
 
+from ...extras.names import lacking
 from ...nn.extras.checks import one_of
 from ...optim.extras.lr_scheduler import *  # noqa: F403
 from ...optim.extras.lr_scheduler import LRScheduler, StepLR
-from ..functions import lacking
 
 _LRScheduler = LRScheduler
 
