@@ -293,12 +293,13 @@ NOT_OPS |= {"__float__", "__int__", "__bool__", "__format__", "__len__", "__hash
 # The tests in extras/ have these.
 EXTRAS = {name[7:] for name in everyday.CASES if name.startswith("Tensor.")}
 EXTRAS |= {"__getattr__", "__setitem__", "__index__", "tolist"}
+EXTRAS |= {"__floordiv__", "__rfloordiv__", "__mod__", "__rmod__"}  # in pytorch/
 
 CASES = OPS | {f"Tensor.{name}": case for name, case in METHODS.items()}
 
 
 UPDATES = {f"__i{name}__" for name in ("add", "sub", "mul", "truediv", "pow", "matmul")}
-UPDATES |= {"__iand__", "__ior__", "__ixor__"}
+UPDATES |= {"__iand__", "__ior__", "__ixor__", "grad", "updatable"}
 UPDATES |= {"__array_ufunc__", "__getstate__"}  # all in test_updates.py
 
 

@@ -169,6 +169,15 @@ def narrow(x: Tensor, dim: int, start: int, length: int) -> Tensor:
     return index_select(x, dim, start + np.arange(length))
 
 
+def index_fill(x: Tensor, dim: int, index: Tensor, value: float) -> Tensor:
+    chosen = np.isin(np.arange(x.shape[dim]), checked_ids(index, x.shape[dim]))
+    return masked_fill(x.swapaxes(dim, -1), chosen, value).swapaxes(dim, -1)
+
+
+def diagonal(x: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Tensor:
+    return shapes.rearranged(x, lambda numbers: numbers.diagonal(offset, dim1, dim2))
+
+
 def scatter(
     x: Tensor, dim: int, index: Tensor, src: Any = None, value: Any = None
 ) -> Tensor:
@@ -212,7 +221,7 @@ SAME = {
     Tensor: "argmax argmin any all prod flatten reshape swapaxes broadcast_to detach",
 }
 OWN = """add sub div pow remainder norm sort cat split squeeze gather scatter nonzero
-    masked_fill where unflatten index_select narrow bincount"""
+    masked_fill where unflatten index_select index_fill narrow diagonal bincount"""
 LOGIC = "isinf isfinite logical_and logical_or logical_not"
 
 plain: dict[str, Callable[..., Any]] = {
