@@ -3,7 +3,7 @@
 `fit` and `load` do all that the commands do.
 """
 
-from tinyattn.extras import spellings
+from tinyattn.extras import names
 
 from .data import load_corpus, train_tokenizer
 from .errors import InputError
@@ -15,4 +15,4 @@ from .pictures.graph import draw_graph
 from .recording import Progress
 from .systems.run import Run
 
-__all__ = spellings.publish(__name__)
+__all__ = names.publish(__name__)
