@@ -20,5 +20,6 @@ def publish(package: str, *also: str, but: Collection[str] = ()) -> list[str]:
     """For `__all__`: the package's functions and classes, and the names in `also`."""
     names = vars(sys.modules[package])
     found = [name for name, x in names.items() if callable(x) and name not in but]
-    names["__getattr__"] = lacking(package, "PyTorch's names are in tinyattn.torch.")
+    if package in ("tinyattn", "tinyattn.nn", "tinyattn.optim"):
+        names["__getattr__"] = lacking(package, "See tinyattn.torch for more.")
     return sorted([*also, *(name for name in found if name[0] != "_")])
