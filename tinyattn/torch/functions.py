@@ -13,7 +13,6 @@ from .. import ops
 from ..autograd import record
 from ..extras import elementwise, linalg, products, reductions, shapes, sorting
 from ..extras.creation import sizes
-from ..extras.gaussian import normal_cdf
 from ..extras.sorting import TopK
 from ..nn.extras.checks import checked_ids, one_of
 from ..tensor import Operand, Tensor
@@ -70,6 +69,14 @@ def remainder(x: Operand, other: Operand) -> Tensor:
     a, b = ops.operands(x, other)
     edges = (a, lambda dy, y: dy), (b, lambda dy, y: -dy * (a // b))
     return record(a.data % b.data, *edges)
+
+
+def erf(x: Tensor) -> Tensor:
+    """y = 2 Φ(z) - 1, with z = x √2 and Φ(z) = gelu(z) / z. dx = 2 exp(-x²) / √π dy."""
+    z = (x.detach() * math.sqrt(2)).clip(-40, 40)
+    z = ops.where(abs(z) < 1e-20, 1e-20, z)  # at 0, the quotient would be NaN
+    value = (2 * elementwise.gelu(z) / z - 1).data
+    return record(value, (x, lambda dy, y: dy * ops.exp(-x * x) * 2 / math.pi**0.5))
 
 
 def rounded(x: Tensor, how: str) -> Tensor:
@@ -221,7 +228,7 @@ SAME = {
     Tensor: "argmax argmin any all prod flatten reshape swapaxes broadcast_to detach",
 }
 OWN = """add sub div pow remainder norm sort cat split squeeze gather scatter nonzero
-    masked_fill where unflatten index_select index_fill narrow diagonal bincount"""
+    masked_fill where unflatten index_select index_fill narrow diagonal bincount erf"""
 LOGIC = "isinf isfinite logical_and logical_or logical_not"
 
 plain: dict[str, Callable[..., Any]] = {
@@ -241,7 +248,6 @@ plain: dict[str, Callable[..., Any]] = {
     "rsqrt": lambda x: 1 / ops.sqrt(x),
     "reciprocal": lambda x: 1 / x,
     "log10": lambda x: ops.log(x) / math.log(10),
-    "erf": lambda x: 2 * normal_cdf(elementwise.clip(x * math.sqrt(2), -40, 40)) - 1,
     "lerp": lambda x, end, weight: x + (end - x) * weight,
     "addcmul": lambda x, tensor1, tensor2, *, value=1: x + value * tensor1 * tensor2,
     "addcdiv": lambda x, tensor1, tensor2, *, value=1: x + value * tensor1 / tensor2,
