@@ -70,7 +70,7 @@ METHODS: dict[str, Callable[..., Any]] = FUNCTIONS | {
     "expand": expand,
     "expand_as": lambda x, other: x.broadcast_to(other.shape),
     "repeat": lambda x, *repeats: tile(x, sizes(repeats)),
-    "where": lambda x, condition, other: ops.where(condition, x, other),
+    "where": lambda x, condition, other: FUNCTIONS["where"](condition, x, other),
 }
 
 # The new values for the methods with `_` that have no form without it.
