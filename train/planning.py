@@ -138,7 +138,7 @@ def resolved(asked: Request, start: Plan, build: Build, resuming: bool) -> Plan:
 def with_preset(
     asked: Request, start: Plan, build: Build, resuming: bool
 ) -> dict[str, Any]:
-    """The given settings, laid over a preset's or those that suit the data and budget."""
+    """The given settings, laid over a preset's or those that suit the job."""
     given = {key.replace("-", "_"): value for key, value in asked.settings.items()}
     for name, f in asked.functions.items():
         if not callable(f):
