@@ -43,7 +43,7 @@ def test_help_lists_every_setting_with_its_default_and_meaning(capsys, name):
         ("--set lr=-1", "0 or more"),
         ("--set label_smoothing=1", "below 1"),
         ("--set average=99", "validations"),
-        ("--set weight_decay=200", "far below 1 / lr, which is 200"),
+        ("--model cho --set weight_decay=200", "far below 1 / lr, which is 200"),
         ("--set optimizer=lion", "one of adam, muon, sgd, adadelta"),
         ("--model luong --set score=cosine", "one of dot, general, concat, location"),
         ("--model transformer --set width=12 heads=5", "from 1, 2, 3, 4, 6, 12"),
