@@ -20,11 +20,11 @@ from statistics import median
 import numpy as np
 import workloads
 
+from tinyattn.fused.process import keep_freed_memory
 from tinyattn.models import pad
 from tinyattn.models.pretrained import T5
 from tinyattn.train import load
 from tinyattn.train.published.checkpoint import Checkpoint, shapes_of
-from tinyattn.train.trainer import machine
 
 NAMES = [
     "google-t5/t5-small",
@@ -196,6 +196,6 @@ if __name__ == "__main__":
     parser.add_argument("task", choices=tasks)
     parser.add_argument("names", nargs="*", metavar="NAME")
     args = parser.parse_args()
-    machine.keep_freed_memory()  # as every command does; it serves PyTorch too
+    keep_freed_memory()  # as every command does; it serves PyTorch too
     for name in args.names or NAMES:
         tasks[args.task](name)

@@ -165,7 +165,9 @@ def race(name, args):
     spawn, pipes, losses = multiprocessing.get_context("spawn"), {}, {}
     for who, root in roots.items():
         pipes[who], far = spawn.Pipe()
-        spawn.Process(None, contestant, args=(far, name, who, root), daemon=True).start()
+        spawn.Process(
+            None, contestant, args=(far, name, who, root), daemon=True
+        ).start()
         far.close()
         losses[who] = pipes[who].recv()
     if np.ptp(list(losses.values()), axis=0).max() > 1e-4:
@@ -181,7 +183,8 @@ def race(name, args):
     print(name)
     for who, pipe in pipes.items():
         pipe.send(None)
-        line = f"  {who:14} loss {losses[who][-1]:.5f} {1000 * median(times[who]):7.2f} ms"
+        loss, milliseconds = losses[who][-1], 1000 * median(times[who])
+        line = f"  {who:14} loss {loss:.5f} {milliseconds:7.2f} ms"
         for peer in list(pipes)[2:] if who in (WRITTEN, LINE) else []:
             low, middle, high = quantiles(times[peer] / times[who])
             line += f"; {middle:.2f} of {peer}'s speed ({low:.2f} to {high:.2f})"

@@ -15,6 +15,7 @@ import ctranslate2
 import numpy as np
 import workloads
 
+from tinyattn.fused.process import keep_freed_memory
 from tinyattn.models import Transformer
 from tinyattn.models.blocks import sinusoids
 from tinyattn.train import load
@@ -95,7 +96,7 @@ def main():
     parser.add_argument("run")
     parser.add_argument("--rounds", type=int, default=5)
     args = parser.parse_args()
-    machine.keep_freed_memory()  # as every command does
+    keep_freed_memory()  # as every command does
     run = load(args.run)
     usual = {"norm": "pre", "positions": "sinusoidal", "kv_heads": 0}
     usual |= {"normalizer": "layer", "feed_forward": "relu"}

@@ -9,6 +9,7 @@ from statistics import median
 import numpy as np
 
 import tinyattn as ta
+from tinyattn.fused.process import keep_freed_memory
 from tinyattn.train.data import load_corpus, train_tokenizer
 from tinyattn.train.systems.catalog import MODELS
 from tinyattn.train.trainer import machine
@@ -49,7 +50,7 @@ def new_model(name):
 @contextlib.contextmanager
 def stepping(model, device="cpu"):
     """The trainer's own step, with its default workers."""
-    machine.keep_freed_memory()
+    keep_freed_memory()
     count = machine.default_workers(model, BATCH_TOKENS, machine.cores())
     yield Stepper(model.to(device), Recipe(lr=RATE), count if device == "cpu" else 1)
 

@@ -51,6 +51,8 @@ def record(
 
     `rule(dy, y)` returns dx, and is called only if x requires a gradient.
     """
+    if not (mode.grad or mode.watcher or isinstance(value, Tensor)):
+        return Tensor.wrap(value)  # nothing to record, as in most backward passes
 
     def rule(dys: list[Tensor], ys: list[Tensor]) -> list[Gradient]:
         return [back(dys[0], ys[0]) if x.requires_grad else None for x, back in edges]
@@ -171,7 +173,7 @@ def backward(y: Tensor, dy: Operand, retain_graph: bool, create_graph: bool) -> 
     gradients = grad(y, leaves, dy, create_graph=create_graph)
     with mode.set(grad=create_graph):
         for x, dx in zip(leaves, gradients, strict=True):
-            x.grad = dx + (0 if x.grad is None else x.grad)  # no two share an array
+            x.grad = dx.copy() if x.grad is None else x.grad + dx  # an array of its own
     if not (retain_graph or create_graph):
         for node in nodes:
             node.free()

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import tinyattn
+from tinyattn.fused.process import keep_freed_memory
 
 from .console import say, silence
 from .errors import InputError
@@ -76,7 +77,7 @@ def run_command(
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # whatever the locale says
             stream.reconfigure(encoding="utf-8", errors="replace")
-    machine.keep_freed_memory()
+    keep_freed_memory()
     try:
         args = parse(list(sys.argv[1:] if argv is None else argv))
         with machine.explaining_memory():

@@ -8,8 +8,8 @@ import numpy as np
 
 from tinyattn import Tensor
 from tinyattn.backend import Array, module_of, move, widened
+from tinyattn.extras.blocks import block_size
 from tinyattn.fused.linear import row_sums
-from tinyattn.fused.switch import block_size
 
 from .. import search
 from ..search import Hypothesis

@@ -30,6 +30,7 @@ from support.runs import (
 )
 from tinyattn import backend
 from tinyattn.debug import cuda
+from tinyattn.fused import process
 from tinyattn.train import fit, load
 from tinyattn.train.pictures import plots
 from tinyattn.train.trainer import checks, machine
@@ -49,8 +50,8 @@ def test_a_font_that_cannot_be_added_is_skipped(monkeypatch):
 def test_training_needs_nothing_that_only_linux_has(tmp_path, monkeypatch):
     for module, name in [(signal, "SIGHUP"), (os, "sched_getaffinity"), (os, "fork")]:
         monkeypatch.delattr(module, name, raising=False)
-    monkeypatch.setattr(machine.platform, "libc_ver", lambda: ("", ""))
-    machine.keep_freed_memory()
+    monkeypatch.setattr(process.platform, "libc_ver", lambda: ("", ""))
+    process.keep_freed_memory()
     assert train(tmp_path / "run", steps=2, workers=None).summary["steps"] == 2
 
 
@@ -103,8 +104,9 @@ def test_a_broken_pipe_during_training_is_no_success(tmp_path, capsys, monkeypat
 
 
 def test_only_a_command_changes_the_allocator(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(machine.platform, "libc_ver", lambda: ("glibc", "2"))
-    monkeypatch.setattr(machine, "ctypes", libc := mock.Mock(spec=ctypes))
+    monkeypatch.setattr(process, "sys", mock.Mock(platform="linux"))
+    monkeypatch.setattr(process.platform, "libc_ver", lambda: ("glibc", "2"))
+    monkeypatch.setattr(process, "ctypes", libc := mock.Mock(spec=ctypes))
     run = train(tmp_path / "run", steps=1)
     load(run.path).translate(["The cat."])
     assert not libc.CDLL.called

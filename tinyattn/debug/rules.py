@@ -26,7 +26,7 @@ class CheckedNode:
     rule: Callable[..., Sequence[Tensor | None]] | None
 
     def remember(self, outputs: list[Tensor]) -> None:
-        self.read = [x.data for x in self.inputs]
+        self.read = [(x, x.data) for x in self.inputs]
         # Outputs point to their node, so it points back weakly: with no cycle, a
         # graph is freed the moment that nobody holds its result.
         self.made = [(weakref.ref(y), y.data) for y in outputs]
@@ -48,7 +48,7 @@ class CheckedNode:
                 "An earlier backward() freed this graph, or the result is a copy. "
                 "Compute it again, or pass retain_graph=True to the first backward()."
             )
-        for x, data in zip(self.inputs, self.read, strict=True):
+        for x, data in self.read:
             if x.data is not data:
                 raise RuntimeError(
                     f"A parameter that `{self.op}` read has changed since. Call "

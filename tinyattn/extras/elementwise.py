@@ -8,7 +8,8 @@ from .. import ops
 from ..autograd import record
 from ..tensor import Operand, Tensor
 from .float16 import in_float32
-from .gaussian import normal_cdf
+from .gaussian import exact_gelu
+from .twins import has_twin
 
 
 def abs(x: Operand) -> Tensor:
@@ -79,6 +80,7 @@ def softplus(x: Operand, beta: float = 1.0, threshold: float = 20.0) -> Tensor:
     return ops.where(x * beta > threshold, x, logaddexp(x * beta, 0) / beta)
 
 
+@has_twin
 @in_float32
 def gelu(x: Operand, approximate: str = "none") -> Tensor:
     """x Φ(x), where Φ is the normal distribution function (Hendrycks and Gimpel 2016).
@@ -88,9 +90,9 @@ def gelu(x: Operand, approximate: str = "none") -> Tensor:
     if approximate not in ("none", "tanh"):
         raise ValueError(f'approximate is {approximate!r}; choose "none" or "tanh".')
     (x,) = ops.floats(x)
-    z = ops.where(abs(x) > 40, sign(x) * 40, x)  # Φ is 0 or 1 there; z³ cannot overflow
     if approximate == "none":
-        return ops.multiply(x, normal_cdf(z))
+        return exact_gelu(x)
+    z = ops.where(abs(x) > 40, sign(x) * 40, x)  # Φ is 0 or 1 there; z³ cannot overflow
     inner = math.sqrt(2 / math.pi) * (z + 0.044715 * z * z * z)
     return ops.multiply(x, (1 + ops.tanh(inner)) / 2)
 

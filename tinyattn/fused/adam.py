@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 
 from ..backend import Array, module_of
+from ..extras.blocks import blocks
 from .kernels import pointwise
-from .switch import DTYPES, block_size
-
-BLOCK = 32_768  # numbers at a time: w, g, m, v and the result then fit in the cache
+from .switch import DTYPES
 
 
 def adam(
@@ -30,13 +29,9 @@ def adam(
         return NotImplemented
     c1, c2 = 1 - beta1**step, (1 - beta2**step) ** 0.5
     numbers = beta1, 1 - beta1, beta2, 1 - beta2, lr * c2 / c1, c2 * eps
-    new, block = module_of(w).empty_like(w), block_size(w, BLOCK)
-    if w.size <= block:
-        update(w, g, m, v, new, *numbers)
-    else:
-        rows = max(1, block * len(w) // w.size)
-        for start in range(0, len(w), rows):
-            update(*(x[start : start + rows] for x in (w, g, m, v, new)), *numbers)
+    new = module_of(w).empty_like(w)
+    for block in blocks(w, g, m, v, new):
+        update(*block, *numbers)
     return new
 
 

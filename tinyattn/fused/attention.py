@@ -9,6 +9,7 @@ from ..ops import as_mask
 from ..tensor import Operand, Tensor
 from .kernels import pointwise
 from .linear import as_rows, product, row_sums
+from .softmax import unshifted
 from .switch import record_twin, usual
 
 
@@ -84,9 +85,6 @@ def attend(scores: Tensor, values: Tensor, mask: Operand = None) -> Any:
     dV = Aᵀ dC. The weights are an output too, so in all dA' = dA + dC Vᵀ, and then
     softmax's rule gives dE = A (dA' - Σ_s A dA'). Masked weights are 0, and so is
     their dE.
-
-    NumPy is slow to reduce along a short last axis, so the softmax is taken with the
-    keys' axis moved to the front.
     """
     if not (usual(scores, values) and 2 <= values.ndim <= scores.ndim):
         return NotImplemented
@@ -95,15 +93,9 @@ def attend(scores: Tensor, values: Tensor, mask: Operand = None) -> Any:
         return NotImplemented  # each row of weights must serve one row of the context
     if values.requires_grad and not scores.requires_grad:
         return NotImplemented  # the weights must stay a constant
-    xp, v, last = scores.xp, values.data, scores.ndim - 1
-    to_front, to_back = (last, *range(last)), (*range(1, last + 1), 0)
-    e = scores.data.transpose(to_front).copy()  # (S, ..., T)
-    if mask is not None and not hides_nothing(mask, scores):
-        hidden = ~as_mask(mask, scores).data.transpose(to_front)
-        xp.copyto(e, e.dtype.type(-xp.inf), where=hidden)
-    exp_below(e, e.max(axis=0), float(xp.finfo(e.dtype).min))
-    divide_by_total(e, e.sum(axis=0))
-    a = e.transpose(to_back).copy()  # (..., T, S)
+    v, mask = values.data, None if hides_nothing(mask, scores) else mask
+    if (a := unshifted(scores, -1, mask)) is None:
+        a = shifted_softmax(scores, mask)
 
     def backward(dc: Array, da: Array) -> list[Array]:
         de = dc @ v.swapaxes(-1, -2)
@@ -114,6 +106,17 @@ def attend(scores: Tensor, values: Tensor, mask: Operand = None) -> Any:
     results = [laid_out_like(v, a, v), a]
     context, weights = record_twin("attend", results, [scores, values], backward)
     return context, weights
+
+
+def shifted_softmax(scores: Tensor, mask: Operand) -> Array:
+    """The keys' axis is moved to the front, as a short last axis reduces slowly."""
+    xp, e = scores.xp, scores.xp.moveaxis(scores.data, -1, 0).copy()  # (S, ..., T)
+    if mask is not None:
+        hidden = ~xp.moveaxis(as_mask(mask, scores).data, -1, 0)
+        xp.copyto(e, e.dtype.type(-xp.inf), where=hidden)
+    exp_below(e, e.max(axis=0), float(xp.finfo(e.dtype).min))
+    divide_by_total(e, e.sum(axis=0))
+    return xp.moveaxis(e, 0, -1).copy()  # (..., T, S)
 
 
 def laid_out_like(heads: Array, a: Array, b: Array) -> Array:

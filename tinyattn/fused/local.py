@@ -4,12 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from ..backend import Array, add_at, move
+from ..backend import move
 from ..ops import exp, scatter
 from ..tensor import Tensor
 from .attention import attend
-from .deferred import deferred
-from .switch import record_twin, unchanged, usual
+from .switch import unchanged, usual
 
 
 def attend_near(
@@ -46,8 +45,8 @@ def attend_near(
     s = xp.clip(centre - window, 0, S - W) + xp.arange(W)  # (B, W)
     inside = (abs(s - centre) <= window) & (s <= last)
     index = (xp.arange(B)[:, None], s)
-    values = gather(memory, index)  # (B, W, D)
-    scores = score(query[:, None], gather(keys, index))  # (B, 1, W)
+    values = memory[index]  # (B, W, D)
+    scores = score(query[:, None], keys[index])  # (B, 1, W)
     if gaussian:
         log_gaussian = (-((p - Tensor.wrap(s)) ** 2) / (2 * (window / 2) ** 2))[:, None]
     if gaussian == "bias":
@@ -60,20 +59,3 @@ def attend_near(
         weights = weights * exp(log_gaussian)
         context = weights @ values
     return context[:, 0], scatter(memory[:, :, 0], index, weights[:, 0])
-
-
-def gather(x: Tensor, index: tuple[Array, ...]) -> Tensor:
-    """x[index]. The gradients of all the steps are added into one array of zeros."""
-
-    def backward(dy: Array) -> list[Tensor]:
-        return [deferred(x, scattered, (x, index, dy))]
-
-    return record_twin("gather", [x.data[index]], [x], backward)[0]
-
-
-def scattered(terms: list[tuple[Tensor, Any, Array]]) -> Array:
-    like = terms[0][0]
-    total = like.xp.zeros(like.shape, like.dtype)
-    for _, index, dy in terms:
-        add_at(total, index, dy)
-    return total

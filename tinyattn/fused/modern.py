@@ -1,4 +1,4 @@
-"""The parts of today's language models: RMSNorm, rotary positions, two activations."""
+"""The parts of today's language models: RMSNorm, rotary positions, and activations."""
 
 import functools
 import math
@@ -6,11 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from .. import ops
 from ..backend import Array
+from ..extras import elementwise
+from ..extras.gaussian import exact_gelu
+from ..extras.twins import twin_of
 from ..tensor import Operand, Tensor
 from .linear import as_rows, column_sums, row_means
 from .recurrent import sigmoid
-from .switch import record_twin, usual
+from .switch import record_twin, record_unary, usual
 
 
 def rms_norm(x: Tensor, weight: Tensor, eps: float) -> Any:
@@ -82,7 +86,26 @@ def gelu_tanh(x: Tensor) -> Any:
     s = sigmoid(z * (c + cubic))
     y = x.data * s
 
-    def backward(dy: Array) -> list[Array]:
-        return [dy * (s + y * (1 - s) * (c + 3 * cubic))]
+    def backward(dy: Array) -> Array:
+        return dy * (s + y * (1 - s) * (c + 3 * cubic))
 
-    return record_twin("gelu_tanh", [y], [x], backward)[0]
+    return record_unary("gelu", y, x, backward, lambda x: elementwise.gelu(x, "tanh"))
+
+
+@twin_of(elementwise.gelu)
+def gelu(x: Operand, approximate: str = "none") -> Any:
+    """The plain Φ keeps its digits even where it is 1e-30. In float32 this one is only
+    within 3e-7 of the truth, and so a shorter polynomial will do."""
+    if approximate == "none" and usual(x):
+        return exact_gelu(x, degree=6, reach=3)
+    return gelu_tanh(x) if approximate == "tanh" else NotImplemented
+
+
+@twin_of(ops.power)
+def power(a: Operand, b: Operand) -> Any:
+    """a² and a³ as products, so da = b aᵇ⁻¹ dy. NumPy's power is far slower."""
+    if not (isinstance(b, int | float | np.number) and b in (2, 3) and usual(a)):
+        return NotImplemented
+    lower = a.data if b == 2 else a.data * a.data  # aᵇ⁻¹
+    y, n = a.data * lower, int(b)
+    return record_unary("power", y, a, lambda dy: n * lower * dy, lambda a: a**n)

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from ..backend import Array, add_at, module_of, move
+from ..extras.blocks import block_size
 from ..mode import mode
 from ..tensor import Tensor
 from . import tiles
 from .linear import column_sums, row_sums
-from .switch import block_size, record_twin, unchanged, usual
+from .switch import record_twin, unchanged, usual
 
 BLOCK = 5_500_000  # logits held at a time
 STRIP = 320  # tokens of the vocabulary at a time, when tiles are on

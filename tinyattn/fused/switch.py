@@ -2,13 +2,13 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from itertools import takewhile
 from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
-from ..autograd import Gradient, record_many
-from ..backend import Array, device_of
+from ..autograd import Gradient, Node, propagate, record_many, reverse_topological_order
+from ..backend import Array
 from ..extras.twins import has_twin, twin_of
 from ..mode import mode
 from ..tensor import Tensor
@@ -17,11 +17,6 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 DTYPES = np.dtype("float32"), np.dtype("float64")
-
-
-def enabled(on: bool = True) -> AbstractContextManager[None]:
-    """In this block, and in this thread, layers run their twins."""
-    return mode.set(fused=on)
 
 
 def twin(fast: Callable[..., Any]) -> Callable[[Callable[P, R]], Callable[P, R]]:
@@ -93,10 +88,21 @@ def record_twin(
     return record_many(values, inputs, rule, f"fused.{name}")
 
 
-def block_size(array: Array, for_cpu: int) -> int:
-    """How many numbers to work on at a time, when the work can be cut into blocks.
+def record_unary(
+    name: str, value: Array, x: Tensor, backward: Callable[..., Array], plain: Any
+) -> Tensor:
+    """`record_twin` for the twin of `plain(x)`, which has one input and one output.
 
-    A CPU likes blocks that fit its cache. A GPU pays for each launch, so its blocks are
-    limited only to spare its memory.
+    For a second derivative, it runs the plain function and goes back through that.
     """
-    return for_cpu if device_of(array) == "cpu" else 2**27
+
+    def rule(dys: list[Tensor], ys: list[Tensor]) -> list[Gradient]:
+        if not mode.grad:
+            return [Tensor.wrap(backward(dys[0].data))]
+        with mode.set(fused=False):
+            y = plain(start := x.copy())
+        nodes = takewhile(lambda n: n is not start.node, reverse_topological_order(y))
+        propagate(nodes, gradients := {y: dys[0]}, (), Node.backward)
+        return [gradients[start]]
+
+    return record_many([value], [x], rule, f"fused.{name}")[0]

@@ -97,11 +97,10 @@ def gru_step(
     With `reset_after`, n = tanh(W x + r (U h)), as in PyTorch. The two are not equal.
     """
     x_r, x_z, x_n = split(wx, 3, axis=-1)
-    U_r, U_z, U_n = split(U, 3)
-    b_r, b_z, b_n = split(bias, 3)
-    r = sigmoid(x_r + linear(h, U_r, b_r))
-    z = sigmoid(x_z + linear(h, U_z, b_z))
-    past = r * linear(h, U_n, b_n) if reset_after else linear(r * h, U_n, b_n)
+    h_r, h_z, h_n = split(linear(h, U, bias), 3, axis=-1)
+    r, z = sigmoid(x_r + h_r), sigmoid(x_z + h_z)
+    rows = slice(2 * U.shape[1], None)  # those of U that belong to n
+    past = r * h_n if reset_after else linear(r * h, U[rows], bias[rows])
     n = tanh(x_n + past)
     return z * h + (1 - z) * n
 

@@ -15,7 +15,6 @@ def swish(x: Tensor) -> Tensor:
     return x * sigmoid(x)
 
 
-@fused.twin(fused.gelu_tanh)
 def gelu_tanh(x: Tensor) -> Tensor:
     """The approximate GELU that GPT-2 and later models were trained with."""
     return gelu(x, approximate="tanh")

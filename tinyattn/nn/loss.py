@@ -33,16 +33,18 @@ def cross_entropy(
         raise ValueError("reduction is mean, sum or none; label_smoothing is 0 to 1.")
     real = targets != ignore_index
     ids = checked_ids(np.where(real, targets, 0), logits.shape[-1])
-
-    log_p = log_softmax(logits)
-    losses = -log_p[(*np.indices(ids.shape), ids)]
-    if share := float(label_smoothing):
-        losses = (1 - share) * losses - share * log_p.mean(-1)
-    losses = where(real, losses, 0)
-
+    losses = where(real, surprisal(logits, ids, float(label_smoothing)), 0)
     if reduction == "none":
         return losses
-    return losses.sum() / (max(real.sum(), 1) if reduction == "mean" else 1)
+    return losses.sum() / (max(int(real.sum()), 1) if reduction == "mean" else 1)
+
+
+@fused.twin(fused.surprisal)
+def surprisal(logits: Tensor, ids: np.ndarray, share: float) -> Tensor:
+    """The loss of each target, with that share of smoothing."""
+    log_p = log_softmax(logits)
+    losses = -log_p[(*np.indices(ids.shape), ids)]
+    return (1 - share) * losses - share * log_p.mean(-1) if share else losses
 
 
 @fused.twin(partial(fused.output_loss, Linear))

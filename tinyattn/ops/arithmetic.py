@@ -3,6 +3,7 @@
 import math
 
 from ..autograd import record
+from ..extras.twins import has_twin
 from ..tensor import Operand, Tensor
 from .convert import floats, operands
 from .elementwise import log
@@ -31,10 +32,11 @@ def divide(a: Operand, b: Operand) -> Tensor:
     """y = a / b, so da = dy / b and db = -(y / b) dy."""
     a, b = floats(a, b)
     return record(
-        a.data / b.data, (a, lambda dy, y: dy / b), (b, lambda dy, y: -dy * y / b)
+        a.data / b.data, (a, lambda dy, y: dy / b), (b, lambda dy, y: dy * y / -b)
     )
 
 
+@has_twin
 def power(a: Operand, b: Operand) -> Tensor:
     """y = aᵇ, so da = b aᵇ⁻¹ dy and db = y log(a) dy.
 

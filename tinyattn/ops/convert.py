@@ -35,13 +35,12 @@ def operands(*values: Operand) -> list[Tensor]:
     Numbers, lists, integers and booleans take the dtype of the floating operand, so
     that float32 does not slip into float64, as it would in NumPy.
     """
-    if len(values) == 2 and type(values[1]) in (int, float):  # as in `x * 2`
-        x, number = values
-        if isinstance(x, Tensor) and x.dtype.kind == "f":
-            return [x, constant(number, x)]
-    kinds = {isinstance(v, Tensor) and (type(v.data), v.data.dtype) for v in values}
-    if len(kinds) == 1 and all(kinds):  # as is usual, they agree already
-        return list(values)
+    if len(values) in (1, 2) and isinstance(a := values[0], Tensor):  # the usual cases
+        b, dtype = values[-1], a.data.dtype
+        if type(b) in (int, float) and dtype.kind == "f":  # as in `x * 2`
+            return [a, constant(b, a)]
+        if isinstance(b, Tensor) and type(b.data) is type(a.data) and b.dtype == dtype:
+            return list(values)
     device = common_device(values)
     dtypes = {v.dtype for v in values if is_float_array(v)}
     dtype = max(dtypes, key=lambda d: d.itemsize, default=None)

@@ -11,6 +11,7 @@ from ..tensor import Operand, Tensor
 from .convert import common_device, compare, operands
 
 
+@has_twin
 def getitem(x: Tensor, index: Any) -> Tensor:
     """y = x[index], for any index that NumPy takes; dx is dy scattered into zeros."""
     parts = index if isinstance(index, tuple) else (index,)

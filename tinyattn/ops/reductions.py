@@ -3,6 +3,7 @@
 import math
 
 from ..autograd import record
+from ..extras.twins import has_twin
 from ..tensor import Axis, Operand, Shape, Tensor
 from .convert import common_device, floats
 from .elementwise import exp
@@ -41,6 +42,7 @@ def kept(x: Tensor, axis: Axis) -> Shape:
     )
 
 
+@has_twin
 def softmax(x: Tensor, axis: int = -1, mask: Operand = None) -> Tensor:
     """y = eˣ / Σ eˣ, so dx = y (dy - Σ y dy).
 

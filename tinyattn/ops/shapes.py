@@ -20,10 +20,9 @@ def transpose(x: Tensor, axes: Operand = None) -> Tensor:
     axes = given or range(x.ndim)[::-1]
     if len(axes) != x.ndim:
         raise ValueError(f"transpose needs an order of all {x.ndim} axes, not {given}.")
-    order = [axis % x.ndim for axis in axes]  # argsort undoes a permutation
-    return record(
-        x.data.transpose(axes), (x, lambda dy, y: transpose(dy, np.argsort(order)))
-    )
+    # argsort undoes a permutation, and reversing undoes itself.
+    undo = np.argsort([axis % x.ndim for axis in given]) if given else None
+    return record(x.data.transpose(axes), (x, lambda dy, y: transpose(dy, undo)))
 
 
 def swapaxes(x: Tensor, i: int, j: int) -> Tensor:

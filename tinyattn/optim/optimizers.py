@@ -81,8 +81,10 @@ def adam(
     eps: float,
 ) -> Array:
     """m and v are running means of g and g². They start at 0, hence the corrections."""
-    m[...] = beta1 * m + (1 - beta1) * g
-    v[...] = beta2 * v + (1 - beta2) * g * g
+    m *= beta1
+    m += (1 - beta1) * g
+    v *= beta2
+    v += (1 - beta2) * g * g
     m_corrected = m / (1 - beta1**step)
     v_corrected = v / (1 - beta2**step)
     return w - lr * m_corrected / (v_corrected**0.5 + eps)

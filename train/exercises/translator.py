@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from tinyattn import Tensor, fused, optim
+from tinyattn import Tensor, optim
+from tinyattn.mode import mode
 from tinyattn.models import Transformer, Translator, greedy
 from tinyattn.models.symbols import EOS, PAD
 
@@ -44,7 +45,7 @@ def train_briefly(
 
     optimizer = optim.Adam(model.parameters())
     losses = []
-    with fused.enabled():
+    with mode.set(fused=True):
         for step in range(1, STEPS + 1):
             batch = [pairs[i] for i in random.integers(len(pairs), size=BATCH)]
             loss = model.loss(*arrays(batch)) / target_tokens(batch)
@@ -81,7 +82,7 @@ def train_steps(
 ) -> list[float]:
     """One step of Adam for each (source, target). Returns each loss per token."""
     optimizer, losses = optim.Adam(model.parameters(), rate), []
-    with fused.enabled():
+    with mode.set(fused=True):
         for source, target in batches:
             loss = model.loss(source, target) / (target != PAD).sum()
             optimizer.zero_grad()

@@ -17,8 +17,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 import tinyattn as ta
-from tinyattn import Tensor, fused, nn, noise
+from tinyattn import Tensor, nn, noise
 from tinyattn.autograd import Node, reverse_topological_order
+from tinyattn.mode import mode
 from tinyattn.nn.scores import Additive
 from tinyattn.train.experiments.kit import Args, Report, charts, main
 from tinyattn.train.trainer.machine import tuned
@@ -106,7 +107,7 @@ def measure(args: Args, report: Report) -> None:
                 found[name][n] = f(layers[name], Tensor(tokens[n], requires_grad=True))
         return found
 
-    with tuned(), fused.enabled(True):
+    with tuned(), mode.set(fused=True):
         chains = curves(lambda layer, x: longest_chain(forward_and_back(layer, x)))
         memory = curves(megabytes)
         tries = [curves(milliseconds) for _ in range(repeats)]  # one may be delayed

@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 import numpy as np
 
 import tinyattn as ta
-from tinyattn import fused
 from tinyattn.mode import mode
 from tinyattn.models import Translator, search
 from tinyattn.models.translator import Ids
@@ -156,7 +155,7 @@ class Neural(System):
 
     def forced(self, source: list[int], target: list[int]) -> np.ndarray:
         """log p of each token of the target, and of the end token."""
-        with fused.enabled(self.is_large and self.may_fuse(self.code)):
+        with mode.set(fused=self.is_large and self.may_fuse(self.code)):
             return search.force(self.reader(source), source, target)[0]
 
     @abstractmethod

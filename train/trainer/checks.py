@@ -6,15 +6,16 @@ from typing import Any
 import numpy as np
 
 import tinyattn as ta
-from tinyattn import Tensor, fused, noise
+from tinyattn import Tensor, noise
 from tinyattn.debug.gradcheck import Report
+from tinyattn.fused.process import rare_collections
+from tinyattn.mode import mode
 from tinyattn.models.hard import HardChoice
 from tinyattn.models.symbols import BOS, PAD
 from tinyattn.models.translator import Ids, Translator, pad
 from tinyattn.nest import Nest
 
 from ..console import say
-from .machine import rare_collections
 from .settings import Build, construct, defaults, settings_of
 
 VOCABULARY = 12
@@ -127,7 +128,7 @@ def first_difference(a: Tensor, b: Tensor) -> int | None:
 
 
 def check_gradients(model: Translator, twins: bool = False, order: int = 1) -> Report:
-    with fused.enabled(twins), rare_collections():
+    with mode.set(fused=twins), rare_collections():
         inputs = model, SOURCE, TARGET
         return ta.gradcheck(differentiable, *inputs, directions=2, order=order)
 

@@ -1,19 +1,18 @@
 """Using the machine's cores and memory well."""
 
 import contextlib
-import ctypes
 import functools
-import gc
 import math
 import os
-import platform
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from tinyattn import DeviceError, fused
+from tinyattn import DeviceError
 from tinyattn.debug import cuda
 from tinyattn.fused import tiles
+from tinyattn.fused.process import rare_collections
+from tinyattn.mode import mode
 from tinyattn.nn import Module
 from tinyattn.nn.cells import Cell
 
@@ -92,7 +91,7 @@ def tuned(blas_threads: int = 1) -> Iterator[None]:
 @contextlib.contextmanager
 def in_worker(twins: bool, small: bool = True) -> Iterator[None]:
     """Modes belong to a thread, so each worker sets its own."""
-    with fused.enabled(twins), tiles.enabled(small and likes_tiles()):
+    with mode.set(fused=twins), tiles.enabled(small and likes_tiles()):
         yield
 
 
@@ -108,30 +107,6 @@ def likes_tiles() -> bool:
     """Whether BLAS has the method for small products that fused/tiles.py needs."""
     found = {library.get("architecture") for library in blas().info()}
     return not found.isdisjoint({"SkylakeX", "Cooperlake", "SapphireRapids"})
-
-
-@contextlib.contextmanager
-def rare_collections() -> Iterator[None]:
-    """A graph has no cycles, yet its many objects keep waking the cycle collector."""
-    usual = gc.get_threshold()
-    gc.set_threshold(200_000, *usual[1:])
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
-
-
-def keep_freed_memory() -> None:
-    """Stop glibc from returning each step's memory to the system, which is slow.
-
-    This cannot be undone, so only a command does it: the process is then our own.
-    """
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, top_pad, mmap_threshold = -1, -2, -3
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(mmap_threshold, 32 << 20)
-        mallopt(trim_threshold, 1 << 30)
-        mallopt(top_pad, 64 << 20)
 
 
 @contextlib.contextmanager

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from tinyattn import Tensor, fused, noise, optim
+from tinyattn import Tensor, noise, optim
 from tinyattn.backend import Array
 from tinyattn.fused.deferred import add_up
 from tinyattn.mode import mode
@@ -70,7 +70,7 @@ class Stepper:
             each = map
         twins, first = code is Code.FUSED, self.cluster.rank * self.workers
         work = partial(self.shard, learning, batch, size, number, twins)
-        with machine.tuned(), fused.enabled(twins), np.errstate(all="ignore"):
+        with machine.tuned(), mode.set(fused=twins), np.errstate(all="ignore"):
             shards = zip(*each(work, range(first, first + self.workers)), strict=True)
             sums = self.cluster.sum([add_up(parts) for parts in shards])
             total, *gradients = map(Tensor.wrap, sums)

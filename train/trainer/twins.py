@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 import tinyattn as ta
-from tinyattn import Tensor, fused, noise, optim
+from tinyattn import Tensor, noise, optim
 from tinyattn.debug.gradcheck import in_float64
 from tinyattn.mode import mode
 from tinyattn.models import PAD, Translator, beam_search, search
@@ -72,7 +72,7 @@ def compare(compute: Callable[[], list[Any]], tolerance: float) -> Code:
                 out: Any = Counted(sys.stdout)
                 err: Any = Counted(sys.stderr)
                 with redirect_stdout(out), redirect_stderr(err):  # noqa: SIM117
-                    with fused.enabled(twins), noise.seeded(0):
+                    with mode.set(fused=twins), noise.seeded(0):
                         results.append(np.concatenate(compute(), axis=None))
                 writes.append(out.writes + err.writes)
         finally:

@@ -98,8 +98,63 @@ def swish(d):
     return gated.swish, lambda: [d.tensor(*d.batch(), d.size())]
 
 
-def gelu_tanh(d):
-    return gated.gelu_tanh, lambda: [d.tensor(*d.batch(), d.size())]
+def gelu(d):
+    kind, scale = d.pick("none", "tanh", "fast" if d.odd() else "none"), d.pick(1, 4)
+    return lambda x: ta.gelu(x * scale, kind), lambda: [d.tensor(*d.batch(), d.size())]
+
+
+def power(d):
+    b = d.number(2, 3, odd=(0, 1, 4))
+    return ta.ops.power, lambda: [d.tensor(*d.batch(), d.size()), b]
+
+
+def with_some_hidden(d, x):
+    if isinstance(x, Tensor) and x.dtype.kind == "f" and d.odd():
+        x.data[d.random.random(x.shape) < 0.3] = -np.inf
+    return x
+
+
+def softmax(d):
+    def arguments():
+        shape = (*d.batch(), d.size())
+        x, axis = d.tensor(*shape), d.pick(-1, 0, len(shape) - 1 + 2 * d.odd())
+        return [with_some_hidden(d, x), axis, d.mask(*shape) if d.odd() else None]
+
+    return ta.softmax, arguments
+
+
+def surprisal(d):
+    V, smoothing = d.size(), d.number(0.0, 0.1, 1.0, odd=(-0.1, 2))
+
+    def arguments():
+        batch = d.batch()
+        ids = np.array(d.random.integers(V or 1, size=d.shape(*batch)))
+        logits, ignored = d.tensor(*batch, V), d.pick(-100, 0)
+        logits = logits if smoothing else with_some_hidden(d, logits)
+        return [logits, ids, ignored, smoothing, d.pick("mean", "sum", "none")]
+
+    return nn.cross_entropy, arguments
+
+
+def getitem(d):
+    N, D = d.size(), d.size()
+    table = d.tensor(N, D)
+
+    def arguments():
+        ids = d.random.integers(-N, (N or 1) + d.odd(), d.batch())
+        rows = d.pick(ids, ids.tolist(), Tensor(ids), d.random.random(N) < 0.5)
+        return [table, d.pick(rows, (rows, 0), (..., None), slice(1), (0, -1))]
+
+    return lambda x, index: ta.ops.floats(x)[0][index], arguments
+
+
+def where(d):
+    def arguments():
+        shape = (*d.batch(), d.size())
+        choices = [d.tensor(*shape), d.pick(0, 0, -1.5, d.tensor(*shape))]
+        return [d.random.random(d.shape(*shape)) < 0.5, *choices[:: d.pick(1, -1)]]
+
+    return ta.where, arguments
 
 
 def dropout(d):
@@ -293,11 +348,14 @@ def test_twin_and_plain_code_agree_or_both_refuse(name):
     assert answered > SEEDS / 3
 
 
-@pytest.mark.parametrize("name", sorted(GENERATORS.keys() - {"adam", "dropout"}))
+@pytest.mark.parametrize(
+    "name", sorted(GENERATORS.keys() - {"adam", "dropout", "where"})
+)
 def test_a_twin_does_not_step_aside_for_usual_inputs(name):
     for seed in range(20):
         f, arguments = GENERATORS[name](Draw(seed, oddness=0))
         with fused.enabled():
             y = leaves(f(*arguments()))[0]
-        op = "gather" if name == "attend_near" else name
-        assert f"fused.{op}" in [node.op for node in reverse_topological_order(y)]
+        op = "attend" if name == "attend_near" else name
+        found = {node.op for node in reverse_topological_order(y)}
+        assert found & {f"fused.{op}", f"exact_{op}"}

@@ -32,7 +32,6 @@ CASES = {
         [None, "bias", "product"][r.integers(3)],
     ],
     "dot": lambda r, B, T, S, D: [scores.dot, (B, T, D), (B if D > 1 else 1, S, D)],
-    "gelu_tanh": lambda r, B, T, S, D: [gated.gelu_tanh, (B, T, D)],
     "rms_norm": lambda r, B, T, S, D: [norms.rms_norm, (B, T, D), (D,), 0.1],
     "rotate": lambda r, B, T, S, D: [nn.rotate, (B, T, 2 * D), np.arange(S, S + T)],
     "scan": lambda r, B, T, S, D: [
@@ -142,6 +141,68 @@ def test_a_twin_passes_gradcheck_and_refuses_a_second_derivative(name):
         ta.grad(y, inputs[:1], create_graph=True)
 
 
+ONE_INPUT = {
+    "gelu": ta.gelu,
+    "gelu, by tanh": gated.gelu_tanh,
+    "softmax": lambda x: ta.softmax(x, 0, np.array([[True], [False], [True]])),
+    "cross_entropy": lambda x: nn.cross_entropy(x, [1, -100, 3]),
+    "smoothed": lambda x: nn.cross_entropy(x, [1, 0, 3], label_smoothing=0.2),
+    "cube": lambda x: x**3,
+    "index": lambda x: x[[0, 0, 2]] * x[1],
+}
+
+
+@pytest.mark.parametrize("name", ONE_INPUT)
+def test_a_twin_of_one_input_has_the_plain_second_derivative(name):
+    x = Tensor(np.random.default_rng(0).normal(size=(3, 4)), True)
+
+    def second(twins):
+        with fused.enabled(twins):
+            y = ta.sin(ONE_INPUT[name](ta.sin(x))).sum()
+            [dx] = ta.grad(y, [x], create_graph=True)
+            return ta.grad((dx * dx).sum(), [x])[0].numpy()
+
+    np.testing.assert_allclose(second(True), second(False), 1e-10, 1e-12)
+    with fused.enabled():
+        assert ta.gradcheck(ONE_INPUT[name], x)
+
+
+def test_the_gelu_twin_is_right_to_rounding_in_several_blocks_and_far_away():
+    far = [-3e38, -1e20, 1e20, 3e38]
+    x = Tensor(np.float32([*np.linspace(-9, 9, 150_000), *far]).reshape(4, -1).T, True)
+    with fused.enabled():
+        y = ta.gelu(x)
+    exact = ta.gelu(x.astype(np.float64))
+    np.testing.assert_allclose(y.numpy(), exact.numpy(), 4e-7, 4e-7)
+    found, wanted = (ta.grad(z, [x], np.ones(x.shape))[0].numpy() for z in (y, exact))
+    np.testing.assert_allclose(found, wanted, 0, 5e-7)
+
+
+@pytest.mark.parametrize("offset", [-800, -90, -40, 40, 90, 800])
+def test_softmax_bears_scores_whose_exponential_is_out_of_range(offset):
+    """Adding a number to one row changes nothing, and nor does a hidden score."""
+    x, mask = np.float32([[1, 0, -2], [0.5, 2, 0]]), np.array([[True, True, False]])
+    moved = Tensor(x + np.float32([[offset], [0]]))
+    hidden = Tensor(x + np.float32([0, 0, offset]))
+    for f, changed in [
+        (ta.softmax, moved),
+        (lambda x: nn.cross_entropy(x, [2, 0]), moved),
+        (lambda x: nn.attend(x, ta.eye(3), mask)[0], moved),
+        (lambda x: nn.attend(x, ta.eye(3), mask)[0], hidden),
+    ]:
+        with fused.enabled():
+            found = f(changed)
+        np.testing.assert_allclose(found.numpy(), f(Tensor(x)).numpy(), 1e-6)
+
+
+def test_scaled_dot_product_attention_runs_only_twins():
+    q, k, v = (ta.randn(2, 3, 4, requires_grad=True) for _ in range(3))
+    with fused.enabled():
+        y, _ = nn.scaled_dot_product_attention(q, k, v, np.tri(3, dtype=bool)[None])
+    ops = [node.op for node in reverse_topological_order(y)]
+    assert ops == ["fused.attend", "fused.scaled_dot"]
+
+
 @pytest.mark.parametrize("shape", [(), (3,), (70_000,), (3000, 2), (700, 100)])
 def test_the_adam_twin_equals_plain_adam(shape):
     def stepped(twins):
@@ -190,7 +251,7 @@ def test_a_huge_window_gathers_no_more_than_the_source():
     with fused.enabled():
         context, _ = f(*inputs[:-2], 10**12, None)
     nodes = reverse_topological_order(context)
-    gathered = [node.outputs()[0] for node in nodes if node.op == "fused.gather"]
+    gathered = [n.outputs()[0] for n in nodes if n.inputs[0].shape == inputs[2].shape]
     assert [x.shape for x in gathered] == [inputs[2].shape] * 2
 
 

@@ -58,6 +58,6 @@ def test_a_step_takes_few_launches(log, name):
 
 def test_blocks_for_a_cpus_cache_add_no_launches(log, monkeypatch):
     usual = second_step("lm", True)
-    for module in ("adam", "output"):
-        monkeypatch.setattr(sys.modules[f"tinyattn.fused.{module}"], "BLOCK", 16)
+    for module in ("extras.blocks", "fused.output"):
+        monkeypatch.setattr(sys.modules[f"tinyattn.{module}"], "BLOCK", 16)
     assert second_step.__wrapped__("lm", True) == usual

@@ -45,7 +45,7 @@ def checked_ids(ids: Operand, count: int) -> np.ndarray:
     wrong = ids[(ids < 0) | (ids >= count)]
     if wrong.size:
         raise IndexError(f"Id {wrong[0]} is out of range, which is 0 to {count - 1}.")
-    return ids.astype(np.int64)
+    return ids.astype(np.int64, copy=False)
 
 
 def token_mask(mask: Operand, x: Tensor) -> np.ndarray:

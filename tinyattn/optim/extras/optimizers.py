@@ -58,7 +58,7 @@ class RMSprop(Optimizer):
         square[...] = alpha * square + (1 - alpha) * g * g
         if group["centered"]:
             mean[...] = alpha * mean + (1 - alpha) * g
-        spread = (square - mean * mean) ** 0.5
+        spread = (square - mean * mean if group["centered"] else square) ** 0.5
         velocity[...] = group["momentum"] * velocity + g / (spread + group["eps"])
         return w - self.lr * velocity
 

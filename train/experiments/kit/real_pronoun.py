@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tinyattn import fused
+from tinyattn.mode import mode
 from tinyattn.models import search
 
 from ...console import say
@@ -30,7 +30,7 @@ def t5_is_right(run: Any, asked: list[Riddle]) -> list[bool]:
             run.system.attended_ids(typed(english)),
             run.system.ids(typed(french)),
         )
-        with fused.enabled(run.system.may_fuse(run.system.code)):
+        with mode.set(fused=run.system.may_fuse(run.system.code)):
             by_token, _ = search.force(run.model, source, target)
         return float(by_token[:-1].sum())  # without EOS
 
@@ -43,7 +43,7 @@ def from_it(run: Any, words: list[str]) -> np.ndarray:
         len(run.system.attended_ids(typed(words[: n + 1]))) for n in range(len(words))
     ]
     starts = [len(run.system.ids(run.tokenizer.prefix.strip())), *ends[:-1]]
-    with run.model.evaluating(), fused.enabled(run.system.may_fuse(run.system.code)):
+    with run.model.evaluating(), mode.set(fused=run.system.may_fuse(run.system.code)):
         *_, maps = search.start(run.model, [run.system.attended_ids(typed(words))])
     it = ends[words.index("it")] - 1
     weights = np.stack([a.numpy()[0, :, it] for a in maps.values()])

@@ -17,7 +17,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from tinyattn import fused, nn, noise
+from tinyattn import nn, noise
+from tinyattn.fused.process import keep_freed_memory
+from tinyattn.mode import mode
 from tinyattn.models import Translator, greedy
 from tinyattn.models.classic.links import Links
 from tinyattn.models.symbols import UNK
@@ -81,7 +83,7 @@ class Trial:
     @contextmanager
     def testing(self) -> Iterator[None]:
         fuse = self.code is Code.FUSED
-        with machine.tuned(), fused.enabled(fuse), self.model.evaluating():
+        with machine.tuned(), mode.set(fused=fuse), self.model.evaluating():
             yield
 
     def translate(self, sentences: Sequence[Sentence]) -> list[str]:
@@ -135,7 +137,6 @@ def train(examples: list[Example], settings: dict[str, Any], trial: Trial) -> Tr
     recipe = Recipe(**{key: settings[key] for key in RECIPE})
     random = np.random.default_rng(trial.seed)
     batches = (b for _ in count() for b in make_batches(examples, tokens, random))
-    machine.keep_freed_memory()  # this may be a new process
     stepper = Stepper(trial.model, recipe, seed=trial.seed, code=trial.code)
     for step, batch in enumerate(islice(batches, steps), 1):
         loss, _ = stepper.step(batch, step, recipe.share(step, (step - 1) / steps))
@@ -202,6 +203,10 @@ def spread(cores: int, f: Callable[..., Trial], jobs: list[Trial]) -> Iterator[T
         yield from map(f, jobs)
         return
     spawn = multiprocessing.get_context("spawn")
-    die_quietly = signal.SIGINT, signal.SIG_DFL  # Ctrl-C is the parent's to report
-    with ProcessPoolExecutor(cores, spawn, signal.signal, die_quietly) as pool:
+    with ProcessPoolExecutor(cores, spawn, start_worker) as pool:
         yield from pool.map(f, jobs)
+
+
+def start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C is the parent's to report
+    keep_freed_memory()  # this process is our own
