@@ -1,6 +1,6 @@
 """How long the attention page takes to open in Chromium, for a sentence of 30 words.
 
-pip install ".[hub,test]"
+pip install -e ".[hub,test]"
 python benchmarks/page.py
 """
 

@@ -1,6 +1,6 @@
 """The published models beside the transformers library: results, speed and memory.
 
-    pip install ".[hub]" torch transformers
+    pip install -e ".[hub]" torch transformers
     python benchmarks/pretrained.py agree [NAME...]   # logits and greedy texts
     python benchmarks/pretrained.py speed [NAME...]   # in turn, on all the cores
     python benchmarks/pretrained.py start [NAME...]   # the first word, and peak memory

@@ -230,6 +230,12 @@ def test_a_flag_that_is_cited_alone_belongs_to_some_command_or_script():
                 assert f'"{flag}"' in source, (page.name, flag)
 
 
+def test_installing_an_extra_keeps_the_clone_editable():
+    """Without -e, pip installs a copy, and the reader's edits stop having an effect."""
+    for file in [*PAGES, *ROOT.glob("train/**/*.py"), *ROOT.glob("benchmarks/*.py")]:
+        assert 'install ".[' not in file.read_text("utf-8"), file
+
+
 # The reference
 
 

@@ -39,7 +39,7 @@ class Sandbox:
             raise InputError(
                 "Several files, a folder or a zip are graded in a sandbox, which is "
                 "not installed. To install it, run this in tinyattn's folder: pip "
-                'install ".[class]". Or add --trust, to run the code as yourself.'
+                'install -e ".[class]". Or add --trust, to run the code as yourself.'
             ) from None
         self.deno, self.psutil = deno.find_deno_bin(), psutil
         self.folder = cache_folder().resolve() / "sandbox" / f"{PYODIDE}-{NUMPY}"

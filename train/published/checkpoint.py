@@ -210,7 +210,7 @@ class Checkpoint:
         except AttributeError as error:
             raise InputError(
                 f"This version of the tokenizers library does not work here ({error}). "
-                'In tinyattn\'s folder, run: pip install ".[hub]"'
+                'In tinyattn\'s folder, run: pip install -e ".[hub]"'
             ) from None
         except Exception as error:  # the library raises nothing more exact
             raise InputError(

@@ -32,7 +32,7 @@ def require_libraries() -> None:
     if not all(map(importlib.util.find_spec, LIBRARIES)):
         raise InputError(
             "Published models need a few more libraries. In tinyattn's folder, run: "
-            'pip install ".[hub]"'
+            'pip install -e ".[hub]"'
         )
 
 

@@ -45,7 +45,9 @@ class Cluster:
         try:
             from mpi4py import MPI
         except (ImportError, RuntimeError):
-            raise InputError('An MPI job needs mpi4py: pip install ".[mpi]".') from None
+            raise InputError(
+                'An MPI job needs mpi4py: pip install -e ".[mpi]".'
+            ) from None
         self.world = MPI.COMM_WORLD
         self.rank, self.size = self.world.rank, self.world.size
         if self.size < launched_ranks():
