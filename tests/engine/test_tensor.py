@@ -95,6 +95,12 @@ def test_numpy_cannot_drop_a_gradient_in_silence():
             lose(x)
 
 
+def test_numpy_finds_nonzero_elements_in_its_own_way():
+    x = Tensor([[0, 1, 1], [1, 0, 0]])
+    np.testing.assert_equal(np.nonzero(x), ([0, 0, 1], [1, 2, 0]))
+    assert np.argwhere(x).tolist() == x.nonzero().tolist() == [[0, 1], [0, 2], [1, 0]]
+
+
 def test_a_tensor_describes_and_converts_itself():
     x = Tensor([[2.5]], requires_grad=True)
     assert (x.shape, x.ndim, x.size, len(x), x.device) == ((1, 1), 2, 1, 1, "cpu")

@@ -131,6 +131,12 @@ class TensorBase:
             raise would_lose_gradient("NumPy")
         return np.asarray(self.numpy(), dtype)
 
+    def __array_function__(self, f: Any, types: Any, args: Any, kwargs: Any) -> Any:
+        """`np.nonzero` would call PyTorch's method, whose result has another form."""
+        return (
+            f(np.asarray(self)) if f is np.nonzero else f.__wrapped__(*args, **kwargs)
+        )
+
     def __array_ufunc__(self: Any, f: np.ufunc, how: str, *xs: Any, **out: Any) -> Any:
         """NumPy sends `array * tensor` here, and `p.data -= tensor` with `out` set."""
         name = f.__name__
