@@ -12,7 +12,7 @@ import numpy as np
 
 from . import backend
 from .backend import Array
-from .extras.methods import TensorBase
+from .extras.methods import DEVICES, TensorBase
 
 Shape: TypeAlias = tuple[int, ...]
 Axis: TypeAlias = int | tuple[int, ...] | None
@@ -71,7 +71,7 @@ class Tensor(TensorBase):
 
     @property
     def device(self) -> str:
-        return backend.device_of(self.data)
+        return DEVICES[backend.device_of(self.data)]
 
     @property
     def xp(self) -> Any:

@@ -14,12 +14,12 @@ ARRAYS = {
 }
 
 UNARY = """exp log sqrt sin cos tanh sigmoid relu abs square sign log1p log2 log10 neg
-    rsqrt reciprocal erf floor ceil round isnan isinf isfinite logical_not sum mean
+    rsqrt erf floor ceil round isnan isinf isfinite logical_not sum mean
     prod max min argmax argmin norm t clone detach flatten squeeze tril triu
     diag sort argsort unbind nonzero"""
 BINARY = """add sub mul div pow remainder maximum minimum logaddexp eq ne lt le
     gt ge logical_and logical_or equal allclose"""
-ALONG = """sum mean prod max min amax amin argmax argmin var std norm logsumexp"""
+ALONG = """sum mean prod max min amax argmax argmin var std norm logsumexp"""
 
 CASES = [f"torch.{name}(b * 3), (b * 3).{name}()" for name in UNARY.split()]
 CASES += [f"torch.{name}(b, a), b.{name}(v)" for name in BINARY.split()]
@@ -35,34 +35,39 @@ mask.any(dim=1), torch.all(mask, 0), x.cumsum(dim=1), ids.max(dim=0), mask.max(d
 x.norm(1), torch.norm(a, p="fro"), x.norm(p=3, dim=(0, 1)), torch.linalg.norm(a, dim=1)
 x.softmax(1), torch.log_softmax(x, dim=0), F.softmax(x, -1, dtype=torch.float64)
 a.sort(0, descending=True), mask.long().sort(stable=True), x.topk(2, dim=1)
-x.size(), x.size(-1), x.numel(), x.dim(), x.is_floating_point(), x.is_leaf
+x.size(), x.size(-1), x.numel(), x.dim(), x.is_leaf
 x.view(-1, 4), x.permute(2, 0, 1), torch.permute(x, (1, 0, 2)), x.view(x.size()[::-1])
 x.transpose(dim0=0, dim1=2), torch.transpose(a, 0, 1), x.flatten(start_dim=1)
-x.unsqueeze(-1), x.squeeze(dim=0), torch.squeeze(x[:1], 0), x.unflatten(-1, (2, -1))
+x.unsqueeze(-1), x.squeeze(dim=0), torch.squeeze(x[:1], 0)
 v.expand(2, 3, -1), a[:, :1].expand_as(x), a.contiguous().view_as(b.t())
 torch.cat([a, b], dim=1), torch.cat((torch.tensor([], device=device), a))
-torch.stack([a, b], dim=-1), torch.hstack([v, v]), torch.vstack([v, a])
+torch.stack([a, b], dim=-1)
 x.split(3, dim=2), torch.split(a, [1, 2]), x.chunk(2, 1), v.chunk(3), x.unbind(dim=1)
 a.repeat(2, 1, 2), a.repeat_interleave(2, dim=0), a.repeat_interleave(y, 0)
 a.gather(1, ids), torch.gather(a, 1, ids[:1]), a.t().gather(dim=0, index=ids.t())
 a.scatter(1, ids, b[:, :2]), a.scatter(1, ids[:2], 7)
 a.scatter(-1, ids, value=0.5), a.detach().scatter(1, ids, b.detach())
-x.index_select(-1, y), x.narrow(1, 1, 2), x.masked_select(mask), y.bincount(minlength=6)
+x.index_select(-1, y), x.narrow(1, 1, 2), x.masked_select(mask)
 x.index_fill(0, y[1:2], 5), a.diagonal(), torch.diagonal(x, 1, dim1=-2, dim2=-1)
 a.erf(), (a * 0).erf(), (a * 99).erf(), a.double().erf(), ids.erf()
 a.flip(dims=[1]), a.roll(shifts=1, dims=0), a.triu(diagonal=1), mask.tril(-1)
 x.masked_fill(mask, -1e4), ids.masked_fill(ids > 1, 0.0), a.masked_fill(mask, v[0])
 torch.where(mask, a, 0.0), a.where(mask, b), torch.where(mask), torch.where(mask, 1, 0)
 torch.bmm(x, x.mT), x.matmul(v), a.mm(b.t()), a.mv(v), v.dot(v), torch.outer(v, v)
-torch.einsum("bij,kj->bik", x, a), a.clamp(-0.5, 0.5), ids.clamp(max=1), a.clamp_min(0)
+torch.einsum("bij,kj->bik", x, a), a.clamp(-0.5, 0.5), ids.clamp(max=1)
 a % 0.7, 2 % b.detach(), -ids % 3, -ids // 2, 7 // (y + 1), b.detach() // 0.2
 ids.pow(2), torch.pow(2.0, a), ids.div(2), torch.div(-ids, 2, rounding_mode="floor")
-a.add(b, alpha=2), a.sub(b, alpha=3), a.lerp(b, 0.2), a.addcdiv(v, b, value=2)
+a.add(b, alpha=2), a.sub(b, alpha=3), a.addcdiv(v, b, value=2)
 a.long(), ids.float(), a.double(), ids.bool(), ids.int(), ids.type_as(a), ids.to(a)
 a.to(torch.float64), ids.to(device, torch.double), a.to(dtype=torch.long, device=device)
 a.cpu().type(torch.LongTensor), a.to(torch.device(device), non_blocking=True)
 torch.tensor([1, 2]), torch.tensor(1.5), torch.tensor([True])
-torch.tensor([y[0], y[1]])
+torch.tensor([y[0], y[1]]), ids.relu(), torch.relu(-ids), ids.square()
+a.device.type == device, a.device == torch.device(device), str(a.device) == device
+isinstance(a.device, torch.device), torch.ones(1, device=a.device.type)
+torch.set_float32_matmul_precision("highest") is torch.cuda.empty_cache() is None
+setattr(torch.backends.cuda.matmul, "allow_tf32", False) is None
+nn.Transformer.generate_square_subsequent_mask(3, device=device)
 torch.from_numpy(np.ones(2)), torch.as_tensor([1], dtype=torch.float)
 torch.tensor(np.int32(1))
 torch.Tensor([1, 2]), torch.Tensor(2, 3).shape, torch.LongTensor([[1]]), torch.Tensor()
@@ -132,6 +137,15 @@ LAYERS = [
     (
         "nn.MultiheadAttention(4, 2, 0.5, batch_first=True).eval()",
         "f(x, x, x, attn_mask=x[..., :3].repeat(2, 1, 1), need_weights=False)[0]",
+    ),
+    (
+        "nn.TransformerEncoderLayer(4, 2, 6, 0.0, 'gelu', norm_first=True)",
+        "f(x, src_mask=~mask[:2, :2]), f(a)",
+    ),
+    (
+        "nn.TransformerEncoder(nn.TransformerEncoderLayer(4, 2, 6, batch_first=True), "
+        "2, nn.LayerNorm(4)).eval()",
+        "f(x, a[:, :3]), f(x, src_key_padding_mask=~mask[1:, :3])",
     ),
 ]
 

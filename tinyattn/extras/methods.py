@@ -57,6 +57,18 @@ class Size(int):
         return getattr(f, how)(*(int(x) if x is self else x for x in xs), **out)
 
 
+class Device(str):
+    """A device's name, which also has PyTorch's `.type`. "cuda:0" is the one GPU."""
+
+    type = property(str)
+
+    def __new__(cls, name: str) -> Device:
+        return super().__new__(cls, name.removesuffix(":0"))
+
+
+DEVICES = {name: Device(name) for name in ("cpu", "cuda")}
+
+
 class TensorBase:
     retains_grad: bool = False
     is_parameter: bool = False

@@ -16,12 +16,12 @@ import numpy as np
 from ..autograd import grad as _grad
 from ..debug.cuda import obstacle
 from ..extras.linalg import norm as _norm
+from ..extras.methods import Device as device
 from ..extras.names import lacking
 from ..mode import mode
 from ..noise import seed as manual_seed
 from . import functions, methods, nn, optim
 from .creation import DTYPES, FACTORIES, Generator, TensorType
-from .creation import Device as device
 from .files import load, save
 
 globals().update(DTYPES | FACTORIES | functions.FUNCTIONS)
@@ -64,7 +64,10 @@ linalg = SimpleNamespace(norm=functions.spelled(_norm))
 cuda = SimpleNamespace(is_available=lambda: obstacle() is None)
 # Random numbers come from the host, so a GPU has no seed of its own.
 cuda.manual_seed = cuda.manual_seed_all = lambda seed: None
+# These only tune PyTorch's speed and memory.
+set_float32_matmul_precision = cuda.empty_cache = lambda precision=None: None
 backends = SimpleNamespace(cudnn=SimpleNamespace())
+backends.cuda = SimpleNamespace(matmul=SimpleNamespace())
 backends.mps = SimpleNamespace(is_available=lambda: False)
 
 __getattr__ = lacking(__name__)

@@ -1,4 +1,4 @@
-"""Dtypes, devices and new tensors. NumPy makes the numbers, on the host."""
+"""Dtypes and new tensors. NumPy makes the numbers, on the host."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,21 +7,13 @@ import numpy as np
 
 from .. import noise
 from ..extras.creation import leaf, sizes
+from ..extras.methods import Device
 from ..mode import mode
 from ..tensor import Tensor
 
 NUMPYS = "float16 float32 float64 int8 int16 int32 int64 uint8 bool half double"
 DTYPES = {name: np.dtype(name) for name in NUMPYS.split()}
 DTYPES.update(float=DTYPES["float32"], int=DTYPES["int32"], long=DTYPES["int64"])
-
-
-class Device(str):
-    """A device is its name. There is one GPU, so "cuda:0" is "cuda"."""
-
-    type = property(str)
-
-    def __new__(cls, name: str) -> "Device":
-        return super().__new__(cls, name.removesuffix(":0"))
 
 
 class Generator:
@@ -116,6 +108,10 @@ def randint(*args: Any, low: int = 0, high: Any = None, size: Any = None) -> Any
     return noise.generator().integers(low, high, size)
 
 
+def normal(mean: Any, std: Any, size: Any = None) -> np.ndarray:
+    return np.asarray(noise.generator().normal(mean, std, size))
+
+
 def multinomial(
     input: Tensor, num_samples: int, replacement: bool = False, **options: Any
 ) -> Tensor:
@@ -142,11 +138,7 @@ FACTORIES: dict[str, Any] = {
     "randperm": factory(lambda n: noise.generator().permutation(n)),
     "arange": factory(lambda start=0, end=None, step=1: np.arange(start, end, step)),
     "randint": factory(randint),
-    "normal": factory(
-        lambda mean, std, size=None: np.asarray(
-            noise.generator().normal(mean, std, size)
-        )
-    ),
+    "normal": factory(normal),
 }
 for name in "empty", "zeros", "ones", "full", "rand", "randn":
     FACTORIES[f"{name}_like"] = like(FACTORIES[name])

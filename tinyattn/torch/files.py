@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from ..extras.methods import Device
 from ..tensor import Tensor
 
 
@@ -18,11 +19,11 @@ class Writer(pickle.Pickler):
     def persistent_id(self, x: Any) -> Any:
         """What is stored in the place of an object that is not one of Python's own."""
         if isinstance(x, Tensor | np.ndarray | np.generic):
-            array = io.BytesIO()
-            np.save(
-                array, x.numpy() if isinstance(x, Tensor) else x, allow_pickle=False
-            )
+            array, values = io.BytesIO(), x.numpy() if isinstance(x, Tensor) else x
+            np.save(array, values, allow_pickle=False)
             return isinstance(x, Tensor), array.getvalue()
+        if isinstance(x, Device):
+            return str(x)
         return dict(x) if isinstance(x, OrderedDict) else None
 
     def reducer_override(self, x: Any) -> NoReturn:
@@ -33,7 +34,7 @@ class Reader(pickle.Unpickler):
     device: Any
 
     def persistent_load(self, stored: Any) -> Any:
-        if isinstance(stored, dict):
+        if isinstance(stored, dict | str):
             return stored
         is_tensor, array = stored[0], np.load(io.BytesIO(stored[1]))
         return Tensor(array).to(self.device) if is_tensor else array[()]

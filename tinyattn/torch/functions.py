@@ -151,10 +151,6 @@ def squeeze(x: Tensor, dim: Any = None) -> Tensor:
     return x.squeeze(tuple(i for i in axes if x.shape[i] == 1))
 
 
-def unflatten(x: Tensor, dim: int, sizes: Any) -> Tensor:
-    return x.reshape((*x.shape[:dim], *sizes, *x.shape[dim:][1:]))
-
-
 def places(x: Tensor, dim: int, index: Tensor) -> tuple[np.ndarray, ...]:
     """The index in x of each element of `index`, for `gather` and `scatter`."""
     if index.ndim != x.ndim:
@@ -207,17 +203,13 @@ def nonzero(x: Tensor, as_tuple: bool = False) -> Any:
     return tuple(indices.T) if as_tuple else indices
 
 
-def bincount(x: Tensor, *, minlength: int = 0) -> Tensor:
-    return Tensor(np.bincount(x, minlength=minlength)).to(x.device)
-
-
 def where(condition: Tensor, *choices: Operand) -> Any:
     return ops.where(condition, *choices) if choices else nonzero(condition, True)
 
 
 # These mean the same as ours, once `spelled` has renamed their arguments.
 SAME = {
-    ops: """exp log sqrt sin cos tanh sigmoid relu softmax log_softmax matmul maximum
+    ops: """exp log sqrt sin cos tanh sigmoid softmax log_softmax matmul maximum
         minimum stack""",
     elementwise: "abs square sign clip log1p log2 logaddexp isnan allclose",
     shapes: "flip roll tile tril triu diag moveaxis",
@@ -228,7 +220,7 @@ SAME = {
     Tensor: "argmax argmin any all prod flatten reshape swapaxes broadcast_to detach",
 }
 OWN = """add sub div pow remainder norm sort cat split squeeze gather scatter nonzero
-    masked_fill where unflatten index_select index_fill narrow diagonal bincount erf"""
+    masked_fill where index_select index_fill narrow diagonal erf"""
 LOGIC = "isinf isfinite logical_and logical_or logical_not"
 
 plain: dict[str, Callable[..., Any]] = {
@@ -240,22 +232,17 @@ plain: dict[str, Callable[..., Any]] = {
     "bmm": ops.matmul,
     "mv": ops.matmul,
     "concat": cat,
-    "hstack": lambda xs: cat(xs, 0 if xs[0].ndim == 1 else 1),
-    "vstack": lambda xs: cat([x if x.ndim > 1 else x.reshape(1, -1) for x in xs]),
     "multinomial": multinomial,
     "clamp": elementwise.clip,
-    "clamp_min": ops.maximum,
+    "relu": lambda x: ops.relu(x).astype(x.dtype),
     "rsqrt": lambda x: 1 / ops.sqrt(x),
-    "reciprocal": lambda x: 1 / x,
     "log10": lambda x: ops.log(x) / math.log(10),
-    "lerp": lambda x, end, weight: x + (end - x) * weight,
     "addcmul": lambda x, tensor1, tensor2, *, value=1: x + value * tensor1 * tensor2,
     "addcdiv": lambda x, tensor1, tensor2, *, value=1: x + value * tensor1 / tensor2,
     "equal": lambda x, other: x.shape == other.shape and bool((x == other).all()),
     "max": extreme(Tensor.max, Tensor.argmax, ops.maximum),
     "min": extreme(Tensor.min, Tensor.argmin, ops.minimum),
     "amax": Tensor.max,
-    "amin": Tensor.min,
     "var": spread(Tensor.var),
     "std": spread(Tensor.std),
     "argsort": lambda x, *args, **kwargs: sort(x, *args, **kwargs).indices,

@@ -11,13 +11,14 @@ import numpy as np
 
 from .. import ops
 from ..extras.creation import sizes
+from ..extras.methods import Device
 from ..extras.names import lacking
 from ..extras.shapes import tile
 from ..extras.updates import is_variable, take_place, update
 from ..mode import mode
 from ..nn.extras import init
 from ..tensor import Tensor
-from .creation import DTYPES, FACTORIES, Device, like
+from .creation import DTYPES, FACTORIES, like
 from .functions import FUNCTIONS
 
 
@@ -37,9 +38,8 @@ def expand(x: Tensor, *shape: Any) -> Tensor:
     """A length of -1 stays as it is."""
     new = np.ravel(shape).tolist()
     old = (1,) * (len(new) - x.ndim) + x.shape
-    return x.broadcast_to(
-        tuple(m if n == -1 else n for n, m in zip(new, old, strict=True))
-    )
+    pairs = zip(new, old, strict=True)
+    return x.broadcast_to(tuple(m if n == -1 else n for n, m in pairs))
 
 
 def requires_grad_(x: Tensor, requires_grad: bool = True) -> Tensor:
@@ -62,11 +62,10 @@ METHODS: dict[str, Callable[..., Any]] = FUNCTIONS | {
     "requires_grad_": requires_grad_,
     "dim": lambda x: x.ndim,
     "nelement": FUNCTIONS["numel"],
-    "is_floating_point": lambda x: x.dtype.kind == "f",
     "contiguous": lambda x: x,
+    "pin_memory": lambda x: x,
     "view": Tensor.reshape,
     "view_as": lambda x, other: x.reshape(other.shape),
-    "reshape_as": lambda x, other: x.reshape(other.shape),
     "expand": expand,
     "expand_as": lambda x, other: x.broadcast_to(other.shape),
     "repeat": lambda x, *repeats: tile(x, sizes(repeats)),

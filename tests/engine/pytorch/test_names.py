@@ -72,8 +72,6 @@ def test_a_module_lists_what_pytorchs_lists(real):
         m.register_buffer("unsaved", t.zeros(1), persistent=False)
         m.late, m.again = t.nn.Parameter(t.ones(1)), m.first["a"]
         m.plain, m.constant = [t.nn.Linear(1, 1)], t.ones(1)
-        m.list = t.nn.ParameterList([m.late, t.nn.Parameter(t.ones(2))])
-        assert [p.numel() for p in m.list] == [1, 2] and len(m.list) == 2
         m.saved = m.saved + 1
         lists = m.named_parameters(), m.named_buffers(), m.named_modules()
         lists += m.state_dict().items(), m.first.items()
@@ -105,7 +103,6 @@ def test_an_optimiser_has_pytorchs_defaults_and_resumes(name, real, tmp_path):
     "scheduler",
     [
         "ExponentialLR(o, 0.5)",
-        "MultiStepLR(o, [1, 3, 3])",
         "ReduceLROnPlateau(o, patience=1, min_lr=0.02)",
         "ReduceLROnPlateau(o, 'max', 0.5, 0, 0.3)",
     ],
@@ -138,8 +135,8 @@ def test_random_tensors_follow_the_seed_or_their_generator():
     torch.manual_seed(1)
     assert [draws(), draws()] == [first, second] and first != second
     assert own == draws(generator=torch.Generator().manual_seed(2))
-    counts = torch.multinomial(torch.tensor([1.0, 0, 3]), 4000, True).bincount()
-    np.testing.assert_allclose(counts.numpy(), [1000, 0, 3000], rtol=0.1)
+    drawn = torch.multinomial(torch.tensor([1.0, 0, 3]), 4000, True)
+    np.testing.assert_allclose(np.bincount(drawn), [1000, 0, 3000], rtol=0.1)
 
 
 def test_dropout_acts_only_in_training():
@@ -148,6 +145,7 @@ def test_dropout_acts_only_in_training():
         (nn.Dropout(0.5), lambda f: f(x)),
         (nn.GRU(4, 4, 2, dropout=0.5), lambda f: f(x)[0]),
         (nn.MultiheadAttention(4, 2, 0.5), lambda f: f(x, x, x)[1]),
+        (nn.TransformerEncoderLayer(4, 2, 6), lambda f: f(x)),
     ]:
         assert not torch.equal(call(layer), call(layer))
         assert torch.equal(call(layer.eval()), call(layer))
@@ -178,6 +176,7 @@ REFUSED = {
     "(x * 2).requires_grad_(False)": "x.detach()",
     "torch.Tensor(x.size())": "Tensor(*shape)",
     "x.fft()": "docs/pytorch.md",
+    "nn.Transformer(4, 2)": "TransformerEncoder",
     "nn.Conv1d": "docs/pytorch.md",
     "ta.cat": "tinyattn.torch",
     "ta.gradcheck(lambda a, b: a * b, (x, x))": "gradcheck(f, *inputs)",
@@ -213,6 +212,7 @@ def test_numpys_spellings_keep_their_results():
     assert (x.max(1).tolist(), x.var().item()) == ([4, 3], 1.25)
     assert json.dumps(x.size) == "4" and pickle.loads(pickle.dumps(x.size)) == 4
     assert (x.data / x.size).dtype == (np.float32(1) / x.size).dtype == np.float32
+    assert x.device == "cpu" and json.dumps(x.device) == '"cpu"'
     assert np.repeat(x, 2).shape == (8,) and np.argsort(x).tolist() == [[0, 1], [1, 0]]
 
 
@@ -246,11 +246,12 @@ def test_tinyattns_own_layers_and_tools_work_with_these_modules():
 
 def test_saving_keeps_values_and_a_refusal_keeps_the_earlier_file(tmp_path):
     model, file = nn.BatchNorm1d(2), tmp_path / "model.pt"
-    torch.save({"model": model.state_dict(), 1: [np.float32(0.5), "é", None]}, file)
+    others = [np.float32(0.5), "é", None, model.weight.device]
+    torch.save({"model": model.state_dict(), 1: others}, file)
     with pytest.raises(TypeError, match="state_dict"):
         torch.save(model, file)
     loaded = torch.load(file, map_location="cpu")
-    assert loaded[1] == [0.5, "é", None]
+    assert loaded[1] == [0.5, "é", None, "cpu"]
     for key, x in model.state_dict().items():
         assert loaded["model"][key].equal(x) and loaded["model"][key].dtype == x.dtype
 

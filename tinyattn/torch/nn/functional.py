@@ -7,16 +7,11 @@ from typing import Any
 import numpy as np
 
 from ... import nn, ops
-from ...extras import elementwise, shapes
-from ...extras.creation import one_hot as one_hot
-from ...extras.elementwise import gelu as gelu
-from ...extras.elementwise import softplus as softplus
+from ...extras import creation, elementwise, shapes
 from ...extras.names import lacking
 from ...nn import layers
 from ...nn.extras.checks import checked_ids, one_of
 from ...nn.layers import linear as linear
-from ...ops import sigmoid as sigmoid
-from ...ops import tanh as tanh
 from ...tensor import Operand, Tensor
 from ..functions import norm, spelled
 
@@ -29,6 +24,8 @@ def of_loss(loss: Any) -> Callable[..., Tensor]:
     return lambda input, target, *args, **kwargs: loss(*args, **kwargs)(input, target)
 
 
+one_hot, sigmoid, tanh = creation.one_hot, ops.sigmoid, ops.tanh
+gelu, softplus = elementwise.gelu, elementwise.softplus
 relu, leaky_relu, silu = of_layer(nn.ReLU), of_layer(nn.LeakyReLU), of_layer(nn.SiLU)
 cross_entropy, nll_loss = of_loss(nn.CrossEntropyLoss), of_loss(nn.NLLLoss)
 mse_loss, l1_loss = of_loss(nn.MSELoss), of_loss(nn.L1Loss)
@@ -78,10 +75,8 @@ def layer_norm(
     bias = ops.constant(np.zeros(shape), x) if bias is None else bias
     if len(shape) == 1:
         return layers.layer_norm(x, weight, bias, eps)
-    rows = x.reshape(-1, weight.size)
-    return layers.layer_norm(rows, weight.flatten(), bias.flatten(), eps).reshape(
-        x.shape
-    )
+    y = layers.layer_norm(x.flatten(-len(shape)), weight.flatten(), bias.flatten(), eps)
+    return y.reshape(x.shape)
 
 
 def normalize(input: Tensor, p: float = 2, dim: int = 1, eps: float = 1e-12) -> Tensor:
@@ -114,9 +109,7 @@ def attention(
             mask = mask.reshape((1,) * (q.ndim - mask.ndim) + mask.shape)
             keep = mask if keep is None else keep & mask
         elif mask.dtype.kind != "f":
-            raise TypeError(
-                f"A mask is boolean or float, not {mask.dtype}: use .bool()."
-            )
+            raise TypeError(f"A mask cannot be of {mask.dtype}: use mask.bool().")
     if not (biases or dropout_p):
         return nn.scaled_dot_product_attention(q, k, v, keep)
     scores = sum(biases, q @ k.mT / math.sqrt(q.shape[-1]))

@@ -51,10 +51,8 @@ class LayerNorm(Module):
         elementwise_affine: bool = True,
         bias: bool = True,
     ) -> None:
-        self.normalized_shape, self.eps = (
-            tuple(np.ravel(normalized_shape).tolist()),
-            eps,
-        )
+        self.normalized_shape = tuple(np.ravel(normalized_shape).tolist())
+        self.eps = eps
         ones = np.ones(self.normalized_shape, np.float32)
         self.weight = nn.Parameter(ones) if elementwise_affine else None
         self.bias = nn.Parameter(0 * ones) if elementwise_affine and bias else None
@@ -69,11 +67,6 @@ class Dropout(Module):
 
     def forward(self, x: Tensor) -> Tensor:
         return F.dropout(x, self.p, self.training)
-
-
-class LogSoftmax(Module, nn.Softmax):
-    def forward(self, x: Tensor) -> Tensor:
-        return F.log_softmax(x, self.dim)
 
 
 class MultiheadAttention(Module):
@@ -98,6 +91,12 @@ class MultiheadAttention(Module):
         if self.out_proj.bias is not None:
             init.zeros_(self.out_proj.bias)
 
+    def heads(self, x: Tensor, i: int) -> Tensor:
+        """The queries, keys or values, for i = 0, 1 or 2: (B, H, T or S, D / H)."""
+        W, b = self.in_proj_weight, self.in_proj_bias
+        y = F.linear(x, split(W, 3)[i], None if b is None else split(b, 3)[i])
+        return y.reshape(*x.shape[:-1], self.num_heads, -1).swapaxes(-2, -3)
+
     def forward(
         self,
         query: Tensor,
@@ -113,17 +112,7 @@ class MultiheadAttention(Module):
             raise ValueError("is_causal only describes attn_mask, so pass that too.")
         swap = query.ndim == 3 and not self.batch_first
         inputs = [x.swapaxes(0, 1) if swap else x for x in (query, key, value)]
-        biases = (
-            [None] * 3 if self.in_proj_bias is None else split(self.in_proj_bias, 3)
-        )
-        q, k, v = (
-            F.linear(x, W, b)
-            .reshape(*x.shape[:-1], self.num_heads, -1)
-            .swapaxes(-2, -3)
-            for x, W, b in zip(
-                inputs, split(self.in_proj_weight, 3), biases, strict=True
-            )
-        )  # (B, H, T or S, D / H)
+        q, k, v = (self.heads(x, i) for i, x in enumerate(inputs))
         masks = []
         if attn_mask is not None:  # (T, S), or (B H, T, S)
             heads = q.shape[:-2] if attn_mask.ndim == 3 else ()

@@ -1,12 +1,14 @@
 """PyTorch's `Module` and its containers."""
 
 from collections.abc import Iterator
+from functools import partialmethod
 from typing import Any, Self
 
 from ... import nn
 from ...nn.module import contents
 from ...tensor import Tensor
-from ..methods import to
+from ..creation import DTYPES
+from ..methods import FILLS, to
 
 
 class Module(nn.Module):
@@ -33,9 +35,7 @@ class Module(nn.Module):
         """
         yield prefix.rstrip("."), self, False
         own = vars(self).items()
-        for name, x in sorted(
-            own, key=lambda item: not isinstance(item[1], nn.Parameter)
-        ):
+        for name, x in sorted(own, key=lambda x: not isinstance(x[1], nn.Parameter)):
             if isinstance(x, Tensor) and (x.is_parameter or name in self._buffers):
                 yield prefix + name, x, self._buffers.get(name, True)
         for name, child in self.named_children():
@@ -95,38 +95,20 @@ class Module(nn.Module):
             x.grad = None if x.grad is None else x.grad.to(x)
         return self
 
-    def cpu(self) -> Self:
-        return self.to("cpu")
-
-    def cuda(self) -> Self:
-        return self.to("cuda")
-
-    def float(self) -> Self:
-        return self.to(dtype="float32")
-
-    def double(self) -> Self:
-        return self.to(dtype="float64")
+    cpu, cuda = partialmethod(to, "cpu"), partialmethod(to, "cuda")
+    float, double = (
+        partialmethod(to, DTYPES["float"]),
+        partialmethod(to, DTYPES["double"]),
+    )
 
 
 def clear_gradients(parameters: Any, set_to_none: bool) -> None:
     for p in parameters:
-        p.grad = (
-            None if set_to_none or p.grad is None else p.grad.detach().clone().zero_()
-        )
+        p.grad = None if set_to_none or p.grad is None else FILLS["zero"](p.grad)
 
 
-class ParameterList(Module):
-    """Its entries are its attributes "0", "1", ..."""
-
-    def __init__(self, values: Any = ()) -> None:
-        for i, p in enumerate(values):
-            setattr(self, str(i), p if p.is_parameter else nn.Parameter(p))
-
-    def __getitem__(self, index: Any) -> Any:
-        return list(self._saved().values())[index]
-
-    def __len__(self) -> int:
-        return len(self._saved())
+class ModuleList(Module, nn.ModuleList):
+    """Ours, with the methods above."""
 
 
 class ModuleDict(Module):

@@ -38,9 +38,8 @@ class Optimizer(optim.Optimizer):
             (self.steps[p], [*map(Tensor, self.memory_of(p))], dict(self.state[p]))
             for p in self.parameters
         ]
-        return deepcopy(
-            {"of": type(self).__name__, "param_groups": groups, "state": state}
-        )
+        name = type(self).__name__
+        return deepcopy({"of": name, "param_groups": groups, "state": state})
 
     def load_state_dict(self, state: Any) -> None:
         if outline(state) != outline(self.state_dict()):

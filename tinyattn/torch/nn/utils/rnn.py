@@ -28,17 +28,12 @@ def pack_padded_sequence(
     input: Tensor, lengths: Any, batch_first: bool = False, enforce_sorted: bool = True
 ) -> PackedSequence:
     x, lengths = input.swapaxes(0, 1) if batch_first else input, np.array(lengths, int)
-    if lengths.shape != x.shape[1:2] or not 0 < lengths.min() <= lengths.max() <= len(
-        x
-    ):
-        raise ValueError(
-            f"Give {x.shape[1]} lengths from 1 to {len(x)}, not {lengths}."
-        )
+    S, B = x.shape[:2]
+    if lengths.shape != (B,) or not 0 < lengths.min() <= lengths.max() <= S:
+        raise ValueError(f"Give {B} lengths from 1 to {S}, not {lengths}.")
     order = np.argsort(-lengths, kind="stable")
     if enforce_sorted and (np.diff(lengths) > 0).any():
-        raise ValueError(
-            "Put the longest sentence first, or pass enforce_sorted=False."
-        )
+        raise ValueError("Put the longest first, or pass enforce_sorted=False.")
     real = np.arange(lengths.max())[:, None] < lengths[order]  # (S, B)
     time, rank = real.nonzero()
     indices = map(Tensor, (real.sum(1), order, order.argsort()))
