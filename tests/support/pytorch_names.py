@@ -14,12 +14,12 @@ ARRAYS = {
 }
 
 UNARY = """exp log sqrt sin cos tanh sigmoid relu abs square sign log1p log2 log10 neg
-    rsqrt erf floor ceil round isnan isinf isfinite logical_not sum mean
+    rsqrt reciprocal erf floor ceil round isnan isinf isfinite logical_not sum mean
     prod max min argmax argmin norm t clone detach flatten squeeze tril triu
     diag sort argsort unbind nonzero"""
 BINARY = """add sub mul div pow remainder maximum minimum logaddexp eq ne lt le
     gt ge logical_and logical_or equal allclose"""
-ALONG = """sum mean prod max min amax argmax argmin var std norm logsumexp"""
+ALONG = """sum mean prod max min amax amin argmax argmin var std norm logsumexp"""
 
 CASES = [f"torch.{name}(b * 3), (b * 3).{name}()" for name in UNARY.split()]
 CASES += [f"torch.{name}(b, a), b.{name}(v)" for name in BINARY.split()]
@@ -41,7 +41,8 @@ x.transpose(dim0=0, dim1=2), torch.transpose(a, 0, 1), x.flatten(start_dim=1)
 x.unsqueeze(-1), x.squeeze(dim=0), torch.squeeze(x[:1], 0)
 v.expand(2, 3, -1), a[:, :1].expand_as(x), a.contiguous().view_as(b.t())
 torch.cat([a, b], dim=1), torch.cat((torch.tensor([], device=device), a))
-torch.stack([a, b], dim=-1)
+torch.stack([a, b], dim=-1), torch.hstack([v, v]), torch.vstack([v, a])
+a.clamp_min(0), a.lerp(b, 0.2), a.reshape_as(b.t())
 x.split(3, dim=2), torch.split(a, [1, 2]), x.chunk(2, 1), v.chunk(3), x.unbind(dim=1)
 a.repeat(2, 1, 2), a.repeat_interleave(2, dim=0), a.repeat_interleave(y, 0)
 a.gather(1, ids), torch.gather(a, 1, ids[:1]), a.t().gather(dim=0, index=ids.t())

@@ -66,6 +66,7 @@ METHODS: dict[str, Callable[..., Any]] = FUNCTIONS | {
     "pin_memory": lambda x: x,
     "view": Tensor.reshape,
     "view_as": lambda x, other: x.reshape(other.shape),
+    "reshape_as": lambda x, other: x.reshape(other.shape),
     "expand": expand,
     "expand_as": lambda x, other: x.broadcast_to(other.shape),
     "repeat": lambda x, *repeats: tile(x, sizes(repeats)),

@@ -72,6 +72,8 @@ def test_a_module_lists_what_pytorchs_lists(real):
         m.register_buffer("unsaved", t.zeros(1), persistent=False)
         m.late, m.again = t.nn.Parameter(t.ones(1)), m.first["a"]
         m.plain, m.constant = [t.nn.Linear(1, 1)], t.ones(1)
+        m.list = t.nn.ParameterList([m.late, t.nn.Parameter(t.ones(2))])
+        assert [p.numel() for p in m.list] == [1, 2] and len(m.list) == 2
         m.saved = m.saved + 1
         lists = m.named_parameters(), m.named_buffers(), m.named_modules()
         lists += m.state_dict().items(), m.first.items()
@@ -103,6 +105,7 @@ def test_an_optimiser_has_pytorchs_defaults_and_resumes(name, real, tmp_path):
     "scheduler",
     [
         "ExponentialLR(o, 0.5)",
+        "MultiStepLR(o, [1, 3, 3])",
         "ReduceLROnPlateau(o, patience=1, min_lr=0.02)",
         "ReduceLROnPlateau(o, 'max', 0.5, 0, 0.3)",
     ],

@@ -6,7 +6,7 @@ from ...nn import Parameter
 from ...tensor import Tensor
 from . import functional, init, utils
 from .layers import Dropout, Embedding, LayerNorm, Linear, MultiheadAttention
-from .module import Module, ModuleDict, ModuleList
+from .module import Module, ModuleDict, ModuleList, ParameterList
 from .recurrent import GRU, LSTM, RNN, GRUCell, LSTMCell, RNNCell
 from .transformer import Transformer, TransformerEncoder, TransformerEncoderLayer
 

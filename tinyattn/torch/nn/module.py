@@ -111,6 +111,20 @@ class ModuleList(Module, nn.ModuleList):
     """Ours, with the methods above."""
 
 
+class ParameterList(Module):
+    """Its entries are its attributes "0", "1", ..."""
+
+    def __init__(self, values: Any = ()) -> None:
+        for i, p in enumerate(values):
+            setattr(self, str(i), p if p.is_parameter else nn.Parameter(p))
+
+    def __getitem__(self, index: Any) -> Any:
+        return list(self._saved().values())[index]
+
+    def __len__(self) -> int:
+        return len(self._saved())
+
+
 class ModuleDict(Module):
     """Its entries are its attributes."""
 

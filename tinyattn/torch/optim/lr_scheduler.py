@@ -16,6 +16,16 @@ class ExponentialLR(StepLR):
         super().__init__(optimizer, 1, gamma)
 
 
+class MultiStepLR(LRScheduler):
+    def __init__(self, optimizer: Any, milestones: Any, gamma: float = 0.1) -> None:
+        self.milestones, self.gamma = list(milestones), gamma
+        super().__init__(optimizer)
+
+    def get_lr(self) -> list[float]:
+        factor = self.gamma ** self.milestones.count(self.last_epoch)
+        return [lr * factor for lr in self.get_last_lr()]
+
+
 class ReduceLROnPlateau(LRScheduler):
     """Lower the rate when a score has not improved for more than `patience` steps."""
 
