@@ -265,3 +265,10 @@ def test_loading_runs_no_code_and_explains_pytorchs_files(tmp_path, real):
     for name in "code", "theirs":
         with pytest.raises(ValueError, match="not a file that"):
             torch.load(tmp_path / name)
+
+
+def test_gradients_are_clipped_by_value():
+    p, unused = nn.Parameter(torch.ones(3)), nn.Parameter(torch.ones(1))
+    (p * torch.tensor([-3.0, 0.5, 2.0])).sum().backward()
+    nn.utils.clip_grad_value_([p, unused], 1.0)
+    assert p.grad.tolist() == [-1, 0.5, 1] and unused.grad is None
