@@ -3,12 +3,13 @@
 import argparse
 import json
 import math
+import os
 import sys
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 from ..command import add_shared, typed_text
-from ..console import say
+from ..console import quoted, say
 from ..data import read_lines
 from ..errors import InputError
 from ..loading import load
@@ -59,6 +60,8 @@ def main(args: argparse.Namespace) -> None:
 def inputs(args: argparse.Namespace) -> Iterator[list[str]]:
     """All the lines at once; from a keyboard or a pipe, as they arrive."""
     if args.text:
+        if os.path.isfile(name := args.text[0]) and os.path.splitext(name)[1]:
+            raise InputError(f"{name} is a file. Write --input {quoted(name)}")
         if len(args.text) > 2 and not any(" " in text for text in args.text):
             say("Each argument is translated by itself. Put a sentence in quotes.")
         yield [typed_text(text) for text in args.text]

@@ -237,6 +237,10 @@ def test_too_much_input_is_refused(run, capsys, monkeypatch):
     assert "in parts" in refusal(capsys, "translate", run, "--input", run / "run.json")
 
 
+def test_a_files_name_is_not_translated_as_a_sentence(run, capsys):
+    assert "Write --input" in refusal(capsys, "translate", run, run / "run.json")
+
+
 def test_python_wants_a_list_of_sentences(run):
     with pytest.raises(InputError, match="list of sentences"):
         load(run).translate(CAT)
