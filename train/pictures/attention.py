@@ -1,6 +1,7 @@
 """Attention weights with the words that they join, ready to be drawn."""
 
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -139,6 +140,16 @@ def of_views(views: dict[str, View], tree: Tree | None = None) -> AttentionMap:
     *_, last = views.values()
     mean = last.weights[-1].mean(axis=0)
     return AttentionMap(last.columns, last.rows, mean, views, tree=tree)
+
+
+def of_sentences(maps: list[AttentionMap]) -> AttentionMap:
+    """One map for a line whose sentences were translated one at a time."""
+    views = {
+        name: reduce(View.followed_by, [found.views[name] for found in maps])
+        for name in maps[0].views
+    }
+    whole = views["alignment"]
+    return AttentionMap(whole.columns, whole.rows, whole.weights[0, 0], views)
 
 
 def numbers_of(x: Any) -> np.ndarray:

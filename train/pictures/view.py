@@ -1,7 +1,7 @@
 """What a picture of attention shows, whether as a figure or as a page."""
 
 from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -75,4 +75,27 @@ class View:
             first=(layer or self.first[0], head or self.first[1]),
             computations=tuple(c.part(heads) for c in self.computations[layers]),
             earlier={step: w[layers, heads] for step, w in self.earlier.items()},
+        )
+
+    def followed_by(self, other: "View") -> "View":
+        """Two sentences that were read separately, so neither attends to the other."""
+
+        def diagonal(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+            both = np.pad(a, [(0, 0), (0, 0), (0, b.shape[2]), (0, b.shape[3])])
+            both[:, :, a.shape[2] :, a.shape[3] :] = b
+            return both
+
+        def places(a: Any, b: Any) -> np.ndarray | None:
+            return None if a is None else np.concatenate([a, b + len(self.columns)])
+
+        return replace(
+            self,
+            rows=self.rows + other.rows,
+            columns=self.columns + other.columns,
+            weights=diagonal(self.weights, other.weights),
+            windows=places(self.windows, other.windows),
+            centres=places(self.centres, other.centres),
+            unknown=self.unknown + other.unknown,
+            computations=(),
+            earlier={n: diagonal(w, other.earlier[n]) for n, w in self.earlier.items()},
         )

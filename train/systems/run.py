@@ -11,11 +11,11 @@ import numpy as np
 from tinyattn.models import sampling
 
 from ..console import say
-from ..data import Corpus, Given, Langs, Pair, Tokenizer, as_data
+from ..data import Corpus, Given, Langs, Pair, Tokenizer, as_data, normalize
 from ..data.memory import Memory
 from ..data.named import NAMES
 from ..errors import InputError
-from ..pictures.attention import AttentionMap, GradientMap, of_gradients
+from ..pictures.attention import AttentionMap, GradientMap, of_gradients, of_sentences
 from ..store import storage
 from ..store.folder import Folder
 from ..trainer.plan import Plan
@@ -202,6 +202,10 @@ class Run:
     ) -> AttentionMap:
         """Where the model looks as it writes the beam's translation, or a given one."""
         system = self.able("picture")
+        if translation is None and self.can("search"):
+            system.ids(sentence)  # refuses a line that is too long
+            if len(parts := system.parts(normalize(sentence))) > 1:
+                return of_sentences([self.attention(x, beam=beam) for x in parts])
         pair = system.reading(sentence, translation, beam)
         count = self.plan.recipe.snapshots if self.plan.recipe else 0
         snapshots = self.folder.snapshots(count) if self.folder else ()

@@ -62,11 +62,34 @@ def test_the_n_best_of_a_paragraph_are_the_best_sums(neural):
     assert dict(found) == pytest.approx(dict(sorted(ways, key=lambda w: -w[1])[:3]))
 
 
-def test_evaluate_and_attention_have_the_translation_that_translate_gives(neural):
+def test_evaluate_and_gradients_have_the_translation_that_translate_gives(neural):
     line = " ".join(SOURCES[:3])
     [text] = neural.translate([line])
     assert neural.evaluate([(line, text)])["exact_match"] == 100
-    assert neural.attention(line).target == neural.attention(line, text).target
+    assert neural.gradients(line).target == neural.attention(line, text).target
+
+
+@pytest.mark.parametrize(
+    ("model", "settings"), [("transformer", {}), ("luong", {"attention": "local-p"})]
+)
+def test_a_paragraphs_map_is_how_each_sentence_was_read(
+    tmp_path, capsys, model, settings
+):
+    run = train(tmp_path / "run", model, settings | {"snapshots": 2}, steps=20)
+    first, second = map(run.attention, SOURCES[:2])
+    capsys.readouterr()
+    both = run.attention(" ".join(SOURCES[:2]))
+    assert "does not know" not in capsys.readouterr().err
+    assert both.source == first.source + second.source
+    assert both.target == first.target + second.target
+    for name, view in both.views.items():
+        a, b = first.views[name], second.views[name]
+        T, S = a.weights.shape[2:]
+        assert np.array_equal(view.weights[:, :, :T, :S], a.weights)
+        assert np.array_equal(view.weights[:, :, T:, S:], b.weights)
+        assert view.weights.sum() == pytest.approx(a.weights.sum() + b.weights.sum())
+        assert b.centres is None or np.allclose(view.centres[T:], b.centres + S)
+    assert both.html() and both.svg()
 
 
 def test_a_run_that_learned_from_paragraphs_gets_as_many_sentences(tmp_path):
