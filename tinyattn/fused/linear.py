@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..backend import Array, module_of
+from ..extras.blocks import BLOCK
 from ..tensor import Tensor
 from .deferred import DeferredGradient
 from .switch import record_twin, usual
@@ -79,8 +80,8 @@ def products(pairs: list[tuple[Array, Array]]) -> Array:
 
 
 def bias_gradient(dy: Array) -> Array | Tensor:
-    """The sum of the rows, deferred like `product` if they are few."""
-    if len(dy) >= THIN:
+    """The sum of the rows, deferred like `product` unless they are costly to join."""
+    if len(dy) >= THIN or dy.size > BLOCK:
         return column_sums(dy)
     return DeferredGradient(dy.shape[1:], dy.dtype, {sums: [dy]})
 
