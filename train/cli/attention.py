@@ -1,9 +1,11 @@
 """Draw where a model looks."""
 
 import argparse
+from pathlib import Path
 
 from ..command import add_shared, print_result, typed_text
 from ..loading import load
+from ..pictures import plots
 
 
 def flags(parser: argparse.ArgumentParser) -> None:
@@ -17,6 +19,7 @@ def flags(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> None:
+    plots.refuse_foreign(Path(args.out))
     run = load(args.run, args.device, args.model, langs=args.langs)
     picture = run.attention(args.text, args.translation, args.beam)
     picture.save(args.out, args.show, layer=args.layer, head=args.head)

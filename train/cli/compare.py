@@ -10,7 +10,6 @@ from ..command import SHARED, add_shared, call, print_result
 from ..comparison import COSTS, SCORES, Entry, Row, draw_curves, values
 from ..data.scores import NAMES, SHORT, main_measure
 from ..data.significance import SHUFFLES, seeds_p_value
-from ..errors import InputError
 from ..experiments.kit import charts
 from ..pictures import plots
 from ..pictures.table import Table, wrapped
@@ -28,8 +27,7 @@ def flags(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> None:
     path = Path(args.out) if args.out else plots.free_name(Path("compare.png"))
     plots.check_name(path)  # before the work, not after it
-    if path.resolve() in [Path(name).resolve() for name in args.data or ()]:
-        raise InputError(f"{path} is the data. Give --out another name.")
+    plots.refuse_foreign(path)
     entries = open_runs(args)
     first = entries[0]
     if args.data:

@@ -5,6 +5,7 @@ import io
 import itertools
 import os
 import warnings
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -78,6 +79,12 @@ def free_name(path: Path) -> Path:
     return next(p for p in itertools.chain([path], others) if is_free(p))
 
 
+def refuse_foreign(path: Path) -> None:
+    """A command replaces only a picture that tinyattn drew."""
+    if not is_free(path):
+        raise InputError(f"{path} exists already. Move it, or give --out another name.")
+
+
 def is_free(path: Path) -> bool:
     try:
         return CREATOR.encode() in path.read_bytes()
@@ -87,14 +94,21 @@ def is_free(path: Path) -> bool:
 
 def save(figure: Figure, path: Path) -> None:
     check_name(path)
-    content, about = io.BytesIO(), {"Creator": CREATOR}
+    content = io.BytesIO()
     with warnings.catch_warnings():  # `as_typed` has said it once, with the remedy
         warnings.filterwarnings("ignore", "Glyph .* missing|.* does not support")
-        figure.savefig(content, format=path.suffix[1:].lower(), dpi=130, metadata=about)
+        figure.savefig(content, format=path.suffix[1:].lower(), dpi=130)
     write(content.getvalue(), path)
 
 
 def write(content: bytes, path: Path) -> None:
+    """With our mark: in a PNG a chunk after the header, and otherwise a comment."""
+    if path.suffix.lower() == ".png":
+        chunk = f"tEXtCreator\0{CREATOR}".encode()
+        size, check = (len(chunk) - 4).to_bytes(4), zlib.crc32(chunk).to_bytes(4)
+        content = content[:33] + size + chunk + check + content[33:]
+    else:
+        content += f"<!-- {CREATOR} -->\n".encode()
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)

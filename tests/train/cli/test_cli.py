@@ -278,3 +278,13 @@ def test_training_ends_by_drawing_the_alignment_alone(tmp_path):
     with no_frills(), mock.patch.object(heat, "drawn") as figure:
         draw_attention(trained, CAT)
     assert list(figure.call_args.args[0]) == ["alignment"]
+
+
+@pytest.mark.parametrize("name", ["notes.html", "photo.png", "logo.svg"])
+def test_attention_replaces_only_its_own_pictures(run, tmp_path, capsys, name):
+    (mine := tmp_path / name).write_bytes(b"mine")
+    words = "attention", run, "The red cat sleeps.", "--layer", 1, "--head", 1, "--out"
+    assert "exists already" in refusal(capsys, *words, mine)
+    assert mine.read_bytes() == b"mine"
+    for _ in range(2):
+        command(capsys, *words, mine.with_stem("new"))

@@ -272,7 +272,7 @@ def test_only_our_own_picture_is_replaced(runs, tmp_path, capsys, monkeypatch):
     (mine := tmp_path / "compare.png").write_bytes(b"my photo")
     for _ in range(2):
         assert "Figure: compare-2.png" in command(capsys, "compare", run)[0]
-    assert "is the data" in refusal(
+    assert "exists already" in refusal(
         capsys, "compare", run, "--data", mine, "--out", mine
     )
     assert mine.read_bytes() == b"my photo"

@@ -14,6 +14,7 @@ from tinyattn.models.symbols import BOS, UNK
 from tinyattn.nest import leaves
 from tinyattn.train import InputError
 from tinyattn.train.data import Corpus, train_tokenizer
+from tinyattn.train.pictures import plots
 from tinyattn.train.pictures.attention import of_text, of_translation
 from tinyattn.train.pictures.drawing import MARK
 from tinyattn.train.systems import beam_tree
@@ -191,11 +192,11 @@ def test_a_mistake_is_named_and_spoils_no_file(
     untrained, capsys, model, words, message
 ):
     run = untrained(model)
-    (out := run.path / "a.html").write_text("mine", "utf-8")
+    plots.write(b"earlier", out := run.path / "a.html")
     assert message in refusal(
         capsys, "attention", run.path, "--out", out, *words.split()
     )
-    assert out.read_text("utf-8") == "mine"
+    assert out.read_bytes().startswith(b"earlier")
 
 
 def test_layers_of_unlike_shapes_are_refused():

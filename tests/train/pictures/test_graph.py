@@ -1,11 +1,13 @@
 """A graph's drawing holds the right numbers, and nothing in it hides anything."""
 
+import io
 import itertools
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib.image import imread
 
 import tinyattn as ta
 from support.pages import parts
@@ -47,7 +49,8 @@ def test_each_box_has_its_shape_value_and_gradient(tmp_path):
     assert a.grad is None
     y.backward()  # the graph is still there
     drawing.save(tmp_path / "a.png")
-    assert (tmp_path / "a.png").read_bytes() == drawing._repr_png_()
+    saved, shown = tmp_path / "a.png", io.BytesIO(drawing._repr_png_())
+    assert (imread(saved) == imread(shown)).all()
 
 
 def test_large_tensors_are_cut_and_names_are_not_maths():
