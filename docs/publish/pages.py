@@ -10,9 +10,9 @@ from chapters import (
     outside_code,
     runs_in_page,
 )
-from docstrings import MODULES, described, fenced
-from tinyattn.train.exercises.catalog import exercises
-from tinyattn.train.track.stages import NAMES, STAGES
+from docstrings import MODULES, described
+from markup import contents, page_of, read, unlisted
+from practice import PRACTICE, practice_pages
 
 AFTERWORDS = ["numpy", "glossary", "reading", "plans"]
 TEXTBOOK = "tinyattn/*.py tinyattn/ops/*.py tinyattn/nn/*.py models/*.py"
@@ -39,13 +39,12 @@ class Pages:
         manual = [ROOT / name for name in ["README.md", *listed] if "book" not in name]
         for file in [ROOT / "docs/book/README.md", *book, *manual]:
             self.texts[page_of(file)] = self.converted(file)
-        self.add_exercises()
-        self.add_stages()
+        self.texts |= practice_pages()
         self.add_reference()
         self.add_sources()
         parts = {
             "The book": [*map(page_of, book)],
-            "Practice": ["stages/index", "exercises/index"],
+            "Practice": PRACTICE,
             "Manual": [*map(page_of, manual), "reference/index", "source/index"],
         }
         for caption, pages in parts.items():
@@ -93,45 +92,6 @@ class Pages:
         self.files[name] = path
         return name
 
-    def add_exercises(self):
-        about = (
-            "Write your answer below, and press Check. Run runs the file itself. For "
-            "an investigation it draws the figure here, which can take a minute. Your "
-            "work stays in this browser. Download gives the file to hand in."
-        )
-        index = "# Exercises\n"
-        for chapter in CHAPTERS:
-            link = f"[{title_of(chapter)}](/{page_of(chapter)}.md)"
-            chosen = [e for e in exercises().values() if e.chapter == chapter.stem]
-            if chosen:
-                index += f"\n## {title_of(chapter)}\n\n"
-            for exercise in chosen:
-                name, code = exercise.name, fenced(exercise.handout())
-                editor = f'<div data-task="{name}">\n\n{code}\n</div>\n'
-                body = f"{exercise.title} This belongs to chapter {link}.\n\n{about}"
-                self.add(
-                    f"exercises/{name}", f"Exercise: {name}", f"{body}\n\n{editor}"
-                )
-                index += f"- [{name}]({name}.md). {exercise.title}\n"
-        self.texts["exercises/index"] = index
-
-    def add_stages(self):
-        about = (
-            "Replace each `raise NotImplementedError` with your own code, and press "
-            "Check. It runs on your earlier stages, or on ours where you have not "
-            "begun one. Your work stays in this browser. The demo at the end "
-            "needs [the installed package](/manual/build.md)."
-        )
-        for number, (name, stage) in enumerate(STAGES.items(), 1):
-            opening = f'<div data-task="{name}" data-stages="{" ".join(NAMES)}">'
-            editor = f"{opening}\n\n{fenced(stage.handout())}\n</div>\n"
-            [chapter] = [file for file in CHAPTERS if f'.md "{name}"' in read(file)]
-            link = f"[{title_of(chapter)}](/{page_of(chapter)}.md)"
-            body = f"{about} Chapter {link} explains it.\n\n{editor}"
-            self.texts[f"stages/{name}"] = f"# Stage {number}: {name}\n\n{body}"
-        about = "Write your own engine and translators, in twelve stages."
-        self.texts["stages/index"] = f"# Build stages\n\n{about}\n{contents(NAMES)}"
-
     def add_reference(self):
         for name in MODULES:
             text = described(name, lambda file: f"/{self.linked(file)}")
@@ -153,26 +113,4 @@ class Pages:
         self.texts["source/index"] = "# Source files\n\n" + "\n".join(links) + "\n"
 
     def add(self, page, title, body):
-        """A page that the menu does not list."""
-        self.texts[page] = f"---\norphan: true\n---\n# {title}\n\n{body}\n"
-
-
-def page_of(file):
-    name = file.relative_to(ROOT).as_posix()
-    if file.suffix == ".py":
-        return f"source/{name}"
-    special = {"README.md": "manual/install", "docs/book/README.md": "index"}
-    folder = "book" if file.parent.name == "book" else "manual"
-    return special.get(name, f"{folder}/{file.stem}")
-
-
-def title_of(chapter):
-    return read(chapter).partition("\n")[0].removeprefix("# ")
-
-
-def contents(pages, *options):
-    return "\n".join(["\n```{toctree}", ":maxdepth: 1", *options, "", *pages, "```\n"])
-
-
-def read(file):
-    return file.read_text("utf-8")
+        self.texts[page] = unlisted(title, body)

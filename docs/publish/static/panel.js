@@ -1,4 +1,5 @@
 // What blocks and exercises share: an editor whose text is kept, buttons, and output.
+import { make } from "./dom.js";
 import { stop } from "./python.js";
 
 const site = new URL("..", import.meta.url).pathname; // one host may serve several books
@@ -12,16 +13,6 @@ export function saved(key) {
   } catch {
     return null;
   }
-}
-
-export function make(tag, parent, properties = {}) {
-  const element = Object.assign(document.createElement(tag), properties);
-  parent?.append(element);
-  return element;
-}
-
-export function download(name, content) {
-  make("a", null, { href: URL.createObjectURL(new Blob([content])), download: name }).click();
 }
 
 // As if the reader had typed it, so that Undo works.
@@ -95,7 +86,24 @@ export class Panel {
     this.main.classList.add("primary");
   }
 
-  edit() {
+  /** Shows the editor, and puts the cursor in it. */
+  async edit() {
+    this.open();
+    this.editor.focus();
+  }
+
+  /** All the code that the output depends on. A block adds the blocks above it. */
+  source = () => this.code;
+
+  /**
+   * Marks the line at which the code failed, until the code changes.
+   * @param {number} line
+   */
+  mark(line) {
+    this.hint.textContent = `It stopped at line ${line}.`;
+  }
+
+  open() {
     this.shown.hidden = true;
     this.editor.hidden = false;
     this.editor.rows = this.code.split("\n").length;
@@ -103,7 +111,7 @@ export class Panel {
 
   // The output below is from other code now, so it is dimmed.
   changed() {
-    this.edit();
+    this.open();
     this.resetter.hidden = this.code === this.original;
     this.output.classList.add("old");
     this.say("");
