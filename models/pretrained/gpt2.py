@@ -9,6 +9,7 @@ of bytes, so no text is unknown. A task can now be written as the beginning of a
 Departures: no dropout on the attention weights, and one rate for all other dropout.
 """
 
+import re
 from typing import Any
 
 import numpy as np
@@ -72,48 +73,56 @@ class GPT2(Published, LanguageModel):
             )
         return super().decode(state, ids)
 
-    # The rest is for reading the published files.
+    # The rest is for reading and writing the published files.
 
     ARCHITECTURES = ("GPT2LMHeadModel", "GPT2Model")
+    KEYS = {
+        "width": "n_embd",
+        "heads": "n_head",
+        "layers": "n_layer",
+        "ffn": "n_inner",
+        "context": "n_positions",
+        "eps": "layer_norm_epsilon",
+        "dropout": "resid_pdrop",
+        "tied": "tie_word_embeddings",
+    }
     UNUSED = r"\.attn\.(masked_)?bias$"  # the causal mask
     NAMES = {
-        r"^transformer\.": "",
-        r"^wte": "embedding",
-        r"^wpe": "decoder.positions.table",
-        r"^h\.": "decoder.blocks.",
-        r"ln_1": "around_self.norm",
-        r"attn\.c_attn": "self_attention.QKV",
-        r"attn\.c_proj": "self_attention.output",
-        r"ln_2": "around_ffn.norm",
-        r"mlp\.c_fc": "widen",
-        r"mlp\.c_proj": "narrow",
-        r"^ln_f": "decoder.norm",
-        r"^lm_head": "output",
+        "^transformer.wte": "^embedding",
+        "^transformer.wpe": "^decoder.positions.table",
+        "^transformer.h.": "^decoder.blocks.",
+        "ln_1": "around_self.norm",
+        "attn.c_attn": "self_attention.QKV",
+        "attn.c_proj": "self_attention.output",
+        "ln_2": "around_ffn.norm",
+        "mlp.c_fc": "widen",
+        "mlp.c_proj": "narrow",
+        "^transformer.ln_f": "^decoder.norm",
+        "^lm_head": "^output",
     }
 
-    @staticmethod
-    def settings(config: Config) -> dict[str, Any]:
+    @classmethod
+    def settings(cls, config: Config) -> dict[str, Any]:
         option(config, "activation_function", "gelu_new", "gelu_pytorch_tanh")
         option(config, "scale_attn_weights", True)
         option(config, "scale_attn_by_inverse_layer_idx", False)
         option(config, "add_cross_attention", False)
-        width = config.get("n_embd", 768)
-        return {
-            "width": width,
-            "heads": config.get("num_attention_heads", config.get("n_head", 12)),
-            "layers": config.get("n_layer", 12),
-            "ffn": config.get("n_inner") or 4 * width,
-            "context": config.get("n_positions", 1024),
-            "eps": config.get("layer_norm_epsilon", 1e-5),
-            "dropout": config.get("resid_pdrop", 0.1),
-            "tied": config.get("tie_word_embeddings", True),
-        }
+        heads = config.get("num_attention_heads", config.get("n_head", 12))
+        usual = {"ffn": 4 * config.get("n_embd", 768), "tied": True}
+        return usual | super().settings(config) | {"heads": heads}
+
+    @staticmethod
+    def transposed(name: str) -> bool:
+        return ".c_" in name
 
     def converted(self, name: str, weight: np.ndarray) -> Weights:
-        """Their matrices are (in, out), and one holds Q, K and V side by side."""
-        found = super().converted(name, weight.T if ".c_" in name else weight)
+        """One of their matrices holds Q, K and V. Old files have shorter names."""
+        found = super().converted(re.sub("^(?=[hw]|ln)", "transformer.", name), weight)
         if "c_attn" not in name:
             return found
         [(name, weight)] = found.items()
         parts = zip(["query", "key", "value"], np.split(weight, 3), strict=True)
         return {name.replace("QKV", part): third for part, third in parts}
+
+    def restored(self, name: str, weight: np.ndarray) -> tuple[str, np.ndarray]:
+        return super().restored(re.sub("query|key|value", "QKV", name), weight)

@@ -7,12 +7,14 @@ What changed: every part of the block, and none of its wiring. Rotary positions 
 distance into the score; several heads share their keys and values; RMSNorm replaces
 LayerNorm; the feed-forward layer is gated; and there are no biases. Each has its own
 file in tinyattn/nn/. SmolLM2 (Allal et al. 2025) is a small model of this design.
+Llama 3.1 was made to read longer texts by slowing down the slowest of its rotations.
 
 Departures: the published files rotate element i of a head with element i + d/2.
 We rotate neighbours, as the paper does, and reorder the weights to match.
 """
 
-from typing import Any
+import re
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -21,6 +23,15 @@ from tinyattn import nn
 from ..blocks import Block
 from ..lm import LanguageModel
 from .published import Config, Published, RMSResidual, Weights, option
+
+# The settings that config.json keeps under rope_scaling, and their keys there.
+SLOWING = {
+    "slowing": "factor",
+    "first_context": "original_max_position_embeddings",
+    "few_turns": "low_freq_factor",
+    "many_turns": "high_freq_factor",
+}
+ROTATED = r"\.[qk]_(proj|norm)\."  # the weights with a row for each rotated element
 
 
 class LlamaBlock(Block):
@@ -55,6 +66,10 @@ class Llama(Published, LanguageModel):
         eps: added to the mean square in RMSNorm
         dropout: share of activations dropped in training
         tied: use the embeddings as the output layer too
+        slowing: how many times more slowly the slow pairs turn; 1 changes nothing
+        first_context: the context before it was made longer
+        few_turns: a pair with fewer turns than this in the first context is slow
+        many_turns: a pair with more turns than this keeps its speed
     """
 
     def __init__(
@@ -71,66 +86,96 @@ class Llama(Published, LanguageModel):
         eps: float = 1e-5,
         dropout: float = 0.0,
         tied: bool = True,
+        slowing: float = 1.0,
+        first_context: int = 8192,
+        few_turns: float = 1.0,
+        many_turns: float = 4.0,
     ) -> None:
         super().__init__(
             vocab_size, width, layers=0, positions="none", dropout=dropout, tied=tied
         )
+        if not (slowing >= 1 and few_turns < many_turns):
+            raise ValueError("It needs slowing >= 1, and few_turns < many_turns.")
+        theta = base ** (-np.arange(0, head_width, 2) / head_width)
+        turns = first_context * theta / (2 * np.pi)  # of each pair
+        fast = np.interp(turns, [few_turns, many_turns], [0, 1])
+        speeds = fast + (1 - fast) / slowing
         for _ in range(layers):
             attention = nn.GroupedQueryAttention(
                 width, heads, kv_heads, head_width=head_width, bias=False
             )
-            attention.score = nn.Rotary(base)
+            attention.score = nn.Rotary(base, speeds)
             self.decoder.blocks.append(LlamaBlock(width, attention, ffn, eps, dropout))
         self.decoder.norm = nn.RMSNorm(width, eps)
         self.head_width = head_width
 
-    # The rest is for reading the published files.
+    # The rest is for reading and writing the published files.
 
-    ARCHITECTURES = ("LlamaForCausalLM",)
+    ARCHITECTURES: ClassVar[tuple[str, ...]] = ("LlamaForCausalLM",)
+    KEYS = {
+        "width": "hidden_size",
+        "heads": "num_attention_heads",
+        "kv_heads": "num_key_value_heads",
+        "head_width": "head_dim",
+        "layers": "num_hidden_layers",
+        "ffn": "intermediate_size",
+        "base": "rope_theta",
+        "context": "max_position_embeddings",
+        "eps": "rms_norm_eps",
+        "tied": "tie_word_embeddings",
+    }
     UNUSED = r"rotary_emb\.inv_freq$"
     NAMES = {
-        r"^model\.embed_tokens": "embedding",
-        r"^model\.layers": "decoder.blocks",
-        r"input_layernorm": "around_self.norm",
-        r"self_attn\.q_proj": "self_attention.query",
-        r"self_attn\.k_proj": "self_attention.key",
-        r"self_attn\.v_proj": "self_attention.value",
-        r"self_attn\.o_proj": "self_attention.output",
-        r"post_attention_layernorm": "around_ffn.norm",
-        r"mlp\.gate_proj": "feed_forward.gate",
-        r"mlp\.up_proj": "feed_forward.widen",
-        r"mlp\.down_proj": "feed_forward.narrow",
-        r"^model\.norm": "decoder.norm",
-        r"^lm_head": "output",
+        "^model.embed_tokens": "^embedding",
+        "^model.layers": "^decoder.blocks",
+        "input_layernorm": "around_self.norm",
+        "self_attn.q_proj": "self_attention.query",
+        "self_attn.k_proj": "self_attention.key",
+        "self_attn.v_proj": "self_attention.value",
+        "self_attn.o_proj": "self_attention.output",
+        "post_attention_layernorm": "around_ffn.norm",
+        "mlp.gate_proj": "feed_forward.gate",
+        "mlp.up_proj": "feed_forward.widen",
+        "mlp.down_proj": "feed_forward.narrow",
+        "^model.norm": "^decoder.norm",
+        "^lm_head": "^output",
     }
 
-    @staticmethod
-    def settings(config: Config) -> dict[str, Any]:
+    @classmethod
+    def settings(cls, config: Config) -> dict[str, Any]:
         option(config, "hidden_act", "silu", "swish")
         option(config, "attention_bias", False)
         option(config, "mlp_bias", False)
         option(config, "rope_interleaved", False)
-        option(config, "rope_scaling", None)
-        rope = {**config, **(config.get("rope_parameters") or {})}  # in newer files
-        option(rope, "rope_type", "default")
-        option(rope, "type", "default")  # its older name
-        option(rope, "partial_rotary_factor", 1)
+        rope = config.get("rope_scaling") or config.get("rope_parameters") or {}
+        config = {**config, **rope}
+        option(config, "partial_rotary_factor", 1)
+        kind = "rope_type" if "rope_type" in config else "type"  # its older name
+        slowed = (
+            SLOWING if option(config, kind, "default", "llama3") == "llama3" else {}
+        )
         width, heads = config["hidden_size"], config["num_attention_heads"]
-        return {
-            "width": width,
-            "heads": heads,
-            "kv_heads": config.get("num_key_value_heads") or heads,
-            "head_width": config.get("head_dim") or width // heads,
-            "layers": config["num_hidden_layers"],
-            "ffn": config["intermediate_size"],
-            "base": rope.get("rope_theta", 10_000),
-            "context": config.get("max_position_embeddings", 2048),
-            "eps": config.get("rms_norm_eps", 1e-6),
-            "tied": config.get("tie_word_embeddings", False),
-        }
+        usual = {"kv_heads": heads, "head_width": width // heads, "base": 10_000}
+        usual |= {"context": 2048, "eps": 1e-6, "tied": False}
+        needed = {"layers": "num_hidden_layers", "ffn": "intermediate_size"} | slowed
+        found = {ours: config[theirs] for ours, theirs in needed.items()}
+        return usual | super().settings(config) | found
+
+    @classmethod
+    def config(cls, settings: Config) -> dict[str, Any]:
+        rope = {theirs: settings[ours] for ours, theirs in SLOWING.items()}
+        scaling = rope | {"rope_type": "llama3"} if settings["slowing"] > 1 else None
+        return super().config(settings) | {"rope_scaling": scaling}
 
     def converted(self, name: str, weight: np.ndarray) -> Weights:
-        if name.endswith(("q_proj.weight", "k_proj.weight")):
-            halves = weight.reshape(-1, 2, self.head_width // 2, self.width)
+        if re.search(ROTATED, name):
+            halves = weight.reshape(-1, 2, self.head_width // 2, *weight.shape[1:])
             weight = halves.swapaxes(1, 2).reshape(weight.shape)
         return super().converted(name, weight)
+
+    def restored(self, name: str, weight: np.ndarray) -> tuple[str, np.ndarray]:
+        name, weight = super().restored(name, weight)
+        if re.search(ROTATED, name):
+            pairs = weight.reshape(-1, self.head_width // 2, 2, *weight.shape[1:])
+            weight = pairs.swapaxes(1, 2).reshape(weight.shape)
+        return name, weight

@@ -11,6 +11,7 @@ weights were made smaller instead. Flan-T5 also gates its feed-forward layers.
 Departures: dropout only on the embeddings and on each sublayer's output.
 """
 
+import re
 from functools import partial
 from typing import Any
 
@@ -117,55 +118,68 @@ class T5(Published, Transformer):
         features, state, maps = super().decode(state, ids)
         return self.gain * features, state, maps
 
-    # The rest is for reading the published files.
+    # The rest is for reading and writing the published files.
 
     ARCHITECTURES = ("T5ForConditionalGeneration", "T5WithLMHeadModel")
+    KEYS = {
+        "width": "d_model",
+        "heads": "num_heads",
+        "head_width": "d_kv",
+        "layers": "num_layers",
+        "decoder_layers": "num_decoder_layers",
+        "ffn": "d_ff",
+        "buckets": "relative_attention_num_buckets",
+        "farthest": "relative_attention_max_distance",
+        "eps": "layer_norm_epsilon",
+        "dropout": "dropout_rate",
+        "tied": "tie_word_embeddings",
+        "scaled": "scale_decoder_outputs",
+    }
     UNUSED = r"EncDecAttention\.relative_attention_bias"
     NAMES = {
-        r"^(shared|\w+\.embed_tokens)": "embedding",
-        r"\.block\.": ".blocks.",
-        r"layer\.0\.layer_norm": "around_self.norm",
-        r"layer\.0\.SelfAttention": "self_attention",
-        r"relative_attention_bias": "score.table",
-        r"^(decoder.*)layer\.1\.layer_norm": r"\1around_cross.norm",
-        r"layer\.1\.EncDecAttention": "cross_attention",
-        r"layer\.\d\.layer_norm": "around_ffn.norm",
-        r"layer\.\d\.DenseReluDense\.": "feed_forward.",
-        r"\.q\.": ".query.",
-        r"\.k\.": ".key.",
-        r"\.v\.": ".value.",
-        r"\.o\.": ".output.",
-        r"\.wi_0\.": ".gate.",
-        r"\.wi(_1)?\.": ".widen.",
-        r"\.wo\.": ".narrow.",
-        r"final_layer_norm": "norm",
-        r"^lm_head": "output",
+        "^shared": "^embedding",
+        ".block.": ".blocks.",
+        "layer.0.layer_norm": "around_self.norm",
+        "layer.0.SelfAttention": "self_attention",
+        "relative_attention_bias": "score.table",
+        "layer.1.layer_norm": "around_cross.norm",
+        "layer.1.EncDecAttention": "cross_attention",
+        "layer.2.layer_norm": "around_ffn.norm",
+        "layer.2.DenseReluDense": "feed_forward",
+        ".q.": ".query.",
+        ".k.": ".key.",
+        ".v.": ".value.",
+        ".o.": ".output.",
+        ".wi_0.": ".gate.",
+        ".wi_1.": ".widen.",
+        ".wo.": ".narrow.",
+        "coder.final_layer_norm": "coder.norm",
+        "^lm_head": "^output",
     }
 
-    @staticmethod
-    def settings(config: Config) -> dict[str, Any]:
+    @classmethod
+    def settings(cls, config: Config) -> dict[str, Any]:
         kind = option(config, "feed_forward_proj", "relu", "gated-gelu")
         option(config, "dense_act_fn", "relu" if kind == "relu" else "gelu_new")
-        layers = config.get("num_layers", 6)
-        tied = config.get("tie_word_embeddings", True)
-        return {
-            "width": config.get("d_model", 512),
-            "heads": config.get("num_heads", 8),
-            "head_width": config.get("d_kv", 64),
-            "layers": layers,
-            "decoder_layers": config.get("num_decoder_layers") or layers,
-            "ffn": config.get("d_ff", 2048),
-            "gated": kind != "relu",
-            "buckets": config.get("relative_attention_num_buckets", 32),
-            "farthest": config.get("relative_attention_max_distance", 128),
-            "eps": config.get("layer_norm_epsilon", 1e-6),
-            "dropout": config.get("dropout_rate", 0.1),
-            "tied": tied,
-            "scaled": config.get("scale_decoder_outputs", tied),
-        }
+        found = {"layers": 6, "tied": True} | super().settings(config)
+        usual = {"decoder_layers": found["layers"], "scaled": found["tied"]}
+        return usual | found | {"gated": kind != "relu"}
+
+    @classmethod
+    def config(cls, settings: Config) -> dict[str, Any]:
+        kind = "gated-gelu" if settings["gated"] else "relu"
+        return super().config(settings) | {"feed_forward_proj": kind}
 
     def converted(self, name: str, weight: np.ndarray) -> Weights:
-        found = super().converted(name, weight)
+        """An encoder has no cross-attention, so its layer 1 is a decoder's layer 2."""
+        name = re.sub(r"^(encoder.*layer)\.1", r"\1.2", name).replace("wi.", "wi_1.")
+        found = super().converted(re.sub(r"\w+\.embed_tokens", "shared", name), weight)
         if hasattr(self.encoder.blocks[0], "widen"):  # not gated: it is in the block
             return {name.replace("feed_forward.", ""): w for name, w in found.items()}
         return found
+
+    def restored(self, name: str, weight: np.ndarray) -> tuple[str, np.ndarray]:
+        name = re.sub(r"(\d)\.widen", r"\1.feed_forward.wi", name)  # not gated
+        name = re.sub(r"(\d)\.narrow", r"\1.feed_forward.wo", name)
+        name, weight = super().restored(name, weight)
+        return re.sub(r"^(encoder.*layer)\.2", r"\1.1", name), weight

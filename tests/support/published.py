@@ -27,6 +27,13 @@ CONFIGS = {
     | {"num_attention_heads": 4, "num_key_value_heads": 2, "head_dim": 6}
     | {"num_hidden_layers": 2, "rope_theta": 50, "bos_token_id": 2},
 }
+# Of a head's three pairs, one keeps its speed, one is slowed, and one is in between.
+SLOWED = {"rope_type": "llama3", "factor": 8.0, "original_max_position_embeddings": 40}
+SLOWED |= {"low_freq_factor": 0.5, "high_freq_factor": 3.0}
+QWEN = CONFIGS["llama"] | {"use_sliding_window": False, "sliding_window": 4}
+CONFIGS["llama3"] = CONFIGS["llama"] | {"rope_scaling": SLOWED}
+CONFIGS["qwen2"] = QWEN | {"model_type": "qwen2"}
+CONFIGS["qwen3"] = QWEN | {"model_type": "qwen3", "rms_norm_eps": 0.01}
 
 
 def t5_shapes(config):
@@ -69,8 +76,13 @@ def llama_shapes(config):
     block |= {"self_attn.q_proj": (24, D), "self_attn.o_proj": (D, 24)}
     block |= {"self_attn.k_proj": (12, D), "self_attn.v_proj": (12, D)}
     block |= {"mlp.gate_proj": (F, D), "mlp.up_proj": (F, D), "mlp.down_proj": (D, F)}
+    if config["model_type"] == "qwen3":
+        block |= {"self_attn.q_norm": (6,), "self_attn.k_norm": (6,)}
     for n in range(2):
         yield from ((f"model.layers.{n}.{k}", shape) for k, shape in block.items())
+
+
+qwen2_shapes = qwen3_shapes = llama_shapes
 
 
 def weights_of(config, seed=0):
@@ -79,6 +91,8 @@ def weights_of(config, seed=0):
         found[f"{name}.weight"] = random.normal(len(shape) == 1, 0.5, shape)
         if kind == "gpt2" and name not in ("wte", "wpe"):
             found[f"{name}.bias"] = random.normal(0, 0.5, shape[-1])
+        if kind == "qwen2" and name.endswith(("q_proj", "k_proj", "v_proj")):
+            found[f"{name}.bias"] = random.normal(0, 0.5, shape[0])
     return {name: weight.astype(np.float32) for name, weight in found.items()}
 
 

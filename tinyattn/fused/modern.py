@@ -40,17 +40,19 @@ def rms_norm(x: Tensor, weight: Tensor, eps: float) -> Any:
     return record_twin("rms_norm", [y], [x, weight], backward)[0]
 
 
-def rotate(x: Tensor, positions: Operand, base: float = 10_000) -> Any:
+def rotate(
+    x: Tensor, positions: Operand, base: float = 10_000, speeds: Operand = 1
+) -> Any:
     """A pair (a, b) is the complex number a + ib, and turning it multiplies by e^iθ.
 
     The gradient is turned back.
     """
-    m = np.asarray(positions)
+    m, s = np.asarray(positions), np.asarray(speeds)
     if not (usual(x) and x.device == "cpu" and x.ndim > 1 and x.shape[-1] % 2 == 0):
         return NotImplemented
-    if m.shape != x.shape[-2:-1] or m.dtype.kind != "i":
+    if m.shape != x.shape[-2:-1] or m.dtype.kind != "i" or s.ndim > 1:
         return NotImplemented
-    table = turns(tuple(m.tolist()), x.shape[-1], float(base), x.dtype)
+    table = turns(tuple(m.tolist()), x.shape[-1], float(base), x.dtype, *s.flat)
 
     def turned(a: Array, by: Array) -> Array:
         return (np.ascontiguousarray(a).view(by.dtype) * by).view(a.dtype)
@@ -60,8 +62,8 @@ def rotate(x: Tensor, positions: Operand, base: float = 10_000) -> Any:
 
 
 @functools.lru_cache(maxsize=8)  # every layer asks for the same
-def turns(positions: tuple[int, ...], d: int, base: float, dtype: Any) -> Array:
-    angles = np.array(positions)[:, None] * base ** (-np.arange(0, d, 2) / d)
+def turns(m: tuple[int, ...], d: int, base: float, dtype: Any, *speeds: float) -> Array:
+    angles = np.outer(m, base ** (-np.arange(0, d, 2) / d) * speeds)
     return np.exp(1j * angles).astype(np.result_type(dtype, np.complex64))
 
 

@@ -15,17 +15,20 @@ from .scores import ScaledDot
 
 
 @fused.twin(fused.rotate)
-def rotate(x: Tensor, positions: Operand, base: float = 10_000) -> Tensor:
+def rotate(
+    x: Tensor, positions: Operand, base: float = 10_000, speeds: Operand = 1
+) -> Tensor:
     """Turn each pair (x_2i, x_2i+1) by the angle m θ_i, where θ_i = base^(-2i / d).
 
     x is (..., T, d), and `positions` gives m for each of its T rows (Su et al. 2021,
-    equation 15).
+    equation 15). `speeds` multiplies each θ_i: slower turns suit longer texts.
     """
     [x], positions, d = floats(x), np.asarray(positions), x.shape[-1]
     expect("positions", positions, *x.shape[-2:-1])
     if d % 2:
         raise ValueError(f"Rotary positions need heads of an even width, not {d}.")
-    angles = positions[..., None] * base ** (-np.arange(0, d, 2) / d)  # (T, d / 2)
+    theta = base ** (-np.arange(0, d, 2) / d) * np.asarray(speeds)
+    angles = positions[..., None] * theta  # (T, d / 2)
     cos, sin = np.cos(angles).astype(x.dtype), np.sin(angles).astype(x.dtype)
     a, b = x[..., 0::2], x[..., 1::2]
     return stack([a * cos - b * sin, a * sin + b * cos], axis=-1).reshape(x.shape)
@@ -43,12 +46,13 @@ class Rotary(ScaledDot):
     R_m is `rotate`. Since R_mᵀ R_n = R_n-m, only the distance n - m counts.
     """
 
-    def __init__(self, base: float = 10_000) -> None:
-        self.base = base
+    def __init__(self, base: float = 10_000, speeds: Operand = 1) -> None:
+        self.base, self.speeds = base, speeds
 
     def forward(self, query: Tensor, keys: Tensor) -> Tensor:
         m, n = places(query, keys)
-        return super().forward(rotate(query, m, self.base), rotate(keys, n, self.base))
+        query = rotate(query, m, self.base, self.speeds)
+        return super().forward(query, rotate(keys, n, self.base, self.speeds))
 
 
 class RelativeBias(ScaledDot):

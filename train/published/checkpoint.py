@@ -13,7 +13,7 @@ import numpy as np
 
 from tinyattn import nn
 from tinyattn.mode import mode
-from tinyattn.models.pretrained import GPT2, T5, Llama
+from tinyattn.models.pretrained import GPT2, T5, Llama, Qwen2, Qwen3
 from tinyattn.models.pretrained.published import NO_TOKEN, Published, only
 from tinyattn.models.symbols import Special
 
@@ -21,14 +21,15 @@ from ..console import Location, listing
 from ..errors import InputError
 from ..store.folder import HIDDEN
 from ..trainer import machine, weights
-from ..trainer.settings import construct, given, parse, settings_of
+from ..trainer.settings import construct, defaults, given, parse, settings_of
 from . import hub
 from .tokenizer import PublishedTokenizer
 
 MODELS: dict[str, type[Published]] = {"t5": T5, "gpt2": GPT2, "llama": Llama}
+MODELS |= {"qwen2": Qwen2, "qwen3": Qwen3}
 DTYPES = "float64", "float32", "float16", "bfloat16"
 NOT_IMPLEMENTED = """auto_map quantization_config pruned_heads transformers_weights
-    sliding_window attention_chunk_size"""
+    use_sliding_window sliding_window attention_chunk_size"""
 EMBEDDINGS = "shared.weight", "wte.weight", "embed_tokens.weight"
 OUTPUT = "lm_head.weight"
 
@@ -77,7 +78,9 @@ class Checkpoint:
     def read_config(self, folder: Path) -> None:
         """Refuse whatever would not run as its makers meant."""
         self.folder, self.config = folder, hub.read_json(folder / hub.CONFIG)
-        config = self.config
+        config = dict(self.config)
+        if config.get("use_sliding_window") is False:  # Qwen gives its size anyway
+            config["sliding_window"] = None
         if (folder / hub.ADAPTER).exists():
             raise InputError(
                 f"{self.name} has an {hub.ADAPTER}, and such adapters are not read. "
@@ -91,7 +94,10 @@ class Checkpoint:
             for key in NOT_IMPLEMENTED.split():
                 only(key, config.get(key) or None, None)
             only("is_causal", config.get("is_causal"), None, True)
-            self.settings = parse(self.build.settings(config), settings_of(self.build))
+            for kind in config.get("layer_types") or []:
+                only("layer_types", kind, "full_attention")
+            known = settings_of(self.build)
+            self.settings = defaults(known) | parse(self.build.settings(config), known)
             self.vocab_size = int(config["vocab_size"])
             shapes = shapes_of(self.blank(self.settings)).values()
         except KeyError as key:

@@ -84,7 +84,7 @@ def computation(score: Any, steps: inside.Steps, view: View) -> Computation:
         terms, v = "additive", score.v.numpy()
     elif type(score).__module__.startswith("tinyattn."):
         is_product = isinstance(score, scores.Dot | scores.ScaledDot)
-        terms = "product" if is_product and type(score) is not nn.Rotary else terms
+        terms = "product" if is_product and not isinstance(score, nn.Rotary) else terms
     if view.windows is not None and view.centres is not None:  # local attention
         places, (first, last) = np.arange(mask.shape[-1]), view.windows.T[:, :, None]
         mask = mask & (first <= places) & (places <= last)
@@ -104,6 +104,6 @@ def formula_of(score: Any) -> str:
     if not re.match(r"e\w* = ", line):
         return f"e = {type(score).__name__}(q, k)"
     line = re.sub(r" \([^()]*(\d{4}|section)[^()]*\)\.?$", "", line)  # the citation
-    if type(score) is nn.Rotary:
+    if isinstance(score, nn.Rotary):
         return f"{line}, where R_m turns by the position; q and k are shown before that"
     return re.split(r": |, with ", line)[0].rstrip(".")

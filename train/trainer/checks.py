@@ -53,6 +53,8 @@ VARIANTS: dict[str, list[dict[str, Any]]] = {
     "t5": [{"gated": True, "tied": False, "layers": 1, "decoder_layers": 1}],
     "gpt2": [],
     "llama": [],
+    "qwen2": [],
+    "qwen3": [],
 }
 
 

@@ -89,7 +89,9 @@ def rotate(d):
     def arguments():
         T = d.size()
         positions = d.random.integers(-3, 9, d.shape(T)) * (0.5 if d.odd() else 1)
-        return [d.tensor(*d.batch(), T, 2 * d.size()), positions, d.number(10, 500.0)]
+        x = d.tensor(*d.batch(), T, 2 * (pairs := d.size()))
+        speeds = d.random.random(pairs) if d.random.random() < 0.5 else 1
+        return [x, positions, d.number(10, 500.0), speeds]
 
     return nn.rotate, arguments
 
