@@ -97,10 +97,15 @@ class Block(nn.Module):
             x = self.around_cross.after(x, h)
 
         h = self.feed_forward(self.around_ffn.before(x))
-        return self.around_ffn.after(x, h), (keys, values), maps
+        x = self.around_ffn.after(x, h)
+        return self.residual_stream(x), (keys, values), maps
 
     def feed_forward(self, x: Tensor) -> Tensor:
         return self.narrow(ta.relu(self.widen(x)))  # equation 2
+
+    def residual_stream(self, x: Tensor) -> Tensor:
+        """It changes nothing. It gives `ta.watch` and `ta.replace` a name to use."""
+        return x  # (B, T, D)
 
 
 class Stack(nn.Module):

@@ -10,6 +10,7 @@ import sys
 import pytest
 
 from support import ROOT
+from support.published import publish
 from support.runs import environment, no_frills
 from tinyattn.train.data import toy
 
@@ -19,7 +20,10 @@ SHOWS = {
     "own_optimizer": "BLEU on the synthetic toy corpus",
     "frozen_encoder": "What learned: attention decoder embedding readout start\n",
     "ablation": "the spread of their seeds",
+    "logit_lens": "After block  2 it has rank     1.",
+    "patch_heads": "Head 1.",
 }
+GIVEN_A_MODEL = "logit_lens", "patch_heads"
 
 
 def test_every_script_is_tested():
@@ -48,6 +52,8 @@ def test_a_copy_of_a_script_runs(name, tmp_path, monkeypatch, capfd):
     monkeypatch.setattr(toy, "TRAIN_PAIRS", 150)
     monkeypatch.setattr(toy, "HELD_OUT_PAIRS", 2)
     monkeypatch.setattr(sys, "argv", [copy, "3", "100"][: 2 + (name == "dates")])
+    if name in GIVEN_A_MODEL:
+        sys.argv[1:] = [str(publish(tmp_path / "gpt2", "gpt2"))]
     monkeypatch.setenv("PYTHONPATH", environment()["PYTHONPATH"])
     with no_frills():
         runpy.run_path(copy, run_name="__main__")

@@ -134,11 +134,19 @@ def find(model: Module, name: str) -> tuple[Module, list[str]]:
     owner, _, method = name.rpartition(".")
     if owner in modules and is_method(modules[owner], method):
         return modules[owner], [method]
-    near = difflib.get_close_matches(name, list(filter(None, modules)), 5, cutoff=0)
+    known = [*filter(None, modules)]
+    known += [m for key, module in modules.items() for m in other_methods(key, module)]
+    near = difflib.get_close_matches(name, known, 5, cutoff=0)
     raise ValueError(
         f"{type(model).__name__} has no submodule or method {name!r}. The nearest "
-        f"submodules are: {', '.join(near) or 'none'}."
+        f"names are: {', '.join(near) or 'none'}."
     )
+
+
+def other_methods(name: str, module: Module) -> list[str]:
+    """The full names of the methods that give something other than its output."""
+    own = sorted(set(dir(type(module))) - {*dir(Module), *MAIN_METHODS})
+    return [f"{name}.{m}".lstrip(".") for m in own if is_method(module, m)]
 
 
 def is_method(module: Module, name: str) -> bool:
@@ -155,13 +163,12 @@ def installed(hooks: list[Hook], must_run: bool = True) -> Iterator[None]:
         yield
     for hook in hooks:
         if must_run and not hook.used:
-            own = set(dir(type(hook.module))) - {*dir(Module), *hook.methods}
-            others = [m for m in sorted(own) if is_method(hook.module, m)]
-            names = ", ".join(f"{hook.name}.{m}".lstrip(".") for m in others)
+            is_module = set(hook.methods) <= set(MAIN_METHODS)
+            names = ", ".join(other_methods(hook.name, hook.module) * is_module)
             advice = f" If it is used through a method, name that: {names}."
             raise RuntimeError(
                 f"{hook.name!r} was never called in this block, by this thread. Run "
-                f"the model inside the block.{advice if others else ''}"
+                f"the model inside the block.{advice if names else ''}"
             )
 
 

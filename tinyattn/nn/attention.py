@@ -103,8 +103,13 @@ class MultiHeadAttention(Module):
     ) -> tuple[Tensor, Tensor]:
         scores = self.score(self.split_heads(self.query(query)), keys)  # (B, H, T, S)
         context, weights = attend(scores, values, head_mask(mask))
-        joined = context.swapaxes(1, 2).reshape(*query.shape[:2], -1)  # (B, T, D)
+        heads = self.head_outputs(context)  # (B, H, T, D / H)
+        joined = heads.swapaxes(1, 2).reshape(*query.shape[:2], -1)  # (B, T, D)
         return self.output(joined), weights
+
+    def head_outputs(self, context: Tensor) -> Tensor:
+        """It changes nothing. It gives `ta.watch` and `ta.replace` a name to use."""
+        return context
 
     def split_heads(self, x: Tensor) -> Tensor:
         expect("sentences", x, "batch", "length", "width")

@@ -15,6 +15,7 @@ from ..experiments import (
     length,
     luong,
     order,
+    patching,
     path_length,
     pronoun,
     reversal,
@@ -27,7 +28,7 @@ from ..experiments.kit import harness
 
 MODULES = (
     *(bottleneck, reversal, alignment, luong, path_length, scaling, order, length),
-    *(heads, silence, cost, pronoun, induction, sonnets, history, speedrun),
+    *(heads, silence, cost, pronoun, induction, patching, sonnets, history, speedrun),
 )
 SCRIPTS = {harness.name_of(script): script for script in MODULES}
 SWITCHES = ("--quick", "--json", "--help")  # every other flag is followed by a value

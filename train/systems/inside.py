@@ -1,6 +1,6 @@
 """What happens inside a model as it reads one pair. `Run`'s methods ask for this."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -108,6 +108,21 @@ def input_gradients(model: Translator, pair: Reading, rows: list[int]) -> np.nda
         log_p = ta.log_softmax(model.output(features[0]))  # (T, V)
         found = [ta.grad(log_p[t, target[0, t]], embedded[:1])[0] for t in rows]
     return np.stack([in_source_order(model, gradient.numpy()) for gradient in found])
+
+
+def best_guesses(model: Any, ids: list[int]) -> tuple[np.ndarray, np.ndarray]:
+    """The likeliest next token and its probability, for each stream: (1 + L, T)."""
+    stack, guesses, probabilities = model.decoder, [], []
+    names = [f"blocks.{n}.residual_stream" for n in range(len(stack.blocks))]
+    with model.evaluating():
+        with ta.watch(stack, "positions", *names) as seen:
+            model.decode(None, np.array([ids]))
+        for [call] in seen.values():
+            x = stack.norm(call.output[0]) if stack.norm else call.output[0]
+            p = ta.softmax(model.output(x)).numpy()  # (T, V)
+            guesses.append(p.argmax(axis=1))
+            probabilities.append(p.max(axis=1))
+    return np.array(guesses), np.array(probabilities)
 
 
 def chosen_rows(word: int | str | None, tokens: list[str]) -> list[int]:

@@ -16,6 +16,7 @@ from ..data.memory import Memory
 from ..data.named import NAMES
 from ..errors import InputError
 from ..pictures.attention import AttentionMap, GradientMap, of_gradients, of_sentences
+from ..pictures.lens import Lens
 from ..store import storage
 from ..store.folder import Folder
 from ..trainer.plan import Plan
@@ -30,6 +31,7 @@ WITHOUT = {
     "search": "A language model does not translate, and has no BLEU. Use tinyattn "
     "generate, or tinyattn evaluate for its perplexity.",
     "prompt": "Only a language model generates. Train one: --model lm.",
+    "opening": "This needs a language model. Train one: --model lm.",
     "score": "{} cannot score a given translation.",
     "explain": "Only rules, word-smt and phrase-smt can explain themselves.",
     "reading": "Only a neural model has states and gradients. Try explain(sentence).",
@@ -212,6 +214,18 @@ class Run:
         if picture := details.detailed(system, pair, snapshots):
             return picture
         raise InputError(WITHOUT["picture"].format(self.plan.model))
+
+    def ids(self, text: str) -> list[int]:
+        """What a language model reads for this text, with its start token, if any."""
+        return list(self.able("opening").prompt(text, chat=False).ids)
+
+    def logit_lens(self, text: str) -> Lens:
+        """The likeliest next token at each place, if the model stopped at a block."""
+        system = self.able("opening")
+        tokens = system.reading(text, None, None).columns
+        best, p = inside.best_guesses(self.model, self.ids(text))
+        guesses = [[*map(system.tokenizer.piece, row)] for row in best.tolist()]
+        return Lens(tokens, guesses, p)
 
     def encoder_states(self, sentence: str) -> np.ndarray:
         """(S, D): a row for each of the sentence's tokens, and for the end token."""

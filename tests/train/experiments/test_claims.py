@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 from support.runs import command, no_frills, write_pairs
-from tinyattn.train import load
+from tinyattn.train import InputError, load
 from tinyattn.train.data import scores
 from tinyattn.train.experiments import (
     alignment,
@@ -23,6 +23,7 @@ from tinyattn.train.experiments import (
     history,
     induction,
     order,
+    patching,
     path_length,
     pronoun,
     scaling,
@@ -263,6 +264,34 @@ def test_induction_draws_the_losses_of_its_table(run, needed, monkeypatch):
         assert found.axes[0].images[0].get_array()[layer - 1, head - 1] == weight
     drawn = [y[31:].mean() for y in curves(found.axes[1]).values()]
     close(drawn, [*found.means(best, 1).values(), found.means(others, 1)[1]])
+
+
+def test_patching_chooses_heads_on_some_prompts_and_ranks_them_on_others(
+    run, monkeypatch
+):
+    first, second = np.array([[[0.1, -0.9], [0.5, 0]], [[0.7, -0.2], [0.3, 0]]])
+    results = iter([(3.0, 0.5, first), (4.0, 0.25, second)])
+    monkeypatch.setattr(patching, "patched", lambda *_: next(results))
+    found = run("patching", "--quick")
+    assert found.result["tables"][0]["rows"][:3] == [
+        ["0.1", -0.9, -0.2, 3],
+        ["1.0", 0.5, 0.3, 2],
+        ["0.0", 0.1, 0.7, 1],
+    ]
+    close([axes.images[0].get_array() for axes in found.axes[:2]], [first, second])
+
+
+def test_patchings_other_prompts_hold_neither_name(run):
+    for text in patching.NAMES:
+        for true, other, right, wrong in zip(
+            *patching.prompts(str.split, text), strict=True
+        ):
+            assert [list(true).count(name) for name in (right, wrong)] == [1, 2]
+            assert right not in other and wrong not in other
+    assert set.isdisjoint(*map(set, patching.NAMES.values()))
+    with pytest.raises(InputError, match="one token for each"):
+        patching.prompts(list, patching.FIND)
+    assert len(run("patching", "--quick").column("Change")) == 4
 
 
 def test_silence_draws_and_counts_the_rises_of_its_table(run, tmp_path, monkeypatch):

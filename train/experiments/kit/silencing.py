@@ -20,14 +20,14 @@ KINDS = {
 
 @contextmanager
 def silenced(model: ta.nn.Module, heads: Sequence[Head]) -> Iterator[None]:
-    """A head whose scores are all -∞ attends to nothing, so its output is zero."""
+    """These heads give zeros."""
 
-    def silence(number: int, scores: ta.Tensor) -> ta.Tensor:
-        head = np.arange(scores.shape[1])[:, None, None] == number  # (H, 1, 1)
-        return ta.where(head, -np.inf, scores)
+    def silence(number: int, outputs: ta.Tensor) -> ta.Tensor:
+        head = np.arange(outputs.shape[1])[:, None, None] == number  # (H, 1, 1)
+        return ta.where(head, 0, outputs)
 
     with ExitStack() as blocks:
         for kind, layer, number in heads:
-            name = f"{KINDS[kind].format(layer)}.score"
+            name = f"{KINDS[kind].format(layer)}.head_outputs"
             blocks.enter_context(ta.replace(model, name, partial(silence, number)))
         yield
