@@ -7,6 +7,7 @@ The lens gives it the earlier states too (nostalgebraist 2020).
 """
 
 import sys
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,7 @@ USUAL = "hf:openai-community/gpt2"
 
 
 def main(name: str = USUAL, text: str = "The Eiffel Tower is in the city of") -> None:
-    run = load(name)
+    run: Any = load(name)
     model, ids = run.model, np.array([run.ids(text)])  # (1, T)
     blocks = range(len(model.decoder.blocks))
     names = [f"decoder.blocks.{n}.residual_stream" for n in blocks]

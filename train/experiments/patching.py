@@ -69,8 +69,9 @@ def measure(args: Args, report: Report) -> None:
             f'On {PROMPTS} prompts like "{shown}", the logit of A leads that of B by '
             f"{best:.2f}. With other names in the prompt, it leads by {base:.2f}."
         )
-        numbers = map(range, added.shape)
-        image = charts.heat(axes, added, *numbers, cmap="RdBu", vmin=-most, vmax=most)
+        layers, heads = map(range, added.shape)
+        image = charts.heat(axes, added, layers, heads, cmap="RdBu")
+        image.set_clim(-most, most)
         axes.set(xlabel="head", ylabel="layer")
         axes.set_title(shown, fontsize="medium")
     report.figure.colorbar(image, ax=panels, label="change in the right name's lead")
