@@ -146,7 +146,7 @@ class Recorder:
             model = f"{plan.model[4:]}, " if own else ""
             flags = ", plain=True" * plan.plain
             flags += ', device="cuda"' * (plan.device != "cpu")
-            return f"fit({model}out={str(path)!r}, resume=True{flags})"
+            return f"run = fit({model}out={str(path)!r}, resume=True{flags})"
         command = f"tinyattn train --out {quoted(path)} --resume"
         command += f" --model {quoted(f'{file}:{plan.model[4:]}')}" if own else ""
         command += " --plain" if plan.plain else ""

@@ -109,6 +109,10 @@ class Tokenizer(ABC):
     def piece(self, id: int) -> str:
         return label(self.tokens[id])
 
+    def labels(self, ids: Iterable[int]) -> list[str]:
+        """For the tokens of one text, which may share a character's bytes."""
+        return list(map(self.piece, ids))
+
     def unknown_words(self, text: str) -> list[str]:
         """The text behind each UNK of encode(text), in order."""
         tokens = self.split(self.normalize(text))

@@ -13,7 +13,7 @@ from tinyattn.nest import map_nest
 from ..console import Location
 from ..errors import InputError
 from . import heat, page, plots
-from .view import Tree, View
+from .view import AXES, Tree, View
 
 ACROSS = ("translation", "source")
 
@@ -61,23 +61,23 @@ class AttentionMap:
         layer: int | None = None,
         head: int | None = None,
     ) -> "AttentionMap":
-        """Only that view, layer or head. Layers and heads count from 1."""
+        """Only that view, layer or head. They count from 1, as in the whole model."""
         if show not in (None, *self.views):
             names = ", ".join(self.views)
             raise InputError(f"This model has no map named {show!r}; it has {names}.")
         views = self.views if show is None else {show: self.views[show]}
-        if layer is None and head is None:
-            return replace(self, views=views)
+        only = {k: n for k, n in zip(AXES, (layer, head), strict=True) if n is not None}
+        if show is None and not only:
+            return self
         several = {k: v for k, v in views.items() if v.weights.shape[:2] != (1, 1)}
         for name, view in (several or views).items():
-            layers, heads = (range(1, n + 1) for n in view.weights.shape[:2])
-            if layer not in (None, *layers) or head not in (None, *heads):
+            if any(n not in view.numbers(axis) for axis, n in only.items()):
+                has = " and ".join(span(axis, view.numbers(axis)) for axis in AXES)
                 raise InputError(
-                    f"The map {name!r} has layers 1 to {len(layers)} and heads 1 to "
-                    f"{len(heads)}. The model's maps are {', '.join(self.views)}."
+                    f"The map {name!r} has {has}. The maps are {', '.join(self.views)}."
                 )
-        views = {k: view.part(layer, head) for k, view in (several or views).items()}
-        return of_views(views, self.tree)
+        part = of_views({k: v.part(**only) for k, v in (several or views).items()})
+        return replace(self, **vars(part) | {"tree": self.tree})
 
     def _repr_html_(self) -> str:
         return page.framed(self.views, self.tree)
@@ -98,14 +98,29 @@ class GradientMap(AttentionMap):
     gradients: np.ndarray | None = None  # (target tokens, source tokens, width)
 
 
-def draw_attention(weights: Any, rows: Any = None, columns: Any = None) -> AttentionMap:
+def span(axis: str, numbers: range) -> str:
+    first, last = numbers[0], numbers[-1]
+    return f"{axis}s {first} to {last}" if first < last else f"only {axis} {first}"
+
+
+def draw_attention(
+    weights: Any,
+    rows: Any = None,
+    columns: Any = None,
+    *,
+    title: str | None = None,
+    sides: tuple[str, str] = ("query", "key"),
+    unit: str = View.unit,
+) -> AttentionMap:
     """A picture of your own weights: an array, a tensor, or a list of them.
 
     The last two axes are the rows and the columns. Heads, and layers before those, may
-    come first. The labels are lists, or texts that are split at their spaces.
+    come first. The labels are lists, or texts that are split at their spaces. `sides`
+    says what the rows and the columns are, and `unit` what each number is.
     """
     try:
         array = np.array(map_nest(numbers_of, weights))
+        array = np.array(array.tolist()) if array.dtype == object else array
         array = array.astype(np.result_type(array, np.float32), casting="same_kind")
     except (TypeError, ValueError):
         array = np.array([])
@@ -121,13 +136,17 @@ def draw_attention(weights: Any, rows: Any = None, columns: Any = None) -> Atten
     rows = labels_of(rows, "rows", array.shape[-2])
     columns = labels_of(columns, "columns", array.shape[-1])
     array = array.reshape((1,) * (4 - array.ndim) + array.shape)
-    about = "Attention: each row attends to the columns"
-    view = View(about, ("query", "key"), rows, columns, array)
-    return of_views({"attention": view})
+    left, top = labels_of(sides, "sides", 2)
+    about, verb = "Attention: each row attends to the columns", View.verb
+    if unit != View.unit:
+        about, verb = f"The {unit} by {left} and {top}", f"has its largest {unit} at"
+    view = View(str(title or about), (left, top), rows, columns, array)
+    return of_views({"attention": replace(view, unit=str(unit), verb=verb)})
 
 
 def labels_of(given: Any, side: str, count: int) -> list[str]:
     words = given.split() if isinstance(given, str) else given
+    words = words.tolist() if hasattr(words, "tolist") else words  # such as token ids
     labels = [*map(str, range(count) if words is None else words)]
     if len(labels) != count:
         wanted = f"{count} labels for their {side}"
@@ -135,11 +154,11 @@ def labels_of(given: Any, side: str, count: int) -> list[str]:
     return labels
 
 
-def of_views(views: dict[str, View], tree: Tree | None = None) -> AttentionMap:
+def of_views(views: dict[str, View]) -> AttentionMap:
     """The mean of the last layer's heads in the last view stands for them all."""
     *_, last = views.values()
     mean = last.weights[-1].mean(axis=0)
-    return AttentionMap(last.columns, last.rows, mean, views, tree=tree)
+    return AttentionMap(last.columns, last.rows, mean, views)
 
 
 def of_sentences(maps: list[AttentionMap]) -> AttentionMap:
@@ -153,12 +172,13 @@ def of_sentences(maps: list[AttentionMap]) -> AttentionMap:
 
 
 def numbers_of(x: Any) -> np.ndarray:
-    """PyTorch's tensors have `detach` too."""
+    """PyTorch's tensors have `detach`, and types such as bfloat16 that NumPy lacks."""
     if isinstance(x, Tensor):
         return x.numpy()
-    return np.asarray(
-        x.detach().cpu() if hasattr(x, "detach") else backend.move(x, "cpu")
-    )
+    if hasattr(x, "detach"):
+        x = x.detach().cpu()
+        return np.asarray(x.float() if x.element_size() < 4 else x)
+    return np.asarray(backend.move(x, "cpu"))
 
 
 def of_gradients(

@@ -19,10 +19,14 @@ MOST_PIXELS, MOST_SHAPES = 25_000_000, 900_000  # in a PNG
 FONTS = "DejaVu Sans", "DejaVu Sans Mono", "DejaVu Sans Mono:bold"  # in matplotlib
 
 
+def is_wide(letter: str) -> bool:
+    is_emoji = letter == "\ufe0f" or "\U0001f000" <= letter < "\U0001fb00"
+    return is_emoji or unicodedata.east_asian_width(letter) in "WF"
+
+
 def width_of(text: str, size: float) -> float:
     """A guess on the wide side, since only the viewer knows the font."""
-    wide = sum(unicodedata.east_asian_width(letter) in "WF" for letter in text)
-    wide += len(text) * text.isupper()
+    wide = sum(map(is_wide, text)) + len(text) * text.isupper()
     return size * (0.62 * len(text) + 0.4 * wide)
 
 
@@ -51,7 +55,12 @@ class Drawing:
         self.add("text", text, x=x, y=y, dy=".35em", **look)
 
     def upwards(self, text: str, x: float, y: float, **look: Any) -> None:
-        self.text(text, x, y, transform=f"rotate(-90 {x:.2f} {y:.2f})", **look)
+        """Turned on its side. Chinese and emoji stand upright, and read downwards."""
+        if any(map(is_wide, text)):
+            look = {"text_anchor": "end", "xml:space": "preserve"} | look
+            self.add("text", text, x=x, y=y, writing_mode="tb", **look)
+        else:
+            self.text(text, x, y, transform=f"rotate(-90 {x:.2f} {y:.2f})", **look)
 
     def line(self, points: Iterable[tuple[float, float]], **look: Any) -> None:
         path = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)

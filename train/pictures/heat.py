@@ -3,6 +3,7 @@
 import numpy as np
 
 from .drawing import FAINT, MARK, Drawing, width_of
+from .letters import NOTE, SOME_BYTES
 from .view import View
 
 BLUE, MARGIN = "#08519c", 12
@@ -25,7 +26,11 @@ def drawn(views: dict[str, View]) -> Drawing:
     legend = f"{units}, from {low:.3g} to {high:.3g}"
     sheet.text(legend, MARGIN + 128, bottom + 13, fill=FAINT)
     right = max(right, MARGIN + 128 + width_of(legend, 13))
-    title = "; ".join(view.about for view in views.values())
+    if any(SOME_BYTES.search(x) for v in views.values() for x in v.rows + v.columns):
+        bottom += 20
+        sheet.text(NOTE, MARGIN, bottom + 13, fill=FAINT)
+        right = max(right, MARGIN + width_of(NOTE, 12))
+    title = "; ".join(view.title for view in views.values())
     return sheet.finished(title, right + MARGIN, bottom + 30)
 
 
@@ -38,7 +43,7 @@ def draw_view(sheet: Drawing, view: View, x: float, y: float) -> tuple[float, fl
     top = y + 46 + max(width_of(word, size) for word in view.columns)
     across, down = (columns + 1) * cell, (rows + 1) * cell
     right, bottom = left + heads * across - cell, top + layers * down - cell
-    sheet.text(view.about, x + MARGIN, y + 8)
+    sheet.text(view.title, x + MARGIN, y + 8)
     title = {"text_anchor": "middle", "fill": FAINT}
     sheet.upwards(view.sides[0], x + 1.5 * MARGIN, (top + bottom) / 2, **title)
     sheet.text(view.sides[1], (left + right) / 2, y + 30, **title)
@@ -52,16 +57,16 @@ def draw_view(sheet: Drawing, view: View, x: float, y: float) -> tuple[float, fl
             middle = top + layer * down + (i + 0.5) * cell
             sheet.text(word, left - 5, middle, text_anchor="end", font_size=size)
         if several:
-            name, middle = f"layer {view.first[0] + layer}", (layer + 0.5) * down
+            name, middle = f"layer {view.numbers('layer')[layer]}", (layer + 0.5) * down
             sheet.text(name, right + 6, top + middle - cell / 2, fill=FAINT)
     for head in range(heads):
         for j, word in enumerate(view.columns):
             middle = left + head * across + (j + 0.5) * cell
             sheet.upwards(word, middle, top - 5, font_size=size)
         if several:
-            name = f"head {view.first[1] + head}"
+            name = f"head {view.numbers('head')[head]}"
             sheet.text(name, left + head * across, bottom + 12, fill=FAINT)
-    width = max(right + 64 * several, x + MARGIN + width_of(view.about, 12))
+    width = max(right + 64 * several, x + MARGIN + width_of(view.title, 12))
     return width, bottom + 24 * several
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..console import say
 from . import heat
-from .view import Tree, View
+from .view import AXES, Tree, View
 
 SCRIPTS = "tools data state lines grid heads computation beam save main"
 # The most numbers behind the weights that a page holds. Each takes over five bytes.
@@ -61,6 +61,8 @@ def read(name: str) -> str:
 def plain(name: str, view: View) -> dict[str, Any]:
     return vars(view) | {
         "name": name,
+        "about": view.title,
+        "first": [view.numbers(axis)[0] for axis in AXES],
         "limits": view.limits,
         "computations": [layer._asdict() for layer in view.computations],
         "earlier": sorted(view.earlier.items()),
@@ -70,19 +72,20 @@ def plain(name: str, view: View) -> dict[str, Any]:
 def framed(views: dict[str, View], tree: Tree | None) -> str:
     """The page for a notebook. In its own frame, it can clash with nothing there.
 
-    A notebook that is not trusted removes frames and styles. The still picture, which
-    the style hides, is then what is left.
+    A notebook that is not trusted removes frames and styles. The still picture is then
+    what is left. One window may hold both kinds of output, so the style hides only a
+    picture that follows a frame.
     """
     name, first = next(iter(views.items()))
-    layers = len(first.weights)
-    still = first.part(layers, None) if layers > 1 else first
+    layers = first.numbers("layer")
+    still = first.part(layer=layers[-1]) if len(layers) > 1 else first
     image = base64.b64encode(heat.drawn({name: still}).svg().encode()).decode()
     height = min(560 + 28 * max(len(first.rows), len(first.columns)), 900)
     page = html.escape(whole(views, tree, MOST_IN_A_NOTEBOOK))
     return (
         '<iframe title="Attention" sandbox="allow-scripts allow-downloads" '
         f'height="{height}" style="width: 100%; border: 0" srcdoc="{page}"></iframe>'
-        "<style>img.tinyattn-still { display: none !important }</style>"
-        f'<img class="tinyattn-still" alt="{html.escape(first.about)}" '
+        "<style>iframe + style + .tinyattn-still { display: none !important }</style>"
+        f'<img class="tinyattn-still" alt="{html.escape(first.title)}" '
         f'src="data:image/svg+xml;base64,{image}">'
     )

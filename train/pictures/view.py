@@ -5,6 +5,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+AXES = "layer", "head"
+
 
 class Computation(NamedTuple):
     """How one layer came to its weights, for H heads, T queries and S keys."""
@@ -53,7 +55,7 @@ class View:
     centres: np.ndarray | None = None  # (rows,): local attention's p
     unit: str = "attention weight"
     verb: str = "attends most to"  # for the page
-    first: tuple[int, int] = (1, 1)  # the numbers of its first layer and head
+    only: dict[str, int] = field(default_factory=dict)  # a part's "layer" and "head"
     unknown: tuple[str, ...] = ()  # the labels that the model has no token for
     computations: tuple[Computation, ...] = ()  # one for each layer, or none
     earlier: dict[int, np.ndarray] = field(default_factory=dict)  # weights, by step
@@ -64,15 +66,25 @@ class View:
         low, high = np.nanmin(self.weights), np.nanmax(self.weights)
         return min(0.0, float(low)), float(high) if high > 1.001 else 1.0
 
-    def part(self, layer: int | None, head: int | None) -> "View":
-        """Only that layer, or that head, or both. They count from 1."""
-        layers, heads = (slice(n - 1, n) if n else slice(None) for n in (layer, head))
-        named = [f"{k} {n}" for k, n in {"layer": layer, "head": head}.items() if n]
+    @property
+    def title(self) -> str:
+        named = [f"{axis} {n}" for axis, n in self.only.items()]
+        return f"{self.about} ({', '.join(named)})" if named else self.about
+
+    def numbers(self, axis: str) -> range:
+        """Of its layers or its heads. They count from 1, and a part keeps them."""
+        first = self.only.get(axis, 1)
+        return range(first, first + self.weights.shape[AXES.index(axis)])
+
+    def part(self, **only: int) -> "View":
+        """Only the layer, or the head, of that number."""
+        place = {axis: self.numbers(axis).index(n) for axis, n in only.items()}
+        cuts = {axis: slice(i, i + 1) for axis, i in place.items()}
+        layers, heads = (cuts.get(axis, slice(None)) for axis in AXES)
         return replace(
             self,
-            about=f"{self.about} ({', '.join(named)})",
             weights=self.weights[layers, heads],
-            first=(layer or self.first[0], head or self.first[1]),
+            only=dict(sorted((self.only | only).items(), reverse=True)),  # layer, head
             computations=tuple(c.part(heads) for c in self.computations[layers]),
             earlier={step: w[layers, heads] for step, w in self.earlier.items()},
         )

@@ -11,6 +11,7 @@ from tinyattn.models.symbols import Special
 from ..data.formats.languages import code
 from ..data.tokenizers import Tokenizer
 from ..errors import InputError
+from ..pictures.letters import labels_of_bytes
 from ..trainer.plan import Plan
 from . import chat
 
@@ -139,18 +140,26 @@ class PublishedTokenizer(Tokenizer):
         return re.sub(r" \S{0,2}$", "", text) if self.tidies else text
 
     def pieces(self, text: str) -> list[str]:
-        return list(map(self.piece, self.encode(text)))
+        return self.labels(self.encode(text))
 
     def piece(self, id: int) -> str:
+        return self.labels([id])[0]
+
+    def labels(self, ids: Iterable[int]) -> list[str]:
+        found = labels_of_bytes([self.bytes_of(id) for id in ids])
+        return [label.replace(" ", "▁").replace("\n", "⏎") for label in found]
+
+    def bytes_of(self, id: int) -> bytes:
         token: str = self.theirs.id_to_token(id) or f"<{id}>"  # a row with no token
         if "▁" not in token:  # it may be bytes, in a code of their own
             text = self.theirs.decode([id], skip_special_tokens=False)
             if "\ufffd" not in text:
                 token = text or token
-            elif set(token) <= BYTES.keys() and not token.startswith("<0x"):
-                raw = bytes(map(BYTES.__getitem__, token))  # a part of a letter
-                token = raw.decode("utf-8", "backslashreplace")
-        return token.replace(" ", "▁").replace("\n", "⏎")
+            elif byte := re.fullmatch("<0x([0-9A-F]{2})>", token):
+                return bytes.fromhex(byte[1])
+            elif set(token) <= BYTES.keys():
+                return bytes(map(BYTES.__getitem__, token))  # a part of a letter
+        return token.encode()
 
     def unknown_words(self, text: str) -> list[str]:
         found = self.theirs.encode(text, add_special_tokens=False)

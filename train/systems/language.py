@@ -52,7 +52,7 @@ class Language(Neural):
             raise InputError("A language model has no translation or beam: give text.")
         self.attended_ids(sentence)
         first, *ids = self.opening(sentence)
-        labels = list(map(self.tokenizer.piece, [first, *ids]))
+        labels = self.tokenizer.labels([first, *ids])
         typed = iter(self.tokenizer.unknown_words(sentence))
         labels = [next(typed, x) if x == "<unk>" else x for x in labels]
         end = self.tokenizer.piece(self.model.special.eos)

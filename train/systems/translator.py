@@ -84,7 +84,7 @@ class Translation(Neural):
             beam = None  # one pass over the whole line would leave sentences out
         if translation is None:  # the very ids that it wrote, unknown ones too
             target, tree = self.searched(source, Search(beam))
-            rows = list(map(self.tokenizer.piece, target))
+            rows = self.tokenizer.labels(target)
         elif beam is None:
             target, rows = self.ids(translation), self.tokenizer.pieces(translation)
         else:

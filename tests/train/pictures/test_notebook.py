@@ -133,4 +133,4 @@ fit("luong", pairs, minutes=30, settings={"width": 8, "hidden": 8}, out="long")
     assert page.each(f"{OUTPUT} progress", "e.value < 1") == [True]
     command(page, "notebook:interrupt-kernel")
     page.until(lambda: errors(page))
-    assert "To go on: fit(out='long', resume=True)" in "".join(page.each(OUTPUT))
+    assert "To go on: run = fit(out='long', resume=True)" in "".join(page.each(OUTPUT))

@@ -23,8 +23,15 @@ def test_arrays_tensors_and_lists_are_drawn_alike():
         Tensor(WEIGHTS[None], requires_grad=True),
         [Tensor(row) for row in WEIGHTS],
         torch.tensor(WEIGHTS, requires_grad=True),
+        torch.tensor(WEIGHTS, requires_grad=True).bfloat16(),
+        tuple(torch.tensor(WEIGHTS[None, None]).to(torch.float8_e4m3fn)),
+        WEIGHTS.astype(optional("ml_dtypes").bfloat16),
+        [row.astype(optional("ml_dtypes").float8_e5m2) for row in WEIGHTS],
+        WEIGHTS.astype(np.float16),
+        WEIGHTS.astype(object),
     ]:
         assert draw_attention(given, ["a", "b"], ("x", "y", "z")).svg() == expected
+    assert draw_attention(WEIGHTS, torch.tensor([7, 8])).target == ["7", "8"]
 
 
 def test_each_weight_lies_by_its_words_its_layer_and_its_head():
@@ -84,6 +91,26 @@ def test_one_layer_or_head_can_be_saved_and_keeps_its_number(tmp_path):
     for wrong in ({"layer": 0}, {"layer": 4}, {"head": 1.5}):
         with pytest.raises(InputError, match="layers 1 to 3 and heads 1 to 4"):
             found.save(tmp_path / "b.png", **wrong)
+
+
+def test_a_part_of_a_part_keeps_the_whole_models_numbers(layered, maps):
+    once = layered.part("cross", layer=2, head=3)
+    for twice in [
+        layered.part(layer=2).part("cross", head=3),
+        layered.part(head=3).part("cross").part(layer=2),
+        once.part(layer=2),
+    ]:
+        assert twice.svg() == once.svg() and twice.html() == once.html()
+        np.testing.assert_array_equal(twice.weights, maps["cross 2"][2])
+    assert parts(once.svg(), "title")[0].text.endswith("word (layer 2, head 3)")
+    with pytest.raises(InputError, match="only layer 2 and heads 1 to 3"):
+        layered.part(layer=2).part(layer=1)
+
+
+def test_one_map_alone_has_its_own_words_and_weights(layered, maps):
+    part = layered.part("decoder")
+    assert part.source == part.target == ["<s>", "chat", "rouge"]
+    np.testing.assert_allclose(part.weights, maps["self 2"].mean(axis=0))
 
 
 @pytest.mark.parametrize(

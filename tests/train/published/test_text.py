@@ -197,10 +197,11 @@ def test_a_line_past_the_context_is_dropped_and_reported(published, name, capsys
     assert "dropped for having over 63 tokens: 1." in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("text", ["didn’t", "我们"])
-def test_a_part_of_a_letter_is_labelled_by_its_bytes(published, text):
+def test_a_part_of_a_letter_is_labelled_with_the_letter_and_its_bytes(published):
     run = load(published("gpt2"))
-    assert "".join(run.attention(text).source) == str(text.encode())[2:-1]
+    labels = ["n", "’⟨1/3⟩", "’⟨2/3⟩", "’⟨3/3⟩", "t"]
+    assert run.attention("n’t").source == run.tokenizer.pieces("n’t") == labels
+    assert run.tokenizer.piece(run.tokenizer.encode("我")[0]) == r"\xe6"
     words = [word for word, _ in run.next_words(text, V)]
     assert len(set(words)) == V and "\ufffd" not in "".join(words)
 
