@@ -202,7 +202,7 @@ def test_a_part_of_a_letter_is_labelled_with_the_letter_and_its_bytes(published)
     labels = ["n", "’⟨1/3⟩", "’⟨2/3⟩", "’⟨3/3⟩", "t"]
     assert run.attention("n’t").source == run.tokenizer.pieces("n’t") == labels
     assert run.tokenizer.piece(run.tokenizer.encode("我")[0]) == r"\xe6"
-    words = [word for word, _ in run.next_words(text, V)]
+    words = [word for word, _ in run.next_words("n’t", V)]
     assert len(set(words)) == V and "\ufffd" not in "".join(words)
 
 
