@@ -1,9 +1,10 @@
 """The published models beside the transformers library: results, speed and memory.
 
-    pip install -e ".[hub]" torch transformers
+    pip install -e ".[hub]" torch transformers peft
     python benchmarks/pretrained.py agree [NAME...]   # logits and greedy texts
     python benchmarks/pretrained.py speed [NAME...]   # in turn, on all the cores
     python benchmarks/pretrained.py start [NAME...]   # the first word, and peak memory
+    python benchmarks/pretrained.py export [NAME...]  # tuned models, there and back
 
 `start` needs Linux or macOS. All of it is in float32.
 """
@@ -13,13 +14,16 @@ import math
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from functools import partial
+from pathlib import Path
 from statistics import median
 
 import numpy as np
 import workloads
 
+from tinyattn import train
 from tinyattn.fused.process import keep_freed_memory
 from tinyattn.models import pad
 from tinyattn.models.pretrained import T5
@@ -62,16 +66,17 @@ AGREED_TOKENS, TIMED_TOKENS = 16, 48
 
 
 class Peer:
-    def __init__(self, name, run):
+    def __init__(self, name, run, adapter=False):
+        import peft
         import torch
         import transformers
 
         self.torch, self.prefix = torch, run.tokenizer.prefix
         self.is_t5 = isinstance(run.model, T5)
-        kind = "AutoModelForSeq2SeqLM" if self.is_t5 else "AutoModelForCausalLM"
-        self.model = getattr(transformers, kind).from_pretrained(
-            name, dtype=torch.float32
-        )
+        kind = "ModelForSeq2SeqLM" if self.is_t5 else "ModelForCausalLM"
+        library, auto = (peft, "AutoPeft") if adapter else (transformers, "Auto")
+        opener = getattr(library, auto + kind).from_pretrained
+        self.model = opener(name, dtype=torch.float32)
         self.tokenizer = transformers.AutoTokenizer.from_pretrained(name)
 
     def ids(self, text):
@@ -115,7 +120,7 @@ def logit_gap(run, peer, text):
                 pad([run.system.ids(text)], special=model.special),
             )
             features, _ = model(source, target)
-            theirs = peer.model(ids, labels=peer.torch.tensor(target)).logits
+            theirs = peer.model(input_ids=ids, labels=peer.torch.tensor(target)).logits
         else:
             features, theirs = (
                 model.decode(None, ids.numpy())[0],
@@ -190,8 +195,45 @@ def start(name):
     )
 
 
+def export(name):
+    """Tune here and open there; then tune with peft, and open here."""
+    import peft
+
+    base, peer = opened(name)
+    texts, langs = SENTENCES[:6], base.plan.languages
+    pairs = [(text * peer.is_t5, text.upper()) for text in texts]
+    data = {"train": pairs, "val": pairs[:1], "test": pairs[:1]}
+
+    def report(what, run, peer):
+        gap, moved = (max(logit_gap(x, peer, t) for t in texts) for x in (run, base))
+        print(f"{name}, {what}: logits within {gap:.1e}; tuning moved them {moved:.1f}")
+
+    with tempfile.TemporaryDirectory() as folder:
+        options = {"steps": 4, "settings": {"lora": 8, "lr": 0.003}, "evaluate": False}
+        options |= {"init": f"hf:{name}", "langs": langs, "out": Path(folder, "run")}
+        run = train.fit(data=data, **options)
+        for library, adapter in [("transformers", False), ("peft", True)]:
+            train.export(run, out := Path(folder, library), adapter=adapter)
+            other = Peer(out, run, adapter)
+            report(f"exported for {library}", run, other)
+            for text in texts + OTHERS:
+                read = run.system.ids if peer.is_t5 else run.system.opening
+                ids = read(text) + [run.model.special.eos] * peer.is_t5
+                assert other.tokenizer(text).input_ids == ids, text
+
+        config = peft.LoraConfig(r=4, lora_alpha=8, target_modules="all-linear")
+        peer.model = peft.get_peft_model(peer.model, config)
+        optimizer = peer.torch.optim.Adam(peer.model.parameters(), 0.003)
+        for ids in map(peer.ids, texts[:4]):
+            optimizer.zero_grad()
+            peer.model(input_ids=ids, labels=ids).loss.backward()
+            optimizer.step()
+        peer.model.eval().save_pretrained(out := Path(folder, "theirs"))
+        report("trained by peft", load(out, langs=langs), peer)
+
+
 if __name__ == "__main__":
-    tasks = {task.__name__: task for task in (agree, speed, start)}
+    tasks = {task.__name__: task for task in (agree, speed, start, export)}
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("task", choices=tasks)
     parser.add_argument("names", nargs="*", metavar="NAME")

@@ -27,7 +27,7 @@ LAYERS = [
     "train.cli",
     "train.track",
     "train.experiments train.exercises train.examples train.by_hand",
-    "train train.fitting train.loading train.comparison train.command",
+    "train train.fitting train.loading train.exporting train.comparison train.command",
     "train.planning train.preparing train.recording",
     "train.systems",
     "train.published",

@@ -7,6 +7,7 @@ from tinyattn.extras import names
 
 from .data import load_corpus, train_tokenizer
 from .errors import InputError
+from .exporting import export
 from .fitting import fit
 from .loading import load
 from .pictures.attention import draw_attention

@@ -30,9 +30,9 @@ def load(
 ) -> Run:
     """Open a run's folder or its model.safetensors; or a published model.
 
-    That is "hf:OWNER/MODEL" or a folder, and `langs` says what it is to translate. For
-    a model of your own, give it again as `model`: the class, the function, or
-    "FILE.py:CLASS".
+    That is "hf:OWNER/MODEL" or a folder, which may also hold an adapter from peft, and
+    `langs` says what it is to translate. For a model of your own, give it again as
+    `model`: the class, the function, or "FILE.py:CLASS".
     """
     if langs is not None and (isinstance(langs, str) or len(langs) != 2):
         raise InputError('langs must be two languages, such as ("en", "fr").')
@@ -71,4 +71,4 @@ def load_published(checkpoint: Checkpoint, device: str, langs: Langs) -> Run:
             f"knows are: {system.tokenizer.describe_pairs()}."
         )
     system.model.eval()
-    return Run(system, checkpoint.folder, None)
+    return Run(system, checkpoint.home, None)

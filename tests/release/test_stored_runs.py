@@ -12,7 +12,7 @@ import pytest
 from huggingface_hub import constants
 
 from support.runs import command, no_frills
-from tinyattn.train import InputError, fit, load, load_corpus
+from tinyattn.train import InputError, export, fit, load, load_corpus
 
 HERE = Path(__file__).parent
 FIRST = json.loads((HERE / "format-1/expected.json").read_bytes())
@@ -168,3 +168,14 @@ def test_a_released_run_and_a_new_seed_of_it_share_a_row_of_compare(format_1, ca
         out, _ = command(capsys, "compare", "luong-local", new.path, "--json")
     [row] = json.loads(out)["rows"]
     assert [run["seed"] for run in row["runs"]] == [0, 1]
+
+
+@pytest.mark.parametrize("name", ["gpt2", "gpt2-lora", "llama-lora", "t5", "t5-lora"])
+def test_a_tuned_run_of_format_2_can_be_exported(format_2, name):
+    run = load(name)
+    langs = run.plan.languages if run.can("search") else None
+    expected = pytest.approx(run.score("The cat", " sleeps."), abs=1e-3)
+    for adapter in {False, "lora" in name}:
+        export(run, f"out-{adapter}", adapter=adapter)
+        exported = load(f"out-{adapter}", langs=langs)
+        assert exported.score("The cat", " sleeps.") == expected

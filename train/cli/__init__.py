@@ -21,6 +21,7 @@ from . import (
     evaluate,
     exercise,
     experiment,
+    export,
     generate,
     gradcheck,
     train,
@@ -29,7 +30,7 @@ from . import (
 
 COMMANDS = (
     *(train, translate, evaluate, attention, compare, generate),
-    *(gradcheck, data, experiment, exercise, build),
+    *(export, gradcheck, data, experiment, exercise, build),
 )
 
 

@@ -3,8 +3,6 @@
 import hashlib
 import math
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -23,6 +21,7 @@ from ..store.folder import HIDDEN
 from ..trainer import machine, weights
 from ..trainer.settings import construct, defaults, given, parse, settings_of
 from . import hub
+from .adapter import Adapter
 from .tokenizer import PublishedTokenizer
 
 MODELS: dict[str, type[Published]] = {"t5": T5, "gpt2": GPT2, "llama": Llama}
@@ -35,24 +34,29 @@ OUTPUT = "lm_head.weight"
 
 
 class Checkpoint:
-    """`hf:OWNER/MODEL`, which is downloaded if need be, or a folder."""
+    """`hf:OWNER/MODEL`, which is downloaded if need be, or a folder.
 
-    def __init__(self, name: Location) -> None:
+    If that holds an adapter, its model is `origin`, in `folder`. A `pin` is the
+    revision of that model.
+    """
+
+    def __init__(self, name: Location, pin: str = "") -> None:
         hub.require_libraries()
         self.name = str(name)
-        if self.name.startswith(hub.PREFIX):
-            folder = hub.cached(self.name) or hub.download(self.name, self.read_config)
-        else:
-            folder = Path(name).resolve()
-            self.name = str(folder)
+        self.name, self.home = hub.located(self.name, self.read_config)
+        self.origin, folder, self.adapter = self.name, self.home, None
+        if (folder / hub.ADAPTER).exists():
+            self.adapter = Adapter(self.name, folder)
+            self.origin, folder = hub.located(self.adapter.base(pin), self.read_config)
         self.read_config(folder)
         self.files: dict[str, Path] = {}  # by the name of each weight
-        self.sizes: dict[str, int] = {}
+        self.shapes: dict[str, list[int]] = {}
         for file in hub.weight_files(self.folder):
-            with opened(self.folder / file) as tensors:
+            with hub.opened(self.folder / file) as tensors:
                 for key in sorted(tensors.keys()):
                     self.files[key] = self.folder / file
-                    self.sizes[key] = math.prod(tensors.get_slice(key).get_shape())
+                    self.shapes[key] = tensors.get_slice(key).get_shape()
+        self.changes = self.fitted(self.adapter) if self.adapter else {}
         self.settings["tied"] = self.settings["tied"] and not self.has_own_output()
 
     @staticmethod
@@ -64,9 +68,10 @@ class Checkpoint:
                 "This file holds only adapters, and the run.json of its folder says "
                 "where the rest of the model is. Name the run's folder."
             )
+        own, _, pin = revision.partition("+")
         if name.startswith(hub.PREFIX):
-            return Checkpoint(f"{name.partition('@')[0]}@{revision}")
-        found = Checkpoint(name) if hub.is_published(name) else None
+            return Checkpoint(f"{name.partition('@')[0]}@{own}", pin)
+        found = Checkpoint(name, pin) if hub.is_published(name) else None
         # A run of format 2 has only the first hash.
         if found and revision in (found.revision, found.revision.partition("-")[0]):
             return found
@@ -83,8 +88,8 @@ class Checkpoint:
             config["sliding_window"] = None
         if (folder / hub.ADAPTER).exists():
             raise InputError(
-                f"{self.name} has an {hub.ADAPTER}, and such adapters are not read. "
-                "Merge them into the model with peft's merge_and_unload."
+                f"{self.name} is an adapter for another adapter. Merge that one into "
+                "its model, with tinyattn export."
             )
         try:
             self.kind = only("model_type", config.get("model_type"), *MODELS)
@@ -114,18 +119,27 @@ class Checkpoint:
 
     @cached_property
     def revision(self) -> str:
-        """The hub's commit; for a folder, hashes of its weights and other files."""
-        if self.name.startswith(hub.PREFIX):
-            return self.folder.name
-        digest = hashlib.sha256()
-        for path in sorted(set(self.files.values())):
-            with path.open("rb") as file:
-                hashlib.file_digest(file, lambda: digest)
-        rest = hashlib.sha256()
-        for name in (hub.CONFIG, hub.TOKENIZER, *hub.OPTIONAL):
-            if (path := self.folder / name).exists():
-                rest.update(name.encode() + path.read_bytes())
-        return f"{digest.hexdigest()}-{rest.hexdigest()}"
+        """An adapter's is followed by that of its model."""
+        model = revision_of(self.origin, self.folder, sorted(set(self.files.values())))
+        if not self.adapter:
+            return model
+        files = [self.adapter.file, self.home / hub.ADAPTER]
+        return f"{revision_of(self.name, self.home, files)}+{model}"
+
+    def fitted(self, adapter: Adapter) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+        """Two factors for each weight that it changes, in that weight's layout."""
+        changes = {}
+        for name, (A, B) in adapter.layers.items():
+            key = name if name in self.files else name.removeprefix("transformer.")
+            left, right = (A.T, B.T) if self.build.transposed(name) else (B, A)
+            if self.shapes.get(key) != [len(left), right.shape[1]]:
+                raise InputError(
+                    f"{self.name} is an adapter for another model than {self.origin}: "
+                    f"its {name} does not fit. Correct base_model_name_or_path in its "
+                    f"{hub.ADAPTER}."
+                )
+            changes[key] = left, right
+        return changes
 
     def has_own_output(self) -> bool:
         """Some files say that the output layer is tied, and yet hold another one."""
@@ -136,11 +150,13 @@ class Checkpoint:
 
     def read(self, name: str) -> np.ndarray:
         """The file is closed again at once, so that its pages leave the memory."""
-        with opened(self.files[name]) as tensors:
+        with hub.opened(self.files[name]) as tensors:
             weight: np.ndarray = tensors.get_tensor(name)
         is_mask = re.search(self.build.UNUSED, name)
         if not is_mask and weight.dtype.name not in DTYPES:
             raise InputError(f"{name} is {weight.dtype}; quantised models do not run.")
+        if name in self.changes:
+            weight = weight.astype(np.float32) + np.matmul(*self.changes[name])
         return weight
 
     def blank(self, settings: dict[str, Any]) -> Published:
@@ -170,7 +186,9 @@ class Checkpoint:
                     raise self.misfit(f"{theirs} is {part.shape}, not {shape}")
                 ours[name].data = weights.laid_out(part, np.float32, by_columns)
 
-        for theirs in sorted(self.sizes, key=self.sizes.__getitem__, reverse=True):
+        for theirs in sorted(
+            self.shapes, key=lambda name: -math.prod(self.shapes[name])
+        ):
             fill(theirs)
         if missing := [name for name, p in ours.items() if p in shapes]:
             raise self.misfit(f"there is nothing for {listing(missing)}")
@@ -180,12 +198,15 @@ class Checkpoint:
     def misfit(self, evidence: str) -> InputError:
         return InputError(f"The weights of {self.name} do not fit: {evidence}.")
 
+    def path(self, file: str) -> Path:
+        """An adapter may bring a tokeniser and settings of its own."""
+        return self.home / file if (self.home / file).exists() else self.folder / file
+
     def optional(self, file: str) -> dict[str, Any]:
-        path = self.folder / file
-        return hub.read_json(path) if path.exists() else {}
+        return hub.read_json(self.path(file)) if self.path(file).exists() else {}
 
     def generation(self) -> dict[str, Any]:
-        return self.optional("generation_config.json") or self.config
+        return self.optional(hub.GENERATION) or self.config
 
     def special(self) -> Special:
         ids = given(**self.config) | given(**self.generation())
@@ -197,16 +218,18 @@ class Checkpoint:
         return Special(NO_TOKEN, bos, eos, (), (), tuple(others))
 
     def tokenizer(self) -> PublishedTokenizer:
-        about = self.optional("tokenizer_config.json")
+        about = self.optional(hub.ABOUT)
         try:
             if "added_tokens_decoder" not in about:  # older models have more files
                 about |= self.optional("special_tokens_map.json")
                 added = self.optional("added_tokens.json").items()
                 about["added_tokens_decoder"] = {i: {"content": x} for x, i in added}
-            if (template := self.folder / "chat_template.jinja").exists():
-                about["chat_template"] = template.read_text("utf-8")
-            definition = (self.folder / hub.TOKENIZER).read_text("utf-8-sig")
+            for folder in (self.path(hub.ABOUT).parent, self.home):
+                if (template := folder / hub.TEMPLATE).exists():
+                    about["chat_template"] = template.read_text("utf-8")
+            definition = self.path(hub.TOKENIZER).read_text("utf-8-sig")
             tasks = self.config.get("task_specific_params") or {}
+            tasks = tasks | about.pop("task_specific_params", {})  # an adapter's own
             special, size = self.special(), self.vocab_size
             tokenizer = PublishedTokenizer(definition, about, tasks, special, size)
             tokenizer.apply_settings()
@@ -224,23 +247,19 @@ class Checkpoint:
             ) from None
 
 
-@contextmanager
-def opened(path: Path) -> Iterator[Any]:
-    import ml_dtypes  # noqa: F401  (it teaches NumPy bfloat16)
-    from safetensors import SafetensorError, safe_open
-
-    if not path.exists():
-        raise InputError(
-            f"There is no {path}. Weights are read only from safetensors files, "
-            "because a pickle can run code."
-        )
-    try:
-        with safe_open(path, "numpy") as tensors:
-            yield tensors
-    except (SafetensorError, TypeError, AttributeError) as error:
-        raise InputError(
-            f"{path} is cut short, damaged or quantised ({error}). Fetch it again."
-        ) from None
+def revision_of(name: str, folder: Path, files: list[Path]) -> str:
+    """The hub's commit; for a folder, hashes of its weights and other files."""
+    if name.startswith(hub.PREFIX):
+        return folder.name
+    digest = hashlib.sha256()
+    for path in files:
+        with path.open("rb") as file:
+            hashlib.file_digest(file, lambda: digest)
+    rest = hashlib.sha256()
+    for other in (hub.CONFIG, hub.TOKENIZER, *hub.OPTIONAL):
+        if (path := folder / other).exists():
+            rest.update(other.encode() + path.read_bytes())
+    return f"{digest.hexdigest()}-{rest.hexdigest()}"
 
 
 class NoDraws:

@@ -2,7 +2,8 @@
 
 import importlib.util
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 from itertools import filterfalse
 from pathlib import Path
@@ -15,17 +16,26 @@ from ..store.folder import PLAN
 PREFIX = "hf:"
 CONFIG, TOKENIZER = "config.json", "tokenizer.json"
 WEIGHTS, INDEX = "model.safetensors", "model.safetensors.index.json"
-OPTIONAL = ["generation_config.json", "tokenizer_config.json", "chat_template.jinja"]
-OPTIONAL += ["special_tokens_map.json", "added_tokens.json"]
-ADAPTER = "adapter_config.json"
+GENERATION, ABOUT = "generation_config.json", "tokenizer_config.json"
+TEMPLATE = "chat_template.jinja"
+OPTIONAL = [GENERATION, ABOUT, TEMPLATE, "special_tokens_map.json", "added_tokens.json"]
+ADAPTER, ADAPTER_WEIGHTS = "adapter_config.json", "adapter_model.safetensors"
 LIBRARIES = ["huggingface_hub", "jinja2", "ml_dtypes", "psutil", "tokenizers"]
 
 
 def is_published(name: Location) -> bool:
-    """Whether it names such a model, and not a run of ours."""
-    path = Path(name)
-    in_folder = (path / CONFIG).is_file() and not (path / PLAN).exists()
-    return str(name).startswith(PREFIX) or in_folder
+    """Whether it names such a model or its adapter, and not a run of ours."""
+    has_config = any(Path(name, file).is_file() for file in (CONFIG, ADAPTER))
+    return str(name).startswith(PREFIX) or (
+        has_config and not Path(name, PLAN).exists()
+    )
+
+
+def located(name: str, judge: Callable[[Path], object]) -> tuple[str, Path]:
+    """Its full name and its folder. It is downloaded if need be."""
+    if name.startswith(PREFIX):
+        return name, cached(name) or download(name, judge)
+    return str(Path(name).resolve()), Path(name).resolve()
 
 
 def require_libraries() -> None:
@@ -44,6 +54,25 @@ def read_json(path: Path) -> dict[str, Any]:
     if not isinstance(content, dict):
         raise InputError(f"{path} is missing or damaged. Fetch the model again.")
     return content
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Any]:
+    import ml_dtypes  # noqa: F401  (it teaches NumPy bfloat16)
+    from safetensors import SafetensorError, safe_open
+
+    if not path.exists():
+        raise InputError(
+            f"There is no {path}. Weights are read only from safetensors files, "
+            "because a pickle can run code."
+        )
+    try:
+        with safe_open(path, "numpy") as tensors:
+            yield tensors
+    except (SafetensorError, TypeError, AttributeError) as error:
+        raise InputError(
+            f"{path} is cut short, damaged or quantised ({error}). Fetch it again."
+        ) from None
 
 
 def weight_files(folder: Path) -> list[str]:
@@ -65,24 +94,35 @@ def cached(name: str) -> Path | None:
     from huggingface_hub import try_to_load_from_cache
 
     repository, revision = parts_of(name)
-    config = try_to_load_from_cache(repository, CONFIG, revision=revision)
-    if not isinstance(config, str):
+    find = partial(try_to_load_from_cache, repository, revision=revision)
+    configs = [path for path in map(find, [ADAPTER, CONFIG]) if isinstance(path, str)]
+    if not configs:
         return None
-    folder = Path(config).parent
-    needed = [TOKENIZER, *weight_files(folder)]
-    return folder if all((folder / file).exists() for file in needed) else None
+    folder = Path(configs[0]).parent
+    return folder if all((folder / file).exists() for file in needed(folder)) else None
+
+
+def needed(folder: Path) -> list[str]:
+    is_adapter = (folder / ADAPTER).exists()
+    return [ADAPTER_WEIGHTS] if is_adapter else [*weight_files(folder), TOKENIZER]
+
+
+def is_repository(name: str) -> bool:
+    from huggingface_hub.utils import validate_repo_id
+
+    try:
+        validate_repo_id(name)
+    except ValueError:
+        return False
+    return True
 
 
 def parts_of(name: str) -> tuple[str, str]:
-    from huggingface_hub.utils import validate_repo_id
-
     repository, _, revision = name.removeprefix(PREFIX).partition("@")
-    try:
-        validate_repo_id(repository)
-    except ValueError:
+    if not is_repository(repository):
         raise InputError(
             f"{name} is not a model's name. Write it like hf:google-t5/t5-small."
-        ) from None
+        )
     return repository, revision or "main"
 
 
@@ -99,20 +139,23 @@ def download(name: str, judge: Callable[[Path], object]) -> Path:
         try:
             return int(fetch(file, dry_run=True).file_size)
         except Exception as error:  # a mirror of the hub may give only the status
-            if status_of(error) == 404 and file != CONFIG:
+            if status_of(error) == 404 and (file != CONFIG or size(ADAPTER)):
                 return None
             raise
 
     try:
         for file in filter(size, [CONFIG, ADAPTER, *OPTIONAL]):
             folder = Path(fetch(file)).parent
-        judge(folder)
-        if not size(WEIGHTS) and size(INDEX):
-            fetch(INDEX)
-        large = [*weight_files(folder), TOKENIZER]  # last, for the sake of `cached`
+        if not size(ADAPTER):
+            judge(folder)
+            if not size(WEIGHTS) and size(INDEX):
+                fetch(INDEX)
+        elif size(TOKENIZER):
+            fetch(TOKENIZER)
+        large = needed(folder)  # last, for the sake of `cached`
         for file in filterfalse(size, large):
             why = "Only safetensors are read, because a pickle can run code. "
-            why = why if file == WEIGHTS else ""
+            why = why if file.endswith(WEIGHTS) else ""
             raise InputError(f"{name} has no {file}. {why}Choose another model.")
         total = sum(size(file) or 0 for file in large)
         say(

@@ -1,6 +1,8 @@
 """Downloads, from a stand-in for the hub on this machine's loopback address."""
 
 import hashlib
+import json
+import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -8,7 +10,7 @@ import pytest
 from huggingface_hub import constants
 
 from support.runs import PAIRS, command, refusal
-from tinyattn.train import fit, load
+from tinyattn.train import export, fit, load
 
 NAME = "hf:owner/model"
 
@@ -27,8 +29,9 @@ class Hub(BaseHTTPRequestHandler):
     def do_GET(self):
         hub, path = self.server, self.path.partition("?")[0]
         hub.asked.append(path)
-        files = {file.name: file for file in hub.folder.iterdir()}
-        if "/owner/model/" not in path:
+        folder = hub.folder.with_name("lora") if "/owner/lora/" in path else hub.folder
+        files = {file.name: file for file in folder.iterdir()}
+        if "/owner/model/" not in path and "/owner/lora/" not in path:
             return self.answer(401, X_Error_Code="RepoNotFound")
         if hub.busy:
             return self.answer(hub.busy.pop())
@@ -97,6 +100,26 @@ def test_a_lora_run_keeps_to_the_revision_that_it_began_from(hub, published, tmp
     assert load("run").score("a", "c") == run.score("a", "c")
 
 
+def test_only_an_adapter_from_the_hub_downloads_its_model(hub, tmp_path, capsys):
+    options = {"steps": 2, "evaluate": False, "settings": {"lora": 1, "lr": 0.1}}
+    run = fit(data=PAIRS, init=NAME, out="run", **options)
+    export(run, "lora", adapter=True)
+    config = json.loads((tmp_path / "lora/adapter_config.json").read_bytes())
+    assert config["base_model_name_or_path"] == "owner/model"
+    assert config["revision"] == hub.commit
+    shutil.rmtree(tmp_path / "cache")
+    hub.asked.clear()
+    said = refusal(capsys, "generate", "lora")
+    assert f"tinyattn generate {NAME}@{hub.commit}" in said and not hub.asked
+
+    expected = pytest.approx(run.score("a", "c"), abs=1e-4)
+    assert load("hf:owner/lora").score("a", "c") == expected
+    hub.asked.clear()
+    assert load("lora").score("a", "c") == expected
+    more = fit(data=PAIRS, init="hf:owner/lora", out="more", **options)
+    assert load("more").score("a", "c") == more.score("a", "c") and not hub.asked
+
+
 def test_a_model_that_cannot_run_is_refused_before_its_weights_come(
     hub, published, capsys
 ):
@@ -116,7 +139,7 @@ def test_each_failure_has_its_own_short_message(hub, capsys):
     (hub.folder / "model.safetensors").unlink()
     assert "has no model.safetensors" in refusal(capsys, "generate", NAME)
     (hub.folder / "adapter_config.json").write_text("{}", "utf-8")
-    assert "adapter_config.json" in refusal(capsys, "generate", NAME)
+    assert "has no adapter_model.safetensors" in refusal(capsys, "generate", NAME)
     hub.shutdown()
     hub.server_close()
     assert "needs a network" in refusal(capsys, "generate", "hf:owner/new")

@@ -237,7 +237,6 @@ def test_its_own_settings_for_writing_are_applied(published, name, settings):
         ("config", {"rope_parameters": {"type": "linear"}}, "type='linear'"),
         ("config", {"sliding_window": 4}, "sliding_window"),
         ("tokenizer_config", {"add_prefix_space": True}, "add_prefix_space"),
-        ("adapter_config", {"r": 8}, "adapter_config.json"),
     ],
 )
 def test_other_settings_are_refused_by_name(published, capsys, file, settings, named):
