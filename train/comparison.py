@@ -6,6 +6,8 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from .console import say
 from .data import Pair, scores
 from .data.significance import sentences_p_value
@@ -34,6 +36,7 @@ class Entry:
     def __init__(self, name: str, run: Run, log: Any = (), summary: Any = ()) -> None:
         self.name, self.run, self.log = name, run, log
         self.plan = plan = run.plan
+        self.label = ""  # the user's, for its row
         self.outputs: list[str] = []
         self.figures: dict[str, Any] = dict.fromkeys(COSTS) | dict(summary)
         self.figures["parameters"] = run.system.count_parameters()
@@ -129,12 +132,31 @@ def in_rows(entries: Sequence[Entry]) -> list[Row]:
 
     def belongs(a: Entry, b: Entry) -> bool:
         alike = conditions(a.plan) == conditions(b.plan) and not a.unknown_code
+        alike = alike and a.label == b.label
         return alike and a.plan.seed != b.plan.seed and a.finished and b.finished
 
     rows: list[Row] = [[] for _ in entries]
     for entry in entries:  # it joins the first row that it fits, which may be empty
         next(row for row in rows if all(belongs(entry, x) for x in row)).append(entry)
     return [row for row in rows if row]
+
+
+def labelled(entries: Sequence[Entry], labels: Sequence[str]) -> list[Row]:
+    """The rows. There may be a label for each run, or for each row."""
+    groups = [[e] for e in entries] if len(labels) == len(entries) else in_rows(entries)
+    if labels and len(labels) != len(groups):
+        raise InputError(
+            f"Give --labels one label for each run ({len(entries)}), or one for each "
+            f"row of the table ({len(groups)}); it has {len(labels)}."
+        )
+    for group, label in zip(groups, labels, strict=False):
+        for entry in group:
+            entry.label = label
+    return in_rows(entries)
+
+
+def title_of(row: Row) -> str:
+    return row[0].label or row[0].name
 
 
 def p_value(baseline: Entry, other: Entry, pairs: list[Pair]) -> float:
@@ -211,10 +233,16 @@ def columns(rows: list[Row], without: Sequence[str] = ()) -> dict[str, list[Any]
 
 
 def draw_curves(axes: Any, row: Row, key: str, label: str = "", **style: Any) -> None:
-    """A line for each seed: `key` of the log against the tokens seen, in millions."""
-    for entry in row:
-        points = [(x["target_tokens"] / 1e6, x[key]) for x in entry.log if key in x]
-        if points:
-            axes.plot(*zip(*points, strict=True), label=label, **style)
-            label = ""  # a legend lists the row once
+    """`key` of the log against the tokens seen: the seeds' mean, ± their deviation."""
     axes.set_xlabel("target tokens seen (millions)")
+    logs = ([(x["target_tokens"], x[key]) for x in e.log if key in x] for e in row)
+    if not (curves := [np.transpose(points) for points in logs if points]):
+        return
+    # Seeds are logged at slightly different places. Use the range that all cover.
+    first, last = max(x[0] for x, _ in curves), min(x[-1] for x, _ in curves)
+    tokens = np.unique(curves[0][0].clip(first, last))
+    y = np.array([np.interp(tokens, *curve) for curve in curves])
+    [line] = axes.plot(tokens / 1e6, mean := y.mean(axis=0), label=label, **style)
+    if len(y) > 1:
+        low, high = mean + np.outer([-1, 1], y.std(axis=0, ddof=1))
+        axes.fill_between(tokens / 1e6, low, high, fc=line.get_color(), alpha=0.2)

@@ -6,10 +6,12 @@ from statistics import fmean, stdev
 from typing import Any
 
 from .. import comparison, load
-from ..command import SHARED, add_shared, call, print_result
-from ..comparison import COSTS, SCORES, Entry, Row, draw_curves, values
+from ..command import SHARED, add_shared, call, print_result, typed_text
+from ..comparison import COSTS, SCORES, Entry, Row, draw_curves, title_of, values
+from ..data.corpus import digest
 from ..data.scores import NAMES, SHORT, main_measure
 from ..data.significance import SHUFFLES, seeds_p_value
+from ..errors import InputError
 from ..experiments.kit import charts
 from ..pictures import plots
 from ..pictures.table import Table, wrapped
@@ -21,14 +23,19 @@ def flags(parser: argparse.ArgumentParser) -> None:
     add = add_shared(parser, "--data --langs --encoding --split --beam --device")
     add("runs", nargs="+", metavar="RUN", help="the first is the baseline")
     add("--model", action="append", **SHARED["--model"])
-    add("--out", metavar="FILE", help="the curves' .png or .svg (default: compare.png)")
+    add("--labels", nargs="+", default=[], help="a name for each run, or for each row")
+    add("--out", metavar="FILE", help=f"a {plots.FIGURES} (default: compare.png)")
+    add("--latex", type=Path, metavar="FILE.tex", help="also write the table there")
 
 
 def main(args: argparse.Namespace) -> None:
     path = Path(args.out) if args.out else plots.free_name(Path("compare.png"))
-    plots.check_name(path)  # before the work, not after it
+    plots.check_name(path, plots.FIGURES)  # before the work, not after it
     plots.refuse_foreign(path)
+    if args.latex:
+        refuse_edited(args.latex)
     entries = open_runs(args)
+    rows = comparison.labelled(entries, list(map(typed_text, args.labels)))
     first = entries[0]
     if args.data:
         pairs = call(first.run.system.read_pairs, args, sources=args.data)
@@ -40,7 +47,6 @@ def main(args: argparse.Namespace) -> None:
         entry.test(pairs, args.beam, like=first)
         p = None if entry is first else comparison.p_value(first, entry, pairs)
         entry.figures["p_value"] = p
-    rows = comparison.in_rows(entries)
     measure = main_measure([target for _, target in pairs])
     result = {
         "split": args.split,
@@ -51,11 +57,27 @@ def main(args: argparse.Namespace) -> None:
         "warnings": list(comparison.cautions(entries)),
         "figure": str(path),
     }
+    data = args.data or next(e.plan.data for e in entries if e.has_data)
+    table, notes = describe(rows, result, data)
     if not args.json:  # first, so that a picture that cannot be written loses nothing
-        data = args.data or next(e.plan.data for e in entries if e.has_data)
-        print(describe(rows, result, data), end="\n\n")
+        print(table, *map(wrapped, notes), sep="\n\n", end="\n\n")
+    if args.latex:
+        plots.write(signed(table.latex(notes)).encode(), args.latex)
     plots.save(draw(rows, args.split, measure), path)
     print_result(args, result, f"Figure: {path}")
+
+
+def signed(latex: str) -> str:
+    return f"% Written by tinyattn compare ({digest(latex)[:12]})\n{latex}"
+
+
+def refuse_edited(path: Path) -> None:
+    """Only a table of our own is replaced, and only if nobody has worked on it."""
+    if path.suffix.lower() != ".tex":
+        raise InputError(f"--latex needs a name that ends in .tex, not {path.name}.")
+    text = path.read_text("utf-8", "replace") if path.exists() else signed("")
+    if text != signed(text.partition("\n")[2]):
+        raise InputError(f"{path} has your own text. Give --latex another name.")
 
 
 def open_runs(args: argparse.Namespace) -> list[Entry]:
@@ -73,6 +95,7 @@ def as_json(row: Row, first: Row, measure: str) -> dict[str, Any]:
     bleu, keys = values(row, "bleu"), [*COSTS, *SCORES, "p_value"]
     p = seeds_p_value(values(row, measure), values(first, measure))
     return {
+        "label": title_of(row),
         "model": row[0].plan.model,
         "bleu": fmean(bleu),
         "bleu_std": stdev(bleu) if len(row) > 1 else None,
@@ -85,11 +108,13 @@ def as_json(row: Row, first: Row, measure: str) -> dict[str, Any]:
     }
 
 
-def describe(rows: list[Row], result: dict[str, Any], data: list[str] | None) -> str:
+def describe(
+    rows: list[Row], result: dict[str, Any], data: list[str] | None
+) -> tuple[Table, list[str]]:
     synthetic = " (synthetic)" if data == ["toy"] else ""
     title = f"On {result['sentences']:,} {result['split']} sentences{synthetic}"
     columns = {
-        "Run": [row[0].name for row in rows],
+        "Run": list(map(title_of, rows)),
         "Model": [row[0].plan.model for row in rows],
         "Seeds": [len(row) if row[0].has_budget else None for row in rows],
         **comparison.columns(rows),
@@ -111,12 +136,12 @@ def describe(rows: list[Row], result: dict[str, Any], data: list[str] | None) ->
         if (p := found["seeds_p_value"]) is not None:
             gap = fmean(values(row, measure)) - fmean(values(rows[0], measure))
             notes.append(
-                f"{row[0].name} against {rows[0][0].name}: the difference in "
+                f"{title_of(row)} against {title_of(rows[0])}: the difference in "
                 f"{NAMES[measure]}, {gap:+.1f}, is "
                 f"{'beyond' if p < 0.05 else 'within'} the spread of their seeds "
                 f"(Welch's t-test, p = {p:.3f})."
             )
-    return "\n\n".join([str(table), *map(wrapped, notes + result["warnings"])])
+    return table, notes + result["warnings"]
 
 
 def p_range(row: Row) -> str:
@@ -137,7 +162,7 @@ def draw(rows: list[Row], split: str, measure: str) -> plots.Figure:
         first, colour = row[0], f"C{i % 10}"
         draw_curves(loss, row, "loss", color=colour, linewidth=1.2)
         draw_curves(score, row, f"val_{measure}", color=colour, marker="o", ms=4)
-        label = first.name + f" ({len(row)} seeds)" * (len(row) > 1)
+        label = title_of(row) + f" ({len(row)} seeds, mean ± SD)" * (len(row) > 1)
         if not first.log:
             score.axhline(first.figures[measure], color=colour, linestyle="--")
             label += f" (final {split} {NAMES[measure]})"

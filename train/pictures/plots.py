@@ -22,6 +22,7 @@ Figure: TypeAlias = "matplotlib.figure.Figure"
 Axes: TypeAlias = "matplotlib.axes.Axes"
 
 CREATOR = "drawn by tinyattn"  # is recorded in the file
+FIGURES = ".png, .svg or .pdf"
 
 
 def new_figure(width: float, height: float) -> Figure:
@@ -93,21 +94,26 @@ def is_free(path: Path) -> bool:
 
 
 def save(figure: Figure, path: Path) -> None:
-    check_name(path)
-    content = io.BytesIO()
-    with warnings.catch_warnings():  # `as_typed` has said it once, with the remedy
+    from matplotlib import rc_context
+
+    check_name(path, FIGURES)
+    content, kind = io.BytesIO(), path.suffix[1:].lower()
+    about = {"Creator": CREATOR} if kind == "pdf" else None
+    # Publishers refuse the default fonts of a PDF, which are of type 3.
+    with warnings.catch_warnings(), rc_context({"pdf.fonttype": 42}):
+        # `as_typed` has said this once, with the remedy.
         warnings.filterwarnings("ignore", "Glyph .* missing|.* does not support")
-        figure.savefig(content, format=path.suffix[1:].lower(), dpi=130)
+        figure.savefig(content, format=kind, dpi=130, metadata=about)
     write(content.getvalue(), path)
 
 
 def write(content: bytes, path: Path) -> None:
-    """With our mark: in a PNG a chunk after the header, and otherwise a comment."""
+    """With our mark: in a PNG a chunk after the header, and in markup a comment."""
     if path.suffix.lower() == ".png":
         chunk = f"tEXtCreator\0{CREATOR}".encode()
         size, check = (len(chunk) - 4).to_bytes(4), zlib.crc32(chunk).to_bytes(4)
         content = content[:33] + size + chunk + check + content[33:]
-    else:
+    elif path.suffix.lower() not in (".pdf", ".tex"):
         content += f"<!-- {CREATOR} -->\n".encode()
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

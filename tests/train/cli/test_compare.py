@@ -225,7 +225,7 @@ def test_different_or_changed_test_sets_are_refused(here, capsys):
 
 def test_mistakes_are_named(here, capsys):
     assert "no run at nowhere" in refusal(capsys, "compare", "a", "nowhere")
-    assert ".png or .svg" in refusal(capsys, "compare", "a", "--out", "x.pdf")
+    assert ".svg or .pdf" in refusal(capsys, "compare", "a", "--out", "x.gif")
     Path("text.txt").write_text("\n".join(s for s, _ in PAIRS), "utf-8")
     with no_frills():
         fit("lm", "text.txt", out="lm", steps=1, settings=tiny("lm"), evaluate=False)
@@ -243,9 +243,47 @@ def test_the_plot_has_each_curve_and_each_name_as_typed(runs, tmp_path, capsys):
     figure = save.call_args.args[0]
     assert str(odd) in [text.get_text() for text in figure.legends[0].get_texts()]
     *curves, level = figure.axes[1].lines
-    tokens = [runs[name].summary["target_tokens"] / 1e6 for name in ("a", "b", "short")]
-    assert [line.get_xdata()[-1] for line in curves] == tokens
+    a, b, short = (runs[x].summary["target_tokens"] / 1e6 for x in ("a", "b", "short"))
+    assert [line.get_xdata()[-1] for line in curves] == [min(a, b), short]
     assert level.get_ydata()[0] == runs["smt"].summary["bleu"]
+
+
+def test_seeds_are_drawn_as_their_mean_and_deviation():
+    logs = [(0, 1), (2, 3), (4, 3)], [(1, 4), (3, 9)]
+    row = [
+        mock.Mock(log=[{"target_tokens": x * 1e6, "loss": y} for x, y in log])
+        for log in logs
+    ]
+    axes = mock.Mock(**{"plot.return_value": [mock.Mock()]})
+    comparison.draw_curves(axes, row, "loss")
+    x, mean = axes.plot.call_args.args
+    assert (list(x), list(mean)) == ([1, 2, 3], [3, 4.75, 6])
+    _, low, high = axes.fill_between.call_args.args
+    assert (high - low) / 2 == pytest.approx([gap / 2**0.5 for gap in (2, 3.5, 6)])
+
+
+def test_labels_name_the_runs_or_the_rows(here, capsys):
+    def rows(*labels):
+        found = comparison.labelled(entries("a", "rules", "b"), labels)
+        return [(comparison.title_of(row), len(row)) for row in found]
+
+    assert rows("x", "y") == rows("x", "y", "x") == [("x", 2), ("y", 1)]
+    assert rows("x", "x", "z") == [("x", 1), ("x", 1), ("z", 1)]
+    assert "each row" in refusal(capsys, "compare", "a", "rules", "--labels", "x")
+
+
+def test_a_report_gets_a_pdf_and_a_table_with_text_as_text(runs, tmp_path, capsys):
+    pdf, tex = tmp_path / "c.pdf", tmp_path / "t.tex"
+    words = "compare", runs["rules"].path, "--out", pdf, "--latex", tex, "--labels"
+    command(capsys, *words, "first")
+    command(capsys, *words, "[5%] a_b\n\\input{x} & $y$ --z")
+    assert pdf.read_bytes().startswith(b"%PDF") and b"/Type3" not in pdf.read_bytes()
+    text = tex.read_text("utf-8")
+    assert r"{[}5\%] a\_b \textbackslash{}input\{x\} \& \$y\$ -{\kern0pt}-z &" in text
+    assert f" {runs['rules'].summary['bleu']:.1f} &" in text
+    tex.write_text(text + "My caption", "utf-8")
+    assert "your own text" in refusal(capsys, *words, "third")
+    assert tex.read_text("utf-8").endswith("My caption")
 
 
 def test_rows_of_seeds_are_compared_with_their_spread(runs, here, capsys):
