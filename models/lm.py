@@ -7,12 +7,14 @@ The idea: drop the encoder and the cross-attention. What is left predicts the ne
 from all those before it, and any text at all is training data.
 
 Departures: tiny; pre-norm and sinusoids by default, where the paper has `norm=post
-positions=learned`. Each line of the text is a sequence of its own.
+positions=learned`. A line, or a window of running text, is a sequence of its own.
 """
 
 import numpy as np
 
+from tinyattn import Tensor
 from tinyattn.nest import Nest
+from tinyattn.nn.loss import output_loss
 
 from .blocks import Block, Norm, PositionKind, Stack
 from .modern import FeedForward, Normalizer, modernize
@@ -62,3 +64,13 @@ class LanguageModel(Translator):
 
     def decode(self, state: Nest, ids: Ids) -> Decoded:
         return self.decoder(self.embed(ids), cache=state)  # features, cache, maps
+
+    def text_loss(self, ids: Ids, following: Ids, smoothing: float = 0.0) -> Tensor:
+        """-log p of the token that follows each of the ids (B, T), summed.
+
+        Unlike `loss`, it adds no BOS. Where `following` is PAD, as it is within a
+        question, the token is read but not predicted.
+        """
+        features, _, _ = self.decode(self.encode(ids, ids != self.special.pad), ids)
+        real = np.nonzero(following != self.special.pad)
+        return output_loss(self.output, features[real], following[real], smoothing)

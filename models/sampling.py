@@ -14,11 +14,30 @@ from .translator import Ids, Translator
 PART = 128  # tokens of a prompt that are read at a time, which limits the memory
 
 
-def read(model: Translator, state: Nest, prompts: Ids) -> tuple[Tensor, Nest]:
-    """Logits of the token that follows each prompt, (B, V), and the state there."""
-    for start in range(0, prompts.shape[1], PART):
-        features, state, _ = model.decode(state, prompts[:, start : start + PART])
-    return model.output(features[:, -1]), state
+class Reader:
+    """Gives the logits of the token that follows each row of ids, (B, V).
+
+    It keeps the model's state, so if the ids go on from the last ones, it reads only
+    what is new. With a `window`, it sees only so many tokens. Once that window slides,
+    every token has a new position, and all are read again.
+    """
+
+    def __init__(self, model: Translator, window: int = 0) -> None:
+        self.model, self.window = model, window
+        self.sources: list[list[int]] = []
+        self.ids: Ids = np.zeros((0, 0), int)
+        self.state: Nest = None
+
+    def __call__(self, sources: list[list[int]], ids: Ids) -> Tensor:
+        ids, known, state = ids[:, -self.window :], self.ids.shape[1], self.state
+        if sources != self.sources or not np.array_equal(
+            ids[:, :-1][:, :known], self.ids
+        ):
+            known, state = 0, search.start(self.model, sources)
+        for start in range(known, ids.shape[1], PART):
+            features, state, _ = self.model.decode(state, ids[:, start : start + PART])
+        self.sources, self.ids, self.state = sources, ids, state
+        return self.model.output(features[:, -1])
 
 
 def next_probabilities(
@@ -26,7 +45,7 @@ def next_probabilities(
 ) -> np.ndarray:
     """A prompt begins with the decoder's first input. The source of `lm` is []."""
     with model.evaluating():
-        logits, _ = read(model, search.start(model, [source]), np.array([prompt]))
+        logits = Reader(model)([source], np.array([prompt]))
     p = ta.softmax(logits[0]).numpy()
     p[list(model.special.never)] = 0
     return p
@@ -40,6 +59,7 @@ def sample(
     limit: int | list[int] = 100,
     show: Callable[[list[int]], object] | None = None,
     repetition_penalty: float = 1.0,
+    reader: Reader | None = None,
 ) -> list[list[int]]:
     """For each prompt, up to `limit` tokens, each chosen from its log p.
 
@@ -50,10 +70,10 @@ def sample(
     outputs: list[list[int]] = [[] for _ in prompts]
     unfinished, special = set(range(len(prompts))), model.special
     t, limits = min(map(len, prompts)), np.broadcast_to(limit, len(prompts))
+    read, ids = reader or Reader(model), np.array([p[:t] for p in prompts])
     with model.evaluating():
-        state = search.start(model, sources)
-        logits, state = read(model, state, np.array([p[:t] for p in prompts]))
-        while True:
+        while unfinished:
+            logits = read(sources, ids)
             tokens = [p[t] if t < len(p) else special.eos for p in prompts]
             for i in sorted(i for i in unfinished if t >= len(prompts[i])):
                 log_p = penalized(
@@ -68,10 +88,8 @@ def sample(
                         show(outputs[i])
                 if ended or len(outputs[i]) == limits[i]:
                     unfinished.remove(i)
-            if not unfinished:
-                return outputs
-            logits, state = read(model, state, np.array(tokens)[:, None])
-            t += 1
+            ids, t = np.column_stack([ids, tokens]), t + 1
+    return outputs
 
 
 def penalized(logits: Tensor, seen: list[int], penalty: float) -> np.ndarray:

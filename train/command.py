@@ -14,14 +14,13 @@ import tinyattn
 from tinyattn.fused.process import keep_freed_memory
 
 from .console import say, silence
+from .data.named import NAMES
 from .errors import InputError
 from .trainer import cluster, machine
 
 T = TypeVar("T")
 
-SOURCES = (
-    "toy, multi30k, multi30k-tok, tatoeba, sonnets, or a file, two files or folder"
-)
+SOURCES = f"{', '.join(NAMES)}, or a file, two files or folder"
 
 SHARED: dict[str, dict[str, Any]] = {
     "run": {"help": "a run's folder or model.safetensors, or hf:OWNER/MODEL"},

@@ -130,10 +130,10 @@ def fit(
 
     # 5. The scores on the test split.
     run.summary = {"model": plan.model, "run": str(run.path), **run.summary}
-    if evaluate and cluster.rank == 0:
+    if evaluate and cluster.rank == 0 and corpus.test:
         run.summary |= run.measure(corpus.test, Search())
-        if isinstance(system, Language) and not system.published:
-            run.summary["trigram_perplexity"] = system.trigram_perplexity(corpus)
+    if isinstance(system, Language) and cluster.rank == 0:
+        run.summary |= system.closing_figures(corpus, run.summary)
     return run
 
 

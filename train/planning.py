@@ -16,6 +16,7 @@ from .published import hub
 from .published.checkpoint import Checkpoint
 from .store.folder import read_model
 from .systems.catalog import code_of, kind_of, name_of
+from .systems.language import Language
 from .systems.neural import Neural
 from .systems.system import System
 from .trainer import checks, machine, presets, weights
@@ -26,9 +27,10 @@ from .trainer.settings import Build, Setting, construct, defaults, parse, settin
 
 SMALL_CORPUS = 25_000  # pairs
 TOKENIZER = "tokenizer", "vocabulary"
-KEPT_BY_INIT = *TOKENIZER, "lora"  # of the recipe
+KEPT_BY_INIT = *TOKENIZER, "lora", "block_size"  # of the recipe
 # Fine-tuning takes small steps, because a published model has much to lose.
 FINE_TUNING = {"label_smoothing": 0.0, "validations": 2, "warmup": 0.15}
+CHAT_EPOCHS = 20
 WHOLE_RATE, LORA_RATE = 1e-4, 1e-3
 # The settings that each of the user's own functions makes useless.
 REPLACES = {
@@ -90,6 +92,8 @@ def from_parent(build: Build, old: Plan) -> dict[str, Any]:
 def recipe_settings(kind: type[System]) -> dict[str, Setting]:
     """What `--set` can change about the training of this kind of system."""
     known = settings_of(Recipe) if issubclass(kind, Neural) else {}
+    if not issubclass(kind, Language):
+        known = {name: x for name, x in known.items() if name != "block_size"}
     if not kind.published:
         return known
     return {
@@ -147,7 +151,13 @@ def with_preset(
             raise InputError(f"Your {name}= replaces the setting {key}. Leave one out.")
     if asked.preset:
         return presets.settings_for(asked.preset, build) | given
-    if resuming or "init" in asked.flags or asked.functions.keys() - {"callback"}:
+    has_functions = bool(asked.functions.keys() - {"callback"})
+    size = given.get("block_size", start.recipe and start.recipe.block_size)
+    is_ours = kind_of(build, start.settings) is Language
+    if is_ours and size not in (None, 0, "0") and not resuming:
+        is_new = "init" not in asked.flags
+        return presets.for_running_text(build, given, is_new, has_functions) | given
+    if resuming or "init" in asked.flags or has_functions:
         return given
     return presets.suited(build, start.data, asked.flags.get("budget"), given) | given
 
@@ -180,7 +190,9 @@ def completed(system: Neural, examples: list[Example], cluster: Cluster) -> Plan
     """The defaults that depend on the data and the machine."""
     plan, usual = system.plan, 1024 if len(examples) < SMALL_CORPUS else 2048
     batch_tokens = plan.batch_tokens or (256 if system.published else usual)
-    if system.published:
+    if system.published and plan.template:  # more passes would teach it nothing else
+        steps = min(300, CHAT_EPOCHS * len(make_batches(examples, batch_tokens)))
+    elif system.published:
         steps = 300
     elif plan.data == ["toy"]:  # bahdanau learns it soonest, above all with Muon
         is_muon = plan.recipe and plan.recipe.optimizer == "muon"
@@ -198,5 +210,6 @@ def completed(system: Neural, examples: list[Example], cluster: Cluster) -> Plan
     plan = replace(plan, budget=budget, batch_tokens=batch_tokens, workers=workers)
     # A search must have room for the targets, apart from one stray in a thousand.
     excess = sorted(len(t) - 2 * len(s) if s else 0 for s, t in examples)
+    excess = [0] if isinstance(system, Language) else excess
     system.model.spare_tokens = max(10, excess[len(excess) * 999 // 1000] + 1)
     return replace(plan, spare_tokens=system.model.spare_tokens)

@@ -10,10 +10,12 @@ from tinyattn.models import Translator
 
 from .console import listing, say
 from .data import Corpus, Tokenizer
-from .data.batches import Example, as_examples, target_tokens
-from .data.tokenizers import WordTokenizer
+from .data.batches import Example, target_tokens
+from .data.lines import RUNNING
+from .data.tokenizers import SpacedWordTokenizer, WordTokenizer
 from .errors import InputError
 from .store import optimizer_state
+from .systems.language import Language
 from .systems.neural import Neural
 from .systems.pretrained import TextToText
 from .trainer import checks, twins
@@ -24,34 +26,44 @@ from .trainer.settings import PLAIN
 from .trainer.sharding import Stepper
 from .trainer.twins import Code
 
+BY_WORDS = WordTokenizer, SpacedWordTokenizer
 MOST_SPOILED = 0.05  # the share of pairs that may have letters that the model lacks
 
 
 def introduce(corpus: Corpus) -> None:
-    if corpus.train[0][0]:
-        size = f"{' to '.join(corpus.langs)}, {len(corpus.train):,} pairs"
-    else:
-        size = f"{len(corpus.train):,} lines"
-    say(
-        f"Data: {corpus.title}, {size} to train on, {len(corpus.val):,} to validate, "
-        f"{len(corpus.test):,} to test."
+    splits = corpus.train, corpus.val, corpus.test
+    train, val, test = map(len, splits)
+    unit = "answers" if corpus.is_conversations else "lines"
+    if corpus.form == RUNNING:
+        unit, (train, val, test) = "characters", (len(x[0][1]) for x in splits)
+    is_pairs = corpus.train[0][0] and not corpus.form
+    size = (
+        f"{' to '.join(corpus.langs)}, {train:,} pairs"
+        if is_pairs
+        else f"{train:,} {unit}"
     )
+    rest = f"{val:,} to validate, {test:,} to test"
+    if corpus.val == corpus.test:
+        rest = f"{val:,} held out" if val else "too few to hold any out"
+    say(f"Data: {corpus.title}, {size} to train on, {rest}.")
     say(*corpus.notes)
 
 
 def usable_examples(system: Neural, corpus: Corpus, is_new: bool) -> list[Example]:
     tokenizer = system.tokenizer
-    if system.plan.init and is_new and not isinstance(tokenizer, WordTokenizer):
+    if isinstance(system, Language):
+        system.adopt(corpus)
+    if system.plan.init and is_new and not isinstance(tokenizer, BY_WORDS):
         check_letters(corpus, tokenizer)
     if isinstance(system, TextToText) and not tokenizer.prefix:
         say(
             f"The model has no task for {' to '.join(corpus.langs)}, so it learns a "
             f"new one. The --langs that it knows: {system.tokenizer.describe_pairs()}."
         )
-    train, most = as_examples(corpus.train, tokenizer), tokenizer.most_tokens
+    train, most = system.examples(corpus.train), tokenizer.most_tokens
     if not train:
         raise InputError(f"Every pair has over {most} tokens. Split them up.")
-    if dropped := len(corpus.train) - len(train):
+    if (dropped := len(corpus.train) - len(train)) > 0:
         say(f"Pairs dropped for having over {most} tokens: {dropped:,}.")
     special = system.model.special
     lacking = (target.count(i) for _, target in train for i in special.not_drawn)
@@ -63,11 +75,13 @@ def usable_examples(system: Neural, corpus: Corpus, is_new: bool) -> list[Exampl
 
 def check_letters(corpus: Corpus, tokenizer: Tokenizer) -> None:
     """Fine-tuning keeps the tokeniser, so it cannot teach a model new letters."""
-    letters = set().union(*(source + target for source, target in corpus.train))
+    texts = [source + target for source, target in corpus.texts()]
+    texts = texts[0].splitlines() if corpus.form == RUNNING else texts
+    letters = set().union(*texts)
     lacking = {letter for letter in letters if tokenizer.unknown_words(letter)}
-    spoiled = [x for s, t in corpus.train if (x := sorted(lacking & set(s + t)))]
+    spoiled = [x for text in texts if (x := sorted(lacking & set(text)))]
     counts = Counter(letter for found in spoiled for letter in found)
-    share = len(spoiled) / len(corpus.train)
+    share = len(spoiled) / len(texts)
     problem = (
         f"The model's tokeniser lacks {listing([x for x, _ in counts.most_common()])} "
         f"(in {share:.1%} of the training examples)"

@@ -54,8 +54,11 @@ class Recorder:
         self.run, self.system, self.folder = run, system, Folder(run.path)
         self.stepper, self.callback = stepper, callback
         self.recipe, self.cluster = stepper.recipe, stepper.cluster
-        short = (pair for pair in run.corpus.val if system.examples([pair]))
-        self.val: list[Pair] = list(islice(short, 200 if system.published else 2000))
+        most = 200 if system.published else 2000  # pairs, or lines of running text
+        pairs = ((source, text[: 100 * most]) for source, text in run.corpus.val)
+        short = (pair for pair in pairs if system.examples([pair]))
+        self.val: list[Pair] = list(islice(short, most))
+        self.is_few = len(system.examples(self.val)) < FEW_PAIRS
         self.measure: str = self.recipe.best_by
         if self.measure == "auto":
             self.measure = scores.main_measure([target for _, target in self.val])
@@ -171,7 +174,8 @@ class Recorder:
     def keep_if_best(self, label: str) -> dict[str, float]:
         """Score the model on val, and save it if none has been better."""
         if not self.val:
-            say(f"{label}; every val pair is too long, so there is no score")
+            why = "; every val pair is too long, so there is no score"
+            say(label + why * bool(self.run.corpus.val))
             self.run.save(step=self.done.steps, score=None)
             return {}
         perplexity = self.system.perplexity(self.val)
@@ -180,8 +184,9 @@ class Recorder:
         found = greedy_scores(self.system, self.val) if self.run.can("search") else {}
         score = found.get(self.measure, -perplexity)
         label += f"; val perplexity {perplexity:.2f}"
+        label += "" if found else f", loss {math.log(perplexity):.3f}"
         label += f", {scores.NAMES[self.measure]} {score:.1f}" if found else ""
-        if score >= self.best or len(self.val) < FEW_PAIRS:
+        if score >= self.best or self.is_few:
             self.run.save(step=self.done.steps, score=float(score))
             self.best = score
         say(label)

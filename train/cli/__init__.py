@@ -16,6 +16,7 @@ from ..trainer.settings import describe, settings_of
 from . import (
     attention,
     build,
+    chat,
     compare,
     data,
     evaluate,
@@ -29,7 +30,7 @@ from . import (
 )
 
 COMMANDS = (
-    *(train, translate, evaluate, attention, compare, generate),
+    *(train, translate, evaluate, attention, compare, generate, chat),
     *(export, gradcheck, data, experiment, exercise, build),
 )
 

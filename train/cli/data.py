@@ -11,6 +11,7 @@ from ..data import Pair, split_words
 from ..data.corpus import from_parts, reading_notes
 from ..data.formats.columns import Part
 from ..data.lines import read_text
+from ..data.named import TEXTS
 from ..data.sources import read_parts
 from ..errors import InputError
 
@@ -26,7 +27,7 @@ def flags(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> None:
     """Print a summary, or with --pairs every pair in the order of the files."""
-    if args.sources == ["sonnets"]:
+    if args.sources[0] in TEXTS:
         parts = read_text(args.sources, None, exact=False)
     else:
         parts = read_parts(args.sources, args.langs, args.encoding)

@@ -11,6 +11,8 @@ LABELS = {
     "bleu": "BLEU {:.2f}",
     "chrf": "chrF {:.2f}",
     "exact_match": "exact match {:.1f}%",
+    "loss": "loss {:.3f} nats per token",
+    "bits_per_byte": "{:.3f} bits per byte",
     "perplexity": "perplexity {:.2f}",
     "trigram_perplexity": "a trigram model's perplexity {:.2f}",
 }
@@ -18,7 +20,8 @@ LABELS = {
 
 def flags(parser: argparse.ArgumentParser) -> None:
     add_shared(parser, "run --data --langs --encoding --split")
-    add_shared(parser, "--beam --length-penalty --model --device")
+    add = add_shared(parser, "--beam --length-penalty --model --device")
+    add("--block-size", type=int, metavar="N", help="score running text, in windows")
 
 
 def main(args: argparse.Namespace) -> None:
@@ -29,5 +32,6 @@ def main(args: argparse.Namespace) -> None:
 
 def describe(result: dict[str, Any]) -> str:
     figures = [LABELS[key].format(result[key]) for key in LABELS if key in result]
-    text = f"{', '.join(figures) or 'No score'} on {result['sentences']:,} sentences"
+    unit = "tokens" if "tokens" in result else "sentences"
+    text = f"{', '.join(figures) or 'No score'} on {result[unit]:,} {unit}"
     return f"{text}\n{result['signature']}" if "signature" in result else text

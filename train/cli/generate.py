@@ -12,21 +12,26 @@ from ..loading import load
 MOST_SAMPLES = 1_000_000
 
 
-def flags(parser: argparse.ArgumentParser) -> None:
-    add = add_shared(parser, "run --model --device")
-    add("text", nargs="?", default="", type=typed_text, help="a start, or a question")
+def add_drawing(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
     add("--temperature", type=float, help="lower is safer; 0 is greedy")
     add("--top-k", type=int, metavar="K", help="draw among the K likeliest tokens")
     add("--top-p", type=float, metavar="P", help="or the likeliest that add up to P")
+    add("--seed", type=int, metavar="N", help="to draw the same again")
+
+
+def flags(parser: argparse.ArgumentParser) -> None:
+    add = add_shared(parser, "run --model --device")
+    add("text", nargs="?", default="", type=typed_text, help="a start, or a question")
+    add_drawing(parser)
     add("--no-chat", action="store_true", help="leave out the model's chat template")
     add("--max-tokens", type=int, metavar="N", help="cut a line there (usually at 100)")
     add("--samples", type=int, default=1, metavar="N", help="lines to write")
-    add("--seed", type=int, metavar="N", help="to draw the same again")
     add("--next", type=int, nargs="?", const=10, metavar="N", help="list likely words")
 
 
 def main(args: argparse.Namespace) -> None:
-    for flag, least in {"samples": 1, "next": 1, "seed": 0}.items():
+    for flag, least in {"samples": 1, "next": 1}.items():
         if (n := getattr(args, flag)) is not None and n < least:
             raise InputError(f"--{flag} is {n}; it must be {least} or more.")
     if args.samples > MOST_SAMPLES:

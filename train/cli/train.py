@@ -5,14 +5,16 @@ import json
 from collections.abc import Iterator
 
 from ..command import add_shared, call
-from ..console import program, quoted
+from ..console import printable, program, quoted
 from ..data import toy
+from ..data.conversations import turns_of
 from ..errors import InputError
 from ..fitting import fit
 from ..store.folder import ATTENTION
 from ..systems.catalog import MODELS
 from ..systems.run import Run
 from ..systems.translating import Search, outputs
+from ..systems.writing import words_of
 from ..trainer.cluster import Cluster
 from ..trainer.presets import PRESETS
 from ..trainer.settings import pairs_of
@@ -55,7 +57,13 @@ def main(args: argparse.Namespace) -> None:
     if not args.no_eval:
         synthetic = " (synthetic)" if run.plan.data == ["toy"] else ""
         print(demonstration(run, samples))
-        print(f"\nTest{synthetic}: {describe(run.summary)}")
+        split = "Held out" if run.corpus.val == run.corpus.test else "Test"
+        none = "It learned all of its few examples, so it has no held-out score."
+        print(
+            f"\n{split}{synthetic}: {describe(run.summary)}"
+            if run.corpus.test
+            else f"\n{none}"
+        )
     pictures = " and ".join(sorted(path.name for path in run.path.glob("*.png")))
     print(f"Saved in {run.path}{pictures and f'; see {pictures}'}.\n\nNext:")
     for command in next_commands(run, args.model, samples):
@@ -64,6 +72,8 @@ def main(args: argparse.Namespace) -> None:
 
 def samples_of(run: Run) -> list[str]:
     """A few sentences that it has not been trained on."""
+    if run.corpus.form:
+        return []
     if run.plan.data == ["toy"] and run.plan.languages == ["en", "fr"]:
         return list(toy.SHOWCASE)
     sources = dict.fromkeys(source for source, _ in run.corpus.val)
@@ -76,6 +86,13 @@ def demonstration(run: Run, samples: list[str]) -> str:
         both = zip(samples, found, strict=True)
         shown = "".join(f"\n\n  {source}\n  {output}" for source, output in both)
         return shown and f"\nIts own translations, mistakes and all:{shown}"
+    if run.plan.template:
+        asked = [turns_of(s) for s, _ in (run.corpus.val or run.corpus.train)[:3]]
+        both = zip(map(words_of, asked), run.generate(asked), strict=True)
+        return printable("".join(f"\n> {text}\n{answer}\n" for text, answer in both))
+    if run.corpus.form:
+        most = 50 if run.system.published else 300
+        return printable(f"\n{run.generate(seed=0, temperature=0.8, max_tokens=most)}")
     if run.system.published:
         texts = run.generate([""] * 3, seed=0, max_tokens=30)
     else:
@@ -96,6 +113,10 @@ def next_commands(run: Run, model: str | None, samples: list[str]) -> Iterator[s
     own = f" --model {quoted(model)}" if model and ".py:" in model else ""
     if run.can("search"):
         yield f"translate {folder} {text}{' --explain' * run.can('explain')}{own}"
+    elif run.plan.template:
+        yield f"chat {folder}{own}"
+    elif run.corpus.form:
+        yield f"generate {folder} --max-tokens 500{own}"
     else:
         yield f"generate {folder} {text if run.system.published else '--next 10'}{own}"
     if (run.path / ATTENTION).exists():

@@ -8,14 +8,16 @@ from pathlib import Path
 
 from ..errors import InputError
 from . import named
+from .conversations import first_question, spoken
 from .formats.columns import Langs, Pair, Part
 from .formats.marks import describe_marks
 from .given import Data, Given, as_data
-from .lines import read_text
+from .lines import CONVERSATIONS, RUNNING, last_tenth, read_text
 from .sources import read_parts
 
 MAX_TOKENS = 500  # in one sentence
 HELD_OUT = 1000  # pairs in a made val or test split, or a tenth of a smaller corpus
+FEW_CONVERSATIONS = 100  # fewer are all trained on, since each is a fact to be learned
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,19 @@ class Corpus:
     test: list[Pair]
     tokenized: bool = False  # already cut into tokens, with spaces between them
     notes: list[str] = field(default_factory=list)  # what the user must be told
+    form: str = ""  # for a language model, it may be RUNNING or CONVERSATIONS
+
+    @property
+    def is_conversations(self) -> bool:
+        return self.form == CONVERSATIONS
+
+    def texts(self) -> list[Pair]:
+        """The training pairs, with all that is said in a conversation as plain text."""
+        return (
+            [(spoken(s), t) for s, t in self.train]
+            if self.is_conversations
+            else self.train
+        )
 
     @property
     def title(self) -> str:
@@ -50,13 +65,16 @@ def load_corpus(
 
 
 def load_text(
-    sources: Data, encoding: str | None = None, exact: bool = False
+    sources: Data,
+    encoding: str | None = None,
+    exact: bool = False,
+    running: bool = False,
 ) -> Corpus:
-    """Plain text for the language model, as pairs with an empty source.
+    """Lines, one running text, or conversations, for a language model.
 
     If `exact`, the lines are not normalised, so they keep their indents.
     """
-    return from_parts(sources, read_text(sources, encoding, exact))
+    return from_parts(sources, read_text(sources, encoding, exact, running))
 
 
 def load_pairs(
@@ -67,10 +85,14 @@ def load_pairs(
 
 
 def load_lines(
-    sources: Data, encoding: str | None = None, split: str = "test", exact: bool = False
+    sources: Data,
+    encoding: str | None = None,
+    split: str = "test",
+    exact: bool = False,
+    running: bool = False,
 ) -> tuple[list[Pair], list[str]]:
     """As `load_pairs`, for the language model."""
-    return to_score(sources, read_text(sources, encoding, exact), split)
+    return to_score(sources, read_text(sources, encoding, exact, running), split)
 
 
 def to_score(
@@ -90,6 +112,11 @@ def from_parts(sources: Data, parts: dict[str, Part]) -> Corpus:
     if main is None:
         raise InputError(f"{name} has no file or split named train. Add one.")
     notes = reading_notes(sources, parts)
+    form = main.form if main.form in (RUNNING, CONVERSATIONS) else ""
+    questions = {first_question(source) for source, _ in main.pairs} if form else {}
+    if form and len(questions) < FEW_CONVERSATIONS:  # running text has none
+        splits = with_one_held_out(name, main, parts)
+        return Corpus(name, main.langs, *splits, False, notes, form)
     given = {split: part.pairs for split, part in parts.items()} | {"train": main.pairs}
     absent = [split for split in ("val", "test") if split not in parts]
     if absent and "all" not in parts:
@@ -103,7 +130,21 @@ def from_parts(sources: Data, parts: dict[str, Part]) -> Corpus:
             f"{name}: {seen:,} of {len(test):,} test sources are also in train, so "
             "their scores do not show how the model does on new sentences."
         )
-    return Corpus(name, main.langs, train, val, test, tokenized, notes)
+    return Corpus(name, main.langs, train, val, test, tokenized, notes, form)
+
+
+def with_one_held_out(
+    name: str, main: Part, parts: dict[str, Part]
+) -> tuple[list[Pair], list[Pair], list[Pair]]:
+    """Unless both are given, val and test are the same, and they may be empty."""
+    if held := parts.get("val") or parts.get("test"):
+        return main.pairs, held.pairs, parts.get("test", held).pairs
+    if main.form == CONVERSATIONS:
+        return main.pairs, [], []
+    train, end = last_tenth(main.pairs[0][1])
+    if len(end) < 20:
+        raise InputError(f"{name} is too short to hold out a tenth. Give more text.")
+    return [("", train)], [("", end)], [("", end)]
 
 
 def reading_notes(sources: Data, parts: dict[str, Part], only: str = "") -> list[str]:
@@ -137,7 +178,9 @@ def complete_splits(
         return given["train"], given["val"], given["test"]
     groups = defaultdict(list)
     for source, target in sorted(given["train"]):
-        groups[digest((source or target).casefold())].append((source, target))
+        groups[digest((first_question(source) or target).casefold())].append(
+            (source, target)
+        )
     size = min(HELD_OUT, max(1, len(given["train"]) // 10))
     # Sentences with very many translations come first, and so stay in train.
     queue = sorted(groups, key=lambda key: (len(groups[key]) <= size, key))

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ..errors import InputError
+from .conversations import SEPARATOR, is_conversation, pairs_in
 from .formats import languages
 from .formats.columns import MAX_CHARACTERS, Langs, Pair, Part
 from .formats.text import SURROGATE, normalize
@@ -41,12 +42,15 @@ def as_data(data: Given) -> Data:
 def as_pairs(items: Iterable[Any], name: str) -> list[Pair]:
     """A string alone is a line for a language model, which has an empty source.
 
-    Such a line keeps its spaces, since a published tokeniser reads them.
+    Spaces are kept here, since a language model may read them.
     """
     if isinstance(items, str | os.PathLike):
         raise InputError(f"{name} must hold pairs. To read files, name their folder.")
     pairs = []
     for number, item in enumerate(items):
+        if is_conversation(item):
+            pairs += pairs_in(item, f"Item {number} of {name}")
+            continue
         pair = ("", item) if isinstance(item, str) else item
         has_two = isinstance(pair, Sequence | np.ndarray) and len(pair) == 2
         if not (has_two and all(isinstance(text, str) for text in pair)):
@@ -54,14 +58,17 @@ def as_pairs(items: Iterable[Any], name: str) -> list[Pair]:
                 f"Item {number} of {name} is {item!r:.80}. Each must be two strings: "
                 "(source, target)."
             )
-        source, target = normalize(str(pair[0])), SURROGATE.sub("\ufffd", pair[1])
-        pairs.append((source, normalize(target) if source else target))
+        source, target = (SURROGATE.sub("\ufffd", str(text)) for text in pair)
+        pairs.append((source if normalize(source) else "", target))
     return pairs
 
 
 def as_part(split: str, pairs: list[Pair], langs: Langs) -> Part:
     """The order of each pair is kept: `langs` only names its two languages."""
     name = f"The {split} split"
+    if any(SEPARATOR + "[{" in source for source, _ in pairs):
+        raise InputError("Only a language model learns conversations. Try --model lm.")
+    pairs = [(normalize(source), normalize(target)) for source, target in pairs]
     usable = [p for p in pairs if all(p) and max(map(len, p)) <= MAX_CHARACTERS]
     if not usable:
         raise InputError(f"{name} has no pair with both a source and a target.")

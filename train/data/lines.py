@@ -1,4 +1,4 @@
-"""Text for a language model. Each line becomes a pair with an empty source."""
+"""Text for a language model. A line, or a running text, is a pair with no source."""
 
 import os
 import re
@@ -7,12 +7,13 @@ from pathlib import Path
 from ..console import listing
 from ..errors import InputError
 from . import named
-from .formats.columns import Part
+from .conversations import pairs_in, read_conversations, turns_of
+from .formats.columns import Pair, Part
 from .formats.files import File, find_files, plain_name
 from .formats.names import by_split
 from .formats.readers import one_language
 from .formats.tables import join_tables
-from .formats.text import SURROGATE, normalize
+from .formats.text import SURROGATE, clean, normalize
 from .given import Data
 
 PIECE = 400  # characters in a line
@@ -21,21 +22,59 @@ PIECES = re.compile(rf"\S.{{0,{PIECE - 1}}}(?= |$)|\S{{{PIECE}}}")
 EXACT_PIECES = re.compile(rf"(?s).{{1,{PIECE}}}(?= |\Z)|.{{{PIECE}}}")
 
 
-def read_text(sources: Data, encoding: str | None, exact: bool) -> dict[str, Part]:
+RUNNING, CONVERSATIONS = "running text", "conversations"  # forms of a part
+
+
+def read_text(
+    sources: Data, encoding: str | None, exact: bool, running: bool = False
+) -> dict[str, Part]:
     """As `read_parts`: a part for each given split, or else one called "all"."""
+
+    def part(name: str, lines: list[str]) -> Part:
+        return as_running(name, lines) if running else as_lines(name, lines, exact)
+
     if isinstance(sources, dict):
         if any(source for pairs in sources.values() for source, _ in pairs):
-            raise InputError('A language model reads lines. Give {"train": lines}.')
-        return {s: as_part(s, [line for _, line in sources[s]], exact) for s in sources}
+            return {s: as_conversations(s, pairs) for s, pairs in sources.items()}
+        return {s: part(s, [line for _, line in sources[s]]) for s in sources}
     if sources == ["toy"]:
         toy = named.read_named("toy", None)
-        return {s: as_part("toy", [x for x, _ in toy[s].pairs], exact) for s in toy}
+        return {s: part("toy", [x for x, _ in toy[s].pairs]) for s in toy}
+    if sources == ["shakespeare"]:
+        texts = last_tenth(named.text_files(sources[0])[0].text)
+        train, held = (part(sources[0], text.split("\n")) for text in texts)
+        return {"train": train, "val": held, "test": held}
+    parts = {}
+    groups, others = files_by_split(sources, encoding)
+    for split, group in groups.items():
+        name = listing([file.name for file in group])
+        if any(found := [read_conversations(file) for file in group]):
+            if not all(found):
+                other = group[found.index([])].name
+                raise InputError(f"{other} has no conversations. Leave it out.")
+            parts[split] = as_conversations(name, sum(found, []))
+            continue
+        tables = ((file.inner, one_language(file, running)) for file in group)
+        table = join_tables(name, tables)
+        parts[split] = part(name, [line for _, (line,) in table.rows])
+        parts[split].notes += table.notes
+    if len({x.form for x in parts.values()}) > 1:
+        raise InputError("Only some splits are conversations. Give one kind of data.")
+    if ignored := listing([file.name for file in others]):
+        parts["train"].notes.append(f"Ignored {ignored}, not named train, val or test.")
+    return parts
+
+
+def files_by_split(
+    sources: list[str], encoding: str | None
+) -> tuple[dict[str, list[File]], list[File]]:
+    """And the files that belong to none."""
     files: list[File] = []
     for source in sources:
-        if source in named.NAMES and source != "sonnets":
+        if source in named.NAMES and source not in named.TEXTS:
             raise InputError(f"{source} is pairs. Give a text file, sonnets or toy.")
-        is_named = source == "sonnets"
-        files += named.sonnets() if is_named else find_files(source, encoding)
+        is_named = source in named.TEXTS
+        files += named.text_files(source) if is_named else find_files(source, encoding)
     # With several sources, the name of one of them may be that of a split.
     paths = [Path(file.name).absolute().parts for file in files]
     shared = len(os.path.commonprefix([path[:-1] for path in paths]))
@@ -51,18 +90,28 @@ def read_text(sources: Data, encoding: str | None, exact: bool) -> dict[str, Par
             f"In {sources[0]}, some names have train, val or test, but most do not. "
             "Rename those, or move the files into folders with these names."
         )
-    parts = {}
-    for split, group in groups.items():
-        name = listing([file.name for file in group])
-        table = join_tables(name, ((file.inner, one_language(file)) for file in group))
-        parts[split] = as_part(name, [line for _, (line,) in table.rows], exact)
-        parts[split].notes += table.notes
-    if ignored := listing([file.name for file in others]):
-        parts["train"].notes.append(f"Ignored {ignored}, not named train, val or test.")
-    return parts
+    return groups, others
 
 
-def as_part(name: str, lines: list[str], exact: bool) -> Part:
+def last_tenth(text: str) -> tuple[str, str]:
+    """By custom, running text is cut by characters, and its end is held out."""
+    return text[: len(text) * 9 // 10], text[len(text) * 9 // 10 :]
+
+
+def as_running(name: str, lines: list[str]) -> Part:
+    if not (text := clean("\n".join(lines))).strip():
+        raise InputError(f"{name} has no text.")
+    return Part(name, RUNNING, [("", text)], ("source", "target"))
+
+
+def as_conversations(name: str, pairs: list[Pair]) -> Part:
+    """A pair from Python is a question and its answer, and is checked as one."""
+    answers = ([*turns_of(s), {"role": "assistant", "content": t}] for s, t in pairs)
+    pairs = [pairs_in(x, f"Item {i} of {name}")[-1] for i, x in enumerate(answers)]
+    return Part(name, CONVERSATIONS, pairs, ("source", "target"))
+
+
+def as_lines(name: str, lines: list[str], exact: bool) -> Part:
     lines = [SURROGATE.sub("\ufffd", x) if exact else normalize(x) for x in lines]
     pieces = EXACT_PIECES if exact else PIECES
     pairs = [("", x) for line in lines for x in pieces.findall(line) if x.strip()]

@@ -8,7 +8,8 @@ from .formats.columns import Langs, Part, read_part
 from .formats.files import File, find_files
 from .formats.readers import aligned_table, both_languages
 
-NAMES = ("toy", "multi30k", "multi30k-tok", "tatoeba", "sonnets")
+TEXTS = "sonnets", "shakespeare"  # for a language model
+NAMES = "toy", "multi30k", "multi30k-tok", "tatoeba", *TEXTS
 
 MULTI30K = (
     "https://raw.githubusercontent.com/multi30k/dataset/"
@@ -20,13 +21,17 @@ SONNETS = (
     "https://raw.githubusercontent.com/y-a-v-a/nlp/"
     "5facbf9199bfd1cba77e366289abb6f56ff0c029/corpora/"
 )
+SHAKESPEARE = (
+    "https://raw.githubusercontent.com/karpathy/char-rnn/"
+    "6f9487a6fe5b420b7ca9afb0d7c078e37c1d1b4e/data/tinyshakespeare/"
+)
 
 
 def read_named(name: str, langs: Langs) -> dict[str, Part]:
     default = ("en", "de") if name.startswith("multi30k") else ("en", "fr")
     codes = [languages.labelled(lang) or lang for lang in langs or default]
-    if name == "sonnets":
-        raise InputError("sonnets has no translations. Use it with --model lm.")
+    if name in TEXTS:
+        raise InputError(f"{name} has no translations. Use it with --model lm.")
     if name == "toy":
         return toy_parts(codes)
     if name == "tatoeba":
@@ -68,5 +73,7 @@ def tatoeba(langs: list[str]) -> Part:
     return read_part(table, langs)
 
 
-def sonnets() -> list[File]:
+def text_files(name: str) -> list[File]:
+    if name == "shakespeare":
+        return find_files(fetch(name, SHAKESPEARE, "input.txt"))
     return find_files(fetch("sonnets", SONNETS, "sonnets-shakespeare.txt"))

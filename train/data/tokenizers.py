@@ -10,27 +10,34 @@ except that a word tokeniser that saw no sentence begin in lower case adds the c
 import contextlib
 import io
 import json
+import re
 import zlib
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import Literal, get_args
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Literal, TypeAlias, get_args
 
 from tinyattn.models.symbols import BOS, EOS, PAD, UNK
 
 from ..errors import InputError
+from .conversations import Turns
 from .corpus import MAX_TOKENS, Corpus
-from .formats.text import normalize
+from .formats.text import clean, normalize
 from .words import split_words, usual_gaps
 
 Kind = Literal["auto", "word", "subword", "char"]
+Render: TypeAlias = Callable[[Turns, dict[str, Any]], str]  # by a chat template
 
 SPECIALS = {PAD: "<pad>", UNK: "<unk>", BOS: "<s>", EOS: "</s>"}
 # Normalised text has no control characters, so these cannot clash with any text.
 FLIP = "\x01"  # before a word: a space where there is usually none, or the reverse
 LOWER = "\x02"  # opens a sentence that lacks the usual capital
 BAR = "\x03"  # stands in for ▁, which sentencepiece uses to mean a space
+HIDING = str.maketrans("▁\n\t", BAR + "\x04\x05")  # it cannot learn these three
+SHOWING = {mark: character for character, mark in HIDING.items()}
+MARKS = {"\x0e": BOS, "\x0f": EOS}  # as a chat template writes them
 LABELS = {FLIP: "<gap>", LOWER: "<lower>", " ": "␣"}
+SPACED_WORD = re.compile(r" ?\w+| ?\S|\s")
 DAMAGED = "The saved tokeniser is damaged. Copy the run again."
 
 
@@ -39,6 +46,8 @@ class Tokenizer(ABC):
 
     prefix = ""  # a published model may be told its task before every source
     most_tokens = MAX_TOKENS  # in a line; a published model may have room for fewer
+    keeps_spaces = False  # and line breaks, as running text and conversations need
+    template: str | None = None  # for conversations; only a published model has one
 
     def __init__(self, tokens: Sequence[str]) -> None:
         self.tokens = [*SPECIALS.values(), *tokens]
@@ -59,11 +68,13 @@ class Tokenizer(ABC):
         """Its kind, a line end, and all that it has learned."""
 
     def to_bytes(self) -> bytes:
-        return checksum(self.state()) + self.state()
+        state = b"running " * self.keeps_spaces + self.state()
+        return checksum(state) + state
 
     def normalize(self, text: str) -> str:
         """A phone's curly apostrophe is the straight one, if only that is known."""
-        return normalize(text.replace("’", "'") if self.straight else text)
+        text = text.replace("’", "'") if self.straight else text
+        return clean(text) if self.keeps_spaces else normalize(text)
 
     def __len__(self) -> int:
         return len(self.tokens)
@@ -95,12 +106,24 @@ class Tokenizer(ABC):
         return self.encode(more)
 
     def ways_to_join(self, text: str, more: str) -> list[str]:
-        """Our tokenisers ignore the spaces around a text, so one may be left out."""
-        return [text + more, f"{text} {more}"]
+        """A tokeniser of lines ignores the spaces around a text, so try with one."""
+        return [text + more] if self.keeps_spaces else [text + more, f"{text} {more}"]
+
+    def conversation(self, turns: Turns, render: Render) -> list[int]:
+        cleaned = [
+            turn | {"content": self.normalize(turn["content"])} for turn in turns
+        ]
+        text = render(
+            cleaned, dict(zip(["bos_token", "eos_token"], MARKS, strict=True))
+        )
+        parts = re.split(f"([{''.join(MARKS)}])", text)
+        return [
+            i for x in parts for i in ([MARKS[x]] if x in MARKS else self.encode(x))
+        ]
 
     def settled(self, text: str) -> str:
         """The beginning of a decoded text that further tokens cannot change."""
-        return ""
+        return text[:-1] if self.keeps_spaces else ""  # an accent may follow
 
     def pieces(self, text: str) -> list[str]:
         """A label for each id of encode(text)."""
@@ -120,7 +143,8 @@ class Tokenizer(ABC):
 
 
 def label(token: str) -> str:
-    return LABELS.get(token) or token.removeprefix(FLIP).replace(BAR, "▁")
+    text = LABELS.get(token) or token.removeprefix(FLIP).translate(SHOWING)
+    return text.translate(str.maketrans(" \n\t", "▁⏎⇥"))
 
 
 class WordTokenizer(Tokenizer):
@@ -200,10 +224,10 @@ class SubwordTokenizer(Tokenizer):
         super().__init__([self.processor.id_to_piece(i) for i in ids])
 
     def split(self, text: str) -> list[str]:
-        return list(self.processor.encode(text.replace("▁", BAR), out_type=str))
+        return list(self.processor.encode(text.translate(HIDING), out_type=str))
 
     def join(self, tokens: list[str]) -> str:
-        return "".join(tokens).replace("▁", " ").replace(BAR, "▁")
+        return "".join(tokens).replace("▁", " ").translate(SHOWING)
 
     def state(self) -> bytes:
         return b"subword\n" + self.model
@@ -222,6 +246,16 @@ class CharTokenizer(Tokenizer):
         return b"char\n" + "".join(self.ids).encode()
 
 
+class SpacedWordTokenizer(CharTokenizer):
+    """Words for running text. Each takes the space before it along, as in GPT-2."""
+
+    def split(self, text: str) -> list[str]:
+        return SPACED_WORD.findall(text)
+
+    def state(self) -> bytes:
+        return b"spaced\n" + json.dumps(list(self.ids)).encode()
+
+
 def train_tokenizer(
     corpus: Corpus,
     kind: Kind = "auto",
@@ -233,6 +267,10 @@ def train_tokenizer(
             f"No {kind} tokeniser with {size} tokens can be made. Choose auto, word, "
             "subword or char, and a size of 10 or more."
         )
+    if corpus.form:
+        tokenizer = train_running("\n".join(map("\n".join, corpus.texts())), kind, size)
+        tokenizer.keeps_spaces = True
+        return tokenizer
     sentences = [normalize(s) for pair in corpus.train for s in pair if s]
     if kind == "char":
         characters = by_frequency(Counter("".join(sentences).replace(" ", "")))
@@ -240,6 +278,14 @@ def train_tokenizer(
     if kind == "word" or (kind == "auto" and has_few_words(sentences, size)):
         return train_words(sentences, size, corpus.tokenized)
     return train_subwords(sentences, size)
+
+
+def train_running(text: str, kind: Kind, size: int) -> Tokenizer:
+    if kind in ("auto", "subword"):
+        lines = re.findall(r".{1,1000}\n?|\n", text + " ")
+        return train_subwords(lines, size, keeps_spaces=True)
+    cls = CharTokenizer if kind == "char" else SpacedWordTokenizer
+    return cls(by_frequency(Counter(cls([]).split(text)))[: size - len(SPECIALS)])
 
 
 def by_frequency(counts: Counter[str]) -> list[str]:
@@ -276,7 +322,9 @@ def train_words(sentences: list[str], size: int, tokenized: bool) -> WordTokeniz
     return WordTokenizer(words[: size - len(SPECIALS)], tokenized, capitals)
 
 
-def train_subwords(sentences: list[str], size: int) -> SubwordTokenizer:
+def train_subwords(
+    sentences: list[str], size: int, keeps_spaces: bool = False
+) -> SubwordTokenizer:
     from sentencepiece import SentencePieceTrainer
 
     if size > 10**9:
@@ -284,13 +332,15 @@ def train_subwords(sentences: list[str], size: int) -> SubwordTokenizer:
     model = io.BytesIO()
     try:
         SentencePieceTrainer.train(
-            sentence_iterator=(s.replace("▁", BAR) for s in sentences),
+            sentence_iterator=(s.translate(HIDING) for s in sentences),
             model_writer=model,
             model_type="bpe",
             vocab_size=size,
             hard_vocab_limit=False,  # a small corpus has fewer subwords than that
             character_coverage=1.0,
             normalization_rule_name="identity",
+            add_dummy_prefix=not keeps_spaces,
+            remove_extra_whitespaces=not keeps_spaces,
             max_sentence_length=1 << 20,
             # It skips text spelled like its own names for these four, so rename them.
             pad_piece=FLIP + "pad",
@@ -316,13 +366,16 @@ def train_subwords(sentences: list[str], size: int) -> SubwordTokenizer:
 def tokenizer_from_bytes(raw: bytes) -> Tokenizer:
     """The inverse of `Tokenizer.to_bytes`. It reads data and never runs any."""
     kind, body = unpacked(raw)
-    with contextlib.suppress(ValueError, TypeError, RuntimeError):
-        if kind == b"subword":
-            return SubwordTokenizer(body)
-        if kind == b"word":
-            return WordTokenizer(*json.loads(body))
-        if kind == b"char":
-            return CharTokenizer(list(body.decode()))
+    readers: dict[bytes, Callable[[], Tokenizer]] = {
+        b"subword": lambda: SubwordTokenizer(body),
+        b"word": lambda: WordTokenizer(*json.loads(body)),
+        b"char": lambda: CharTokenizer(list(body.decode())),
+        b"spaced": lambda: SpacedWordTokenizer(json.loads(body)),
+    }
+    with contextlib.suppress(KeyError, ValueError, TypeError, RuntimeError):
+        tokenizer = readers[kind.removeprefix(b"running ")]()
+        tokenizer.keeps_spaces = kind.startswith(b"running ")
+        return tokenizer
     raise InputError(DAMAGED)
 
 

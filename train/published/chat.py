@@ -3,13 +3,24 @@
 import json
 import re
 from datetime import datetime
-from functools import partial
+from functools import cache, partial
 from typing import Any, NoReturn
 
 from ..errors import InputError
 
 # These tags only mark the answers for training. Like `with`, they change no text.
 GENERATION = re.compile(r"(\{%[-+]?\s*(?:end)?)generation(?=\s*[-+]?%\})")
+# For a model that has no template. One of ours may lack any letter, so MARKED has none.
+PLAIN = (
+    "{% for m in messages %}{{ m.role | capitalize }}:\n{{ m.content }}"
+    "{{ eos_token if m.role == 'assistant' }}{{ '\\n' }}{% endfor %}"
+    "{{ 'Assistant:\\n' if add_generation_prompt }}"
+)
+MARKED = (
+    "{% for m in messages %}{{ bos_token }}{{ m.content }}"
+    "{{ eos_token if m.role != 'user' }}{% endfor %}"
+    "{{ bos_token if add_generation_prompt }}"
+)
 
 
 def named_tokens(about: dict[str, Any]) -> dict[str, str]:
@@ -20,27 +31,37 @@ def named_tokens(about: dict[str, Any]) -> dict[str, str]:
     return {k: x for k, x in found.items() if k.endswith("_token") and type(x) is str}
 
 
-def render(template: str, turns: list[dict[str, str]], about: dict[str, Any]) -> str:
-    """With the variables and the filter that transformers gives a template."""
+@cache
+def compiled(template: str) -> Any:
     from jinja2.sandbox import ImmutableSandboxedEnvironment
-
-    def refuse(message: str) -> NoReturn:
-        raise ValueError(message)
 
     sandbox = ImmutableSandboxedEnvironment(
         trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
     )
     sandbox.filters["tojson"] = partial(json.dumps, ensure_ascii=False)
+    return sandbox.from_string(GENERATION.sub(r"\1with", template))
+
+
+def render(
+    template: str, turns: list[dict[str, str]], about: dict[str, Any], more: bool = True
+) -> str:
+    """With the variables that transformers gives a template."""
+
+    def refuse(message: str) -> NoReturn:
+        raise InputError(f"This model's chat template refuses that: {message}")
+
     try:
-        text: str = sandbox.from_string(GENERATION.sub(r"\1with", template)).render(
+        text: str = compiled(template).render(
             messages=turns,
             tools=None,
             documents=None,
-            add_generation_prompt=True,
+            add_generation_prompt=more,
             raise_exception=refuse,
             strftime_now=datetime.now().strftime,
             **named_tokens(about),
         )
+    except InputError:
+        raise
     except Exception as error:  # a template can raise anything
         raise InputError(
             f"This model's chat template fails ({error}). --no-chat leaves it out."

@@ -8,8 +8,9 @@ from typing import Any
 
 from tinyattn.models.symbols import Special
 
+from ..data.conversations import Turns
 from ..data.formats.languages import code
-from ..data.tokenizers import Tokenizer
+from ..data.tokenizers import Render, Tokenizer
 from ..errors import InputError
 from ..pictures.letters import labels_of_bytes
 from ..trainer.plan import Plan
@@ -30,6 +31,8 @@ BREAK = "\ufdd0"  # Unicode keeps this character for a program's own use
 
 class PublishedTokenizer(Tokenizer):
     """It takes text exactly as it is given, so that the ids are its makers'."""
+
+    keeps_spaces = True
 
     def __init__(
         self,
@@ -53,6 +56,10 @@ class PublishedTokenizer(Tokenizer):
         self.unk = self.theirs.token_to_id(
             getattr(self.theirs.model, "unk_token", named) or ""
         )
+        given = about.get("chat_template")
+        if isinstance(given, list):
+            given = {x.get("name"): x.get("template") for x in given}.get("default")
+        self.template = given
 
     def apply_settings(self) -> None:
         """Those of tokenizer_config.json, which transformers lays over the rest."""
@@ -131,9 +138,6 @@ class PublishedTokenizer(Tokenizer):
         before = self.encode(text)
         return text + self.decode(before + ids)[len(self.decode(before)) :]
 
-    def ways_to_join(self, text: str, more: str) -> list[str]:
-        return [text + more]
-
     def settled(self, text: str) -> str:
         """Not half of a character's bytes, nor a space that may yet be tidied away."""
         text = text.rstrip("\ufffd")
@@ -187,24 +191,20 @@ class PublishedTokenizer(Tokenizer):
 
     # Writing
 
-    @property
-    def template(self) -> str | None:
-        given = self.about.get("chat_template")
-        if isinstance(given, list):
-            given = {x.get("name"): x.get("template") for x in given}.get("default")
-        return given
-
     def opening(self, text: str) -> list[int]:
         """A text to be continued. Some tokenisers put a start token before it."""
         return list(self.theirs.encode(text).ids)
 
-    def question(self, text: str) -> list[int]:
-        """The text as the user's turn in a chat. A typed control token stays text."""
-        template, theirs, typed = self.template or "", self.theirs, text
+    def conversation(self, turns: Turns, render: Render) -> list[int]:
+        """A typed control token stays text."""
+        theirs, texts = self.theirs, [turn["content"] for turn in turns]
         for token in self.added().values():
-            if token.special or token.content in template:
-                text = text.replace(token.content, BREAK.join(token.content))
-        if text != typed:  # BREAK hides a token until the control tokens are found
+            if token.special or token.content in (self.template or ""):
+                texts = [
+                    x.replace(token.content, BREAK.join(token.content)) for x in texts
+                ]
+        hidden = [t | {"content": x} for t, x in zip(turns, texts, strict=True)]
+        if hidden != turns:  # BREAK hides a token until the control tokens are found
             definition = json.loads(theirs.to_str())
             removal = {"type": "Replace", "pattern": {"String": BREAK}, "content": ""}
             steps = list(filter(None, [removal, definition["normalizer"]]))
@@ -212,5 +212,6 @@ class PublishedTokenizer(Tokenizer):
             for token in definition["added_tokens"]:
                 token["normalized"] = False
             theirs = theirs.from_str(json.dumps(definition))
-        turns = chat.render(template, [{"role": "user", "content": text}], self.about)
-        return theirs.encode(turns, add_special_tokens=False).ids or [self.special.bos]
+        end = {"eos_token": self.theirs.id_to_token(self.special.eos)}
+        text = render(hidden, end | chat.named_tokens(self.about))
+        return theirs.encode(text, add_special_tokens=False).ids or [self.special.bos]

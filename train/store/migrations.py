@@ -20,7 +20,9 @@ def plan_of(record: Record) -> Record:
         if recipe := plan["recipe"]:
             decay_on = "all" if recipe.get("weight_decay") else "matrices"
             plan["recipe"] = {"decay_on": decay_on, "best_by": "bleu"} | recipe
-    return plan | {"spare_tokens": 10} if record["format"] < 3 else plan
+    if record["format"] < 3:
+        plan = plan | {"spare_tokens": 10, "template": "", "questions": 0}
+    return plan
 
 
 def with_named_optimizer(arrays: Arrays, model: nn.Module) -> Arrays:

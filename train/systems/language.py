@@ -1,19 +1,34 @@
-"""A language model: its pairs have an empty source, and it continues a text."""
+"""A language model. It reads lines, running text or conversations, and continues them.
 
+One rule decides how any text begins, and `opening` holds it.
+"""
+
+import copy
 import math
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Self
 
-from tinyattn.models import Translator, search
+import numpy as np
+
+import tinyattn as ta
+from tinyattn.models import LanguageModel, Translator, search
 from tinyattn.models.blocks import ROWS
 from tinyattn.models.classic.ngram import NGram
 
 from ..console import say
-from ..data import MAX_TOKENS, Corpus, Data, Langs, Pair, load_lines, load_text
+from ..data import Corpus, Data, Langs, Pair, load_lines, load_text
+from ..data.batches import Example, Passage, target_tokens
+from ..data.conversations import Turns, checked, turns_of
 from ..errors import InputError
 from ..pictures.attention import AttentionMap, of_text
+from ..published import chat
 from ..trainer.plan import Plan
 from .inside import Reading
 from .neural import Neural
-from .writing import Prompt
+from .writing import MOST_TOKENS, Prompt, words_of
+
+PART = 512  # tokens that are read at a time, which limits the memory
 
 
 def refuse_langs(langs: Langs) -> None:
@@ -24,18 +39,224 @@ def refuse_langs(langs: Langs) -> None:
 class Language(Neural):
     """A published tokeniser has ids for every kind of space, so it gets exact lines."""
 
+    plain = chat.MARKED  # the template for a model that has none
+
+    @cached_property
+    def window(self) -> int:
+        """The block size, if it reads running text."""
+        return self.plan.recipe.block_size if self.plan.recipe else 0
+
+    @property
+    def context(self) -> int:
+        """The most tokens that it can read at once."""
+        is_learned = self.plan.settings.get("positions") == "learned"
+        rows = ROWS if is_learned else MOST_TOKENS
+        return int(self.plan.settings.get("context", rows))
+
+    def opening(self, text: str) -> list[int]:
+        """The ids of a text, which begin as its training text did.
+
+        Each line and each conversation had the start token. Running text had none, so
+        there only an empty text needs something to go on from: a line break.
+        """
+        if self.window and not self.plan.template:
+            return self.tokenizer.encode(text) or self.tokenizer.encode("\n")
+        return [self.model.special.bos, *self.tokenizer.encode(text)]
+
+    def fitting(self, ids: list[int], what: str, slides: bool = False) -> list[int]:
+        most = MOST_TOKENS if slides and self.window else self.window or self.context
+        if len(ids) > most:
+            fix = ", or train with a larger block_size" * (most == self.window)
+            raise InputError(
+                f"{what} has {len(ids):,} tokens, and this model reads at most "
+                f"{most:,}. Shorten it{fix}."
+            )
+        return ids
+
+    # Its data
+
     @classmethod
     def read_corpus(cls, data: Data, plan: Plan) -> Corpus:
         refuse_langs(plan.langs)
-        return load_text(data, plan.encoding, cls.published)
+        running = bool(plan.recipe and plan.recipe.block_size)
+        return load_text(data, plan.encoding, cls.published, running)
 
     def read_pairs(
         self, sources: Data, split: str, langs: Langs, encoding: str | None
     ) -> list[Pair]:
         refuse_langs(langs)
-        lines, notes = load_lines(sources, encoding, split, self.published)
+        running = bool(self.window)
+        lines, notes = load_lines(sources, encoding, split, self.published, running)
         say(*notes)
         return lines
+
+    def adopt(self, corpus: Corpus) -> None:
+        """Before training: a run keeps the template in which it learns to answer."""
+        mine: Any = type(self.model)
+        usual = LanguageModel
+        has_own = mine.loss is not usual.loss or mine.forward is not usual.forward
+        if corpus.form and has_own and mine.text_loss is usual.text_loss:
+            raise InputError(
+                f"Your model's own loss and forward are not used for {corpus.form}. "
+                "Write its text_loss too."
+            )
+        if corpus.is_conversations:
+            asked = [turns_of(source) for source, _ in corpus.train]
+            most = max(sum(x["role"] == "user" for x in turns) for turns in asked)
+            self.plan = replace(self.plan, template=self.template, questions=most)
+        else:
+            self.require_window(self.window)
+
+    def require_window(self, size: int) -> None:
+        if not 0 <= size <= self.context:
+            raise InputError(
+                f"This model's block_size can be {self.context:,} at most."
+            )
+        if size and not self.tokenizer.keeps_spaces:
+            raise InputError(
+                "This model learned lines, so it has no token for a line break. Leave "
+                "out block_size, or train a new model with it."
+            )
+
+    def in_windows(self, size: int) -> Self:
+        """The same model, which scores running text in windows of this size."""
+        self.require_window(size)
+        other = copy.copy(self)
+        other.window = size
+        return other
+
+    def examples(self, pairs: list[Pair]) -> list[Example]:
+        """Overlong lines are left out. An overlong conversation is refused."""
+        found: list[Example] = []
+        for source, text in pairs:
+            if source:
+                found.append(self.answered(turns_of(source), text))
+            elif size := self.window:
+                ids = self.tokenizer.encode(text)
+                starts = range(0, len(ids) - 1, size)
+                found += [Passage([ids[i]], ids[i + 1 : i + 1 + size]) for i in starts]
+            elif len(ids := self.opening(text)) - 1 <= self.tokenizer.most_tokens:
+                line = Passage(ids[:1], [*ids[1:], self.model.special.eos])
+                found.append(line if self.name or self.plan.template else ([], ids[1:]))
+        return found
+
+    # Conversations
+
+    @property
+    def template(self) -> str:
+        return self.plan.template or self.tokenizer.template or self.plain
+
+    def asking(self, turns: Turns, more: bool = True) -> list[int]:
+        """The ids of a conversation; if `more`, and of the next answer's beginning."""
+        return self.tokenizer.conversation(
+            turns, lambda said, about: chat.render(self.template, said, about, more)
+        )
+
+    def answered(self, turns: Turns, answer: str) -> Passage:
+        """Only the answer is predicted, up to the token that ends it."""
+        given, special = self.asking(turns), self.model.special
+        whole = self.asking([*turns, {"role": "assistant", "content": answer}], False)
+        is_same = whole[: len(given)] == given  # a template may rewrite what is past
+        ids = whole[len(given) :] if is_same else self.tokenizer.encode(answer)
+        ids.append(special.eos)
+        end = min(ids.index(i) for i in (special.eos, *special.other_ends) if i in ids)
+        self.fitting(given + ids[:end], f"The example {turns[-1]['content']!r:.60}")
+        return Passage(given, ids[: end + 1])
+
+    def prompt(self, text: str | Turns, chat: bool) -> Prompt:
+        """A text is a question for a model that has learned to answer."""
+        answers = self.plan.template or (self.name and self.tokenizer.template)
+        if isinstance(text, str) and not (chat and answers):
+            ids = self.opening(text)
+            ids = ids if self.window else self.fitting(ids, "The prompt")
+        else:
+            turns = (
+                [{"role": "user", "content": text}] if isinstance(text, str) else text
+            )
+            if (turns := checked(turns))[-1]["role"] != "user":
+                raise InputError("A conversation must end with a turn of the user.")
+            if not (self.plan.template or self.tokenizer.template):
+                self.say_once("This model has not learned to chat, so expect little.")
+            ids, text = self.fitting(self.asking(turns), "The prompt"), turns
+        room = math.inf if self.window else self.context - len(ids) + 1
+        return Prompt([], ids, not isinstance(text, str), room, self.window)
+
+    # From text to numbers
+
+    def logits(self, ids: list[int]) -> np.ndarray:
+        """(T, V). Past the block size, a row comes from the window that ends there."""
+        model, size = self.model, self.window or len(ids)
+        self.fitting(ids, "The text", slides=True)
+        windows = np.lib.stride_tricks.sliding_window_view(ids, min(size, len(ids)))
+
+        def read(rows: np.ndarray) -> np.ndarray:
+            state, parts = search.start(model, [[]] * len(rows)), []
+            for i in range(0, rows.shape[1], PART):
+                features, state, _ = model.decode(state, rows[:, i : i + PART])
+                parts.append(features)
+            features = ta.concatenate(parts, axis=1)
+            return model.output(
+                features[0] if rows is first else features[:, -1]
+            ).numpy()
+
+        first, step = windows[:1], PART // size + 1
+        later = [windows[i : i + step] for i in range(1, len(windows), step)]
+        return np.concatenate(self.map_batches([first, *later], read))
+
+    def log_probs(self, ids: list[int]) -> np.ndarray:
+        """Of each token but the first."""
+        if len(ids) < 2:
+            return np.zeros(0)
+        log_p = ta.log_softmax(ta.Tensor(self.logits(ids[:-1]))).numpy()
+        return np.asarray(log_p[np.arange(len(log_p)), ids[1:]])
+
+    def score(self, sentence: str | Turns, translation: str) -> float:
+        """log p that a prompt goes on with this text. It need not end there."""
+        if isinstance(sentence, str):
+            given = self.opening(sentence)
+            more = self.tokenizer.continuation(sentence, translation)
+        else:
+            self.prompt(sentence, chat=True)
+            given, (*more, _) = self.answered(sentence, translation)
+        self.name_unknown_words([words_of(sentence), translation])
+        return float(self.log_probs(given + more)[len(given) - 1 :].sum())
+
+    def labels(self, text: str, ids: list[int]) -> list[str]:
+        typed = iter(self.tokenizer.unknown_words(text))
+        pieces = self.tokenizer.labels(ids)
+        return [next(typed, x) if x == "<unk>" else x for x in pieces]
+
+    def measure_perplexity(self, pairs: list[Pair]) -> dict[str, float]:
+        """Bits per byte compare any two models, whatever their tokenisers."""
+        examples = self.examples(pairs)
+        if self.window and not pairs[0][0]:  # all but the first token, and no ends
+            kept, ends, firsts = pairs, 0, examples[:1]
+        else:
+            kept = [pair for pair in pairs if self.examples([pair])]
+            ends, firsts = len(kept), [] if pairs[0][0] else examples
+            self.tell_left_out(len(kept), len(pairs))
+        if not examples:
+            return {}
+        unread = "".join(self.tokenizer.decode(given) for given, _ in firsts)
+        text = "".join(text for _, text in kept)
+        size = len(text.encode()) + ends - len(unread.encode())
+        # An unknown token does not tell which text it stands for, so add that text.
+        unknown = "".join(x for _, t in kept for x in self.tokenizer.unknown_words(t))
+        loss, tokens = self.loss(examples), target_tokens(examples)
+        bits = loss * tokens / math.log(2) + 8 * len(unknown.encode())
+        figures = {"tokens": tokens, "loss": loss, "bits_per_byte": bits / size}
+        return figures | {"perplexity": math.exp(loss)}
+
+    def closing_figures(self, corpus: Corpus, found: dict[str, Any]) -> dict[str, Any]:
+        """What a training adds to the test split's figures, if it `found` any."""
+        figures, is_scored = {}, "loss" in found
+        if is_scored and corpus.val == corpus.test:
+            figures["val_loss"] = found["loss"]
+        elif (is_scored or not self.published) and (val := self.examples(corpus.val)):
+            figures["val_loss"] = self.loss(val)
+        if is_scored and not (self.published or corpus.form):
+            figures["trigram_perplexity"] = self.trigram_perplexity(corpus)
+        return figures
 
     def trigram_perplexity(self, corpus: Corpus) -> float:
         """A baseline with a fixed window, on the very same tokens."""
@@ -45,38 +266,25 @@ class Language(Neural):
         )
         return NGram(3).fit(seen).perplexity(unseen)
 
+    # Looking inside
+
+    def reader(self, source: list[int]) -> Translator:
+        """A text may have no start token. Then its first token takes that place."""
+        model = copy.copy(self.model)  # which shares the layers
+        model.special = model.special._replace(bos=source[0])
+        return model
+
     def reading(
         self, sentence: str, translation: str | None, beam: int | None
     ) -> Reading:
         if translation is not None or beam is not None:
             raise InputError("A language model has no translation or beam: give text.")
         self.attended_ids(sentence)
-        first, *ids = self.opening(sentence)
-        labels = self.tokenizer.labels([first, *ids])
-        typed = iter(self.tokenizer.unknown_words(sentence))
-        labels = [next(typed, x) if x == "<unk>" else x for x in labels]
+        ids = self.fitting(self.opening(sentence), "The text")
+        labels = self.labels(sentence, ids)
         end = self.tokenizer.piece(self.model.special.eos)
-        return Reading([first], ids, labels, [*labels[1:], end])
+        return Reading(ids[:1], ids[1:], labels, [*labels[1:], end])
 
     def picture(self, model: Translator, pair: Reading) -> AttentionMap | None:
         _, maps = search.force(model, [], pair.target)
         return of_text(pair.columns, maps) if "self 1" in maps else None
-
-    def opening(self, text: str) -> list[int]:
-        """The ids of a text, which begin as each line did in training."""
-        return [self.model.special.bos, *self.ids(text)]
-
-    def prompt(self, text: str, chat: bool) -> Prompt:
-        ids = self.opening(text)
-        is_learned = self.plan.settings.get("positions") == "learned"
-        return Prompt([], ids, room=ROWS - len(ids) + 1 if is_learned else math.inf)
-
-    def score(self, sentence: str, translation: str) -> float:
-        """log p that a prompt goes on with this text. The line need not end there."""
-        prompt = self.prompt(sentence, chat=False)
-        more = self.tokenizer.continuation(sentence, translation)
-        if len(more) >= (room := min(prompt.room, MAX_TOKENS + 1)):
-            raise InputError(f"{len(more):,} tokens are too many; {room - 1} at most.")
-        self.name_unknown_words([sentence, translation])
-        log_p = self.forced(prompt.ids[:1], prompt.ids[1:] + more)
-        return float(log_p[len(prompt.ids) - 1 : -1].sum())

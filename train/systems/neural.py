@@ -11,8 +11,7 @@ import numpy as np
 
 import tinyattn as ta
 from tinyattn.mode import mode
-from tinyattn.models import Translator, search
-from tinyattn.models.translator import Ids
+from tinyattn.models import Translator
 
 from ..console import say
 from ..data import Pair, Tokenizer, batches, split_words
@@ -91,8 +90,8 @@ class Neural(System):
 
     # Running the model
 
-    def reader(self, source: list[int] | Ids) -> Translator:
-        """The model, ready to read this source, or this batch of sources."""
+    def reader(self, source: list[int]) -> Translator:
+        """The model, ready to read this source."""
         return self.model
 
     @cached_property
@@ -130,33 +129,32 @@ class Neural(System):
         ):
             return list(threads.map(work, parts) if count > 1 else map(work, parts))
 
-    def perplexity(self, pairs: list[Pair]) -> float:
-        """e to the loss per token, without label smoothing."""
+    def loss(self, examples: list[Example]) -> float:
+        """In nats per token, without label smoothing."""
 
         def loss(batch: Batch) -> float:
             source, target = batches.arrays(batch, self.model.special)
             with np.errstate(all="ignore"):  # the trainer reports a NaN in words
-                return float(self.reader(source).loss(source, target).item())
+                return float(batches.loss_for(self.model, batch)(source, target).item())
 
-        examples = self.examples(pairs)
         parts = batches.make_batches(examples, 256 if self.is_large else 1024)
         total = sum(self.map_batches(parts, loss))
-        return math.exp(min(total / max(batches.target_tokens(examples), 1), 700))
+        return min(total / max(batches.target_tokens(examples), 1), 700)
+
+    def perplexity(self, pairs: list[Pair]) -> float:
+        return math.exp(self.loss(self.examples(pairs)))
 
     def measure_perplexity(self, pairs: list[Pair]) -> dict[str, float]:
         """Of the pairs that are short enough; with none, there is no figure."""
-        short, most = len(self.examples(pairs)), self.tokenizer.most_tokens
-        if short < len(pairs):
-            say(
-                f"Left out of the perplexity, for having over {most} tokens: "
-                f"{len(pairs) - short:,} of {len(pairs):,}."
-            )
+        self.tell_left_out(short := len(self.examples(pairs)), len(pairs))
         return {"perplexity": self.perplexity(pairs)} if short else {}
 
-    def forced(self, source: list[int], target: list[int]) -> np.ndarray:
-        """log p of each token of the target, and of the end token."""
-        with mode.set(fused=self.is_large and self.may_fuse(self.code)):
-            return search.force(self.reader(source), source, target)[0]
+    def tell_left_out(self, short: int, count: int) -> None:
+        if short < count:
+            say(
+                "Left out of the perplexity, for having over "
+                f"{self.tokenizer.most_tokens} tokens: {count - short:,} of {count:,}."
+            )
 
     @abstractmethod
     def reading(

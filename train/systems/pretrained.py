@@ -1,19 +1,13 @@
 """How published models differ from ours, whether fine-tuned or not."""
 
-import copy
 import re
-from typing import Any
-
-import numpy as np
-
-from tinyattn.models import Translator
-from tinyattn.models.translator import Ids
 
 from ..console import say
-from ..data import Pair, normalize, split_words
-from ..data.batches import Example
+from ..data import normalize, split_words
+from ..data.conversations import Turns
 from ..errors import InputError
 from ..published import generation
+from ..published.chat import PLAIN
 from ..published.tokenizer import PublishedTokenizer
 from .language import Language
 from .translating import Options, Search
@@ -59,7 +53,9 @@ class TextToText(Translation):
                 output = word.join(re.split(whole, output, maxsplit=1))
         return output
 
-    def prompt(self, text: str, chat: bool) -> Prompt:
+    def prompt(self, text: str | Turns, chat: bool) -> Prompt:
+        if not isinstance(text, str):
+            raise InputError("T5 takes one text, and holds no conversation.")
         source = self.ids(self.tokenizer.prefix + text)
         if self.plan.languages and len(self.parts(normalize(text))) > 1:
             raise InputError("For several sentences, use translate and not generate.")
@@ -69,39 +65,19 @@ class TextToText(Translation):
 class PublishedLanguage(Language):
     published = True
     tokenizer: PublishedTokenizer
+    plain = PLAIN
 
     def opening(self, text: str) -> list[int]:
-        """As its own tokeniser begins a text; or, once tuned, as its lines began."""
-        start = [self.model.special.bos]
-        if self.name:
-            return self.tokenizer.opening(text) or start
-        return start + self.tokenizer.encode(text)
+        """As its own tokeniser begins a text, unless it was tuned on plain text."""
+        if self.name or self.plan.template:
+            return self.tokenizer.opening(text) or [self.model.special.bos]
+        return super().opening(text)
 
-    def examples(self, pairs: list[Pair]) -> list[Example]:
-        """The source is the token that is read first, and so is not predicted."""
-        lines = (self.opening(line) for _, line in pairs)
-        most = self.tokenizer.most_tokens
-        return [(ids[:1], ids[1:]) for ids in lines if len(ids) - 1 <= most]
-
-    def reader(self, source: list[int] | Ids) -> Translator:
-        """GPT-2 has no start token: each text's first token takes that place."""
-        model = copy.copy(self.model)  # which shares the layers
-        first: Any = np.array(source)[..., :1]
-        model.special = model.special._replace(bos=first)
-        return model
-
-    def prompt(self, text: str, chat: bool) -> Prompt:
-        """A tuned model has learned plain lines, so it is never asked as a chat."""
-        asked = bool(chat and self.name and self.tokenizer.template)
-        if text.endswith(" ") and text.strip() and not asked:
+    def prompt(self, text: str | Turns, chat: bool) -> Prompt:
+        prompt = super().prompt(text, chat)
+        if not prompt.is_question and re.search(r"\S +\Z", str(text)):
             say(
                 "Warning: the text ends in a space. This model's tokens begin with "
                 "their space, so it goes on much better without it."
             )
-        ids = self.tokenizer.question(text) if asked else self.opening(text)
-        if len(ids) > (context := self.plan.settings["context"]):
-            raise InputError(
-                f"The prompt has {len(ids):,} tokens, and this model reads at most "
-                f"{context:,}. Shorten it."
-            )
-        return Prompt([], ids, asked, room=context - len(ids) + 1)
+        return prompt

@@ -1,7 +1,8 @@
 """A trained system with its folder: what `fit` returns and `load` opens."""
 
 import contextlib
-from collections.abc import Callable, Sequence
+import copy
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,8 @@ from tinyattn.models import sampling
 
 from ..console import say
 from ..data import Corpus, Given, Langs, Pair, Tokenizer, as_data, normalize
+from ..data.conversations import Turns
+from ..data.lines import RUNNING
 from ..data.memory import Memory
 from ..data.named import NAMES
 from ..errors import InputError
@@ -31,7 +34,7 @@ WITHOUT = {
     "search": "A language model does not translate, and has no BLEU. Use tinyattn "
     "generate, or tinyattn evaluate for its perplexity.",
     "prompt": "Only a language model generates. Train one: --model lm.",
-    "opening": "This needs a language model. Train one: --model lm.",
+    "logits": "That needs a language model, such as --model lm, and {} is not one.",
     "score": "{} cannot score a given translation.",
     "explain": "Only rules, word-smt and phrase-smt can explain themselves.",
     "reading": "Only a neural model has states and gradients. Try explain(sentence).",
@@ -108,7 +111,7 @@ class Run:
         how = Search(beam, length_penalty)
         return translating.nbest(self.able("search"), sentences, how)
 
-    def score(self, sentence: str, translation: str) -> float:
+    def score(self, sentence: str | Turns, translation: str) -> float:
         """log p of the translation; for a language model, of a text after a prompt."""
         return float(self.able("score").score(sentence, translation))
 
@@ -125,8 +128,18 @@ class Run:
         length_penalty: float | None = None,
         langs: Langs = None,
         encoding: str | None = None,
+        block_size: int | None = None,
     ) -> dict[str, Any]:
-        """Scores on a split of the run's own corpus, or on all the given pairs."""
+        """Scores on a split of the run's own corpus, or on all the given pairs.
+
+        With `block_size`, a language model reads the data as running text.
+        """
+        if block_size is not None:
+            run = copy.copy(self)
+            run.system = self.able("logits").in_windows(block_size)
+            if data is None and self.corpus.form != RUNNING:
+                raise InputError("This run has no running text. Give --data.")
+            return run.evaluate(data, split, beam, langs=langs, encoding=encoding)
         if split not in ("val", "test"):
             raise InputError(f"The split is {split!r}; choose val or test.")
         if data is None and (langs or encoding):
@@ -134,7 +147,8 @@ class Run:
         if data is None:
             if self.corpus.hashes()[split] != self.plan.hashes.get(split):
                 say(f"The {split} split has changed since this run was trained.")
-            pairs = getattr(self.corpus, split)
+            if not (pairs := getattr(self.corpus, split)):
+                raise InputError("This run held nothing out to score. Give --data.")
         else:
             pairs = self.system.read_pairs(as_data(data), split, langs, encoding)
         downloaded = set(self.plan.data or []) & set(NAMES) - {"toy"}
@@ -160,7 +174,7 @@ class Run:
 
     def generate(
         self,
-        prompt: str | Sequence[str] = "",
+        prompt: str | Turns | Sequence[str | Turns] = "",
         *,
         temperature: float | None = None,
         top_k: int | None = None,
@@ -172,30 +186,49 @@ class Run:
     ) -> Any:
         """The prompt and what the model draws after it, or the answer to a question.
 
-        A list of prompts gives a list. `stream` is given each new part of the text.
+        A conversation is a list of {"role": ..., "content": ...}. A list of prompts or
+        of conversations gives a list. `stream` is given each new part of the text.
         """
         system = self.able("prompt")
-        texts = [prompt] if isinstance(prompt, str) else list(prompt)
-        if stream and len(texts) != 1:
+        many: list[Any] = [prompt] if isinstance(prompt, str | Mapping) else [*prompt]
+        is_one = isinstance(prompt, str) or any(isinstance(x, Mapping) for x in many)
+        many = [prompt] if is_one else many
+        if stream and len(many) != 1:
             raise InputError("Only one prompt at a time can be streamed.")
-        prompts = [system.prompt(text, chat) for text in texts]
+        prompts = [system.prompt(text, chat) for text in many]
+        texts = list(map(writing.words_of, many))
         drawing = given(temperature=temperature, top_k=top_k, top_p=top_p, seed=seed)
         choose = writing.chooser(system.generation, drawing, prompts)
         system.warn_if_unlike([text for text in texts if text])
         system.name_unknown_words(texts)
         results = writing.write(system, texts, prompts, choose, max_tokens, stream)
-        return results[0] if isinstance(prompt, str) else results
+        return results[0] if is_one else results
 
     def next_words(
-        self, prompt: str = "", count: int = 10, *, chat: bool = True
+        self, prompt: str | Turns = "", count: int = 10, *, chat: bool = True
     ) -> list[tuple[str, float]]:
         """The likeliest next tokens, with their probabilities."""
         system = self.able("prompt")
-        source, ids, *_ = system.prompt(prompt, chat)
-        system.name_unknown_words([prompt])
-        p = sampling.next_probabilities(self.model, source, ids)
+        source, ids, *_, window = system.prompt(prompt, chat)
+        system.name_unknown_words([writing.words_of(prompt)])
+        p = sampling.next_probabilities(self.model, source, ids[-window:])
         likeliest = np.argsort(-p, kind="stable")[:count].tolist()
         return [(system.tokenizer.piece(i), float(p[i])) for i in likeliest]
+
+    def logits(self, text: str | Turns) -> np.ndarray:
+        """(T, V): row t scores the token after the t-th one that the model reads."""
+        system = self.able("logits")
+        ids = system.prompt(text, chat=False).ids
+        system.name_unknown_words([writing.words_of(text)])
+        return np.asarray(system.logits(ids))
+
+    def log_probs(self, text: str) -> list[tuple[str, float]]:
+        """Each token with its log p, except a first one that has nothing before it."""
+        system = self.able("logits")
+        ids = system.opening(text)
+        system.name_unknown_words([text])
+        tokens = system.labels(text, ids)[1:]
+        return list(zip(tokens, system.log_probs(ids).tolist(), strict=True))
 
     # Looking inside
 
@@ -217,11 +250,11 @@ class Run:
 
     def ids(self, text: str) -> list[int]:
         """What a language model reads for this text, with its start token, if any."""
-        return list(self.able("opening").prompt(text, chat=False).ids)
+        return list(self.able("logits").prompt(text, chat=False).ids)
 
     def logit_lens(self, text: str) -> Lens:
         """The likeliest next token at each place, if the model stopped at a block."""
-        system = self.able("opening")
+        system = self.able("logits")
         tokens = system.reading(text, None, None).columns
         best, p = inside.best_guesses(self.model, self.ids(text))
         guesses = [[*map(system.tokenizer.piece, row)] for row in best.tolist()]

@@ -5,6 +5,7 @@ from itertools import chain
 from typing import Any
 
 from tinyattn import nn
+from tinyattn.mode import mode
 from tinyattn.models import Translator, beam_search, search
 from tinyattn.models.symbols import UNK
 
@@ -71,7 +72,8 @@ class Translation(Neural):
     def score(self, sentence: str, translation: str) -> float:
         """log p(translation | sentence), in one pass over the whole of each."""
         source = self.ids(self.tokenizer.prefix + sentence)
-        log_p = self.forced(source, self.ids(translation))
+        with mode.set(fused=self.is_large and self.may_fuse(self.code)):
+            log_p, _ = search.force(self.model, source, self.ids(translation))
         self.name_unknown_words([sentence, translation])
         return float(log_p.sum())
 

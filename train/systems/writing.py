@@ -9,6 +9,7 @@ import numpy as np
 from tinyattn.models import sampling
 
 from ..console import say
+from ..data.conversations import Turns
 from ..errors import InputError
 from ..published import generation
 from .neural import Neural
@@ -23,6 +24,11 @@ class Prompt(NamedTuple):
     ids: list[int]  # what the decoder reads first
     is_question: bool = False  # then only the answer is shown, and not the prompt
     room: float = math.inf  # how many more tokens the model can write
+    window: int = 0  # if not 0, the model sees only so many of the last tokens
+
+
+def words_of(text: str | Turns) -> str:
+    return text if isinstance(text, str) else " ".join(x["content"] for x in text)
 
 
 def chooser(
@@ -39,6 +45,8 @@ def chooser(
         raise InputError("The temperature must be 0 or more, and top-k 1 or more.")
     if top_p is not None and not 0 < top_p <= 1:
         raise InputError(f"top-p is {top_p}; it must be above 0 and at most 1.")
+    if given.get("seed", 0) < 0:
+        raise InputError(f"--seed is {given['seed']}; it must be 0 or more.")
     random = np.random.default_rng(given.get("seed"))
     return lambda log_p: sampling.draw(log_p, random, temperature, top_k, top_p)
 
@@ -59,9 +67,16 @@ def write(
     choose: Callable[[np.ndarray], int],
     max_tokens: int | None,
     stream: Callable[[str], object] | None,
+    reader: sampling.Reader | None = None,
 ) -> list[str]:
     tokenizer, own, shown = system.tokenizer, system.generation, 0
     limits = [length_limit(own, prompt, max_tokens) for prompt in prompts]
+    model, window = system.model, prompts[0].window if prompts else 0
+    is_endless = window and not any(prompt.is_question for prompt in prompts)
+
+    def never_ending(log_p: np.ndarray) -> int:
+        log_p[[model.special.eos, *model.special.other_ends]] = -np.inf
+        return choose(log_p)
 
     def as_text(i: int, written: list[int]) -> str:
         if prompts[i].is_question:
@@ -80,8 +95,9 @@ def write(
     def sample(part: slice) -> list[list[int]]:
         sources, ids = [p.source for p in prompts[part]], [p.ids for p in prompts[part]]
         watch, penalty = grown if stream else None, own.get("repetition_penalty", 1)
-        model, most = system.model, limits[part]
-        return sampling.sample(model, sources, ids, choose, most, watch, penalty)
+        pick, most = never_ending if is_endless else choose, limits[part]
+        read = reader or sampling.Reader(model, window)
+        return sampling.sample(model, sources, ids, pick, most, watch, penalty, read)
 
     outputs = []
     for i in range(0, len(texts), AT_ONCE):  # in turn, so that a seed gives one result
@@ -90,7 +106,7 @@ def write(
     for i, written in enumerate(outputs):
         results.append(as_text(i, written))
         show(results[0])
-        if len(written) == limits[i]:
+        if len(written) == limits[i] and not is_endless:
             is_full = limits[i] == prompts[i].room
             more = "it can read no more" if is_full else "--max-tokens allows more"
             notices[more] = f"The text was cut at {limits[i]:,} tokens; {more}."

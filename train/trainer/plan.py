@@ -72,6 +72,8 @@ class Plan:
     budget: Budget = Budget("steps", 0)
     batch_tokens: int = 0
     spare_tokens: int = 10  # for the length limit of a translation
+    template: str = ""  # the chat template, if it learns from conversations
+    questions: int = 0  # the most in one of those
     seed: int = 0
     workers: int = 0
     plain: bool = False

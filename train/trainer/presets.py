@@ -3,7 +3,7 @@
 from collections import ChainMap
 from typing import Any
 
-from tinyattn.models import Bahdanau, Cho, Luong, Sutskever, Transformer
+from tinyattn.models import Bahdanau, Cho, LanguageModel, Luong, Sutskever, Transformer
 
 from ..errors import InputError
 from .plan import Budget
@@ -32,6 +32,20 @@ SHORT |= {"weight_decay": 0.1, "warmup": 0.3}
 DEMO: Settings = {"width": 64, "hidden": 128, "dropout": 0.0, "weight_decay": 0.4}
 DEMO |= {"optimizer": "muon", "lr": 0.008, "embedding_lr": 3.0, "warmup": 30}
 DEMO |= {"validations": 5}
+
+# For running text. They were chosen on the training part of `shakespeare`.
+RUNNING_MODEL: Settings = {
+    "layers": 3,
+    "ffn": 384,
+    "positions": "rotary",
+    "dropout": 0.0,
+}
+RUNNING: Settings = {
+    "optimizer": "muon",
+    "lr": 0.008,
+    "weight_decay": 0.1,
+    "warmup": 50,
+}
 
 PRESETS: dict[str, dict[type, Settings]] = {
     "speedrun": {Luong: dict(ChainMap(*reversed(SPEEDRUN.values())))},
@@ -75,6 +89,20 @@ def suited(build: Build, data: Any, budget: Budget | None, given: Settings) -> S
     has_chosen = given.keys() & {"optimizer", "lr", "schedule"}
     suits = is_short and not has_chosen and built_in_parent(build) is Transformer
     return SHORT if suits else {}
+
+
+def for_running_text(
+    build: Build, given: Settings, is_new: bool, has_functions: bool
+) -> Settings:
+    """A model that exists already, or is the user's own, keeps its shape."""
+    has_chosen = has_functions or given.keys() & {"optimizer", "lr", "schedule"}
+    shape = RUNNING_MODEL if is_new and build is LanguageModel else {}
+    tokens = (
+        {"vocabulary": 1000}
+        if is_new and given.get("tokenizer") in (None, "subword")
+        else {}
+    )
+    return {"label_smoothing": 0.0} | shape | tokens | ({} if has_chosen else RUNNING)
 
 
 def built_in_parent(build: Build) -> Any:

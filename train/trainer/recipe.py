@@ -36,6 +36,7 @@ class Recipe:
         snapshots: keep the weights so many times, to see the attention being learned
         tokenizer: auto takes words if the corpus has few, and otherwise subwords
         vocabulary: the most tokens, for both languages together
+        block_size: for a language model, read running text in windows of so many tokens
     """
 
     optimizer: Literal["adam", "muon", "sgd", "adadelta"] = "adam"
@@ -56,6 +57,7 @@ class Recipe:
     snapshots: int = 0
     tokenizer: Kind = "auto"
     vocabulary: int = 10_000
+    block_size: int = 0
 
     def __post_init__(self) -> None:
         if self.label_smoothing >= 1:

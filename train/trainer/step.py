@@ -10,7 +10,7 @@ import tinyattn as ta
 from tinyattn import Tensor, optim
 from tinyattn.models import Translator
 
-from ..data.batches import Batch, arrays
+from ..data.batches import Batch, arrays, loss_for
 from .recipe import Recipe
 
 
@@ -22,7 +22,7 @@ def loss_and_gradients(
     `ta.grad` returns what `loss.backward()` would put in `.grad`, and changes nothing.
     """
     source, target = arrays(batch, model.special)  # padded: (B, S) and (B, T)
-    loss = model.loss(source, target, recipe.label_smoothing) / size
+    loss = loss_for(model, batch)(source, target, recipe.label_smoothing) / size
     return loss, ta.grad(loss, parameters)
 
 

@@ -73,7 +73,7 @@ def find_files(source: str | Path, encoding: str | None = None) -> list[File]:
         elif not path.exists():
             raise InputError(
                 f"{source} is not a file or a folder. Check the path, or name a "
-                "corpus: toy, multi30k, multi30k-tok, tatoeba or sonnets."
+                "corpus: toy, multi30k, multi30k-tok, tatoeba, sonnets or shakespeare."
             )
         elif path.is_file() and zipfile.is_zipfile(path):
             archive = zipfile.ZipFile(path)

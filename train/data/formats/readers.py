@@ -66,9 +66,15 @@ def both_languages(file: File) -> Table:
     return table.normalize()
 
 
-def one_language(file: File) -> Table:
-    """A table of one column: the file's lines or segments, or its column "text"."""
+def one_language(file: File, running: bool = False) -> Table:
+    """A table of one column: the file's lines or segments, or its column "text".
+
+    In running text, such as a program or a play, tabs do not make columns.
+    """
     table, is_csv = structured_table(file), file.inner.endswith(".csv")
+    if running and table is None and not file.inner.endswith((".csv", ".tsv")):
+        lines = enumerate(file.text.split("\n"), 1)
+        return Table(file.name, "plain text", [(n, [line]) for n, line in lines])
     if table is None and (is_csv or HEADER.match(file.text) or has_columns(file.text)):
         table = delimited_table(file, 0.9)
     if table is None:
@@ -88,7 +94,8 @@ def text_column(table: Table) -> Table:
         raise InputError(
             f"{table.name} holds records or several columns, but text in one language "
             'is needed here. Put it under the key or the header "text", or save it as '
-            "plain text. A file with both languages of a corpus is given alone."
+            'plain text. A language model also learns "messages", or "question" and '
+            '"answer". A file with both languages of a corpus is given alone.'
         )
     return replace(table, rows=rows, labels=None)
 

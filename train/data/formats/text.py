@@ -30,6 +30,13 @@ def normalize(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
+def clean(text: str) -> str:
+    """As `normalize`, but it keeps spaces, tabs and line breaks."""
+    text = re.sub(r"\r+\n?", "\n", INVISIBLE.sub("", SURROGATE.sub("\ufffd", text)))
+    text = CONTROL.sub(lambda found: found[0] * (found[0] in "\t\n"), text)
+    return unicodedata.normalize("NFC", text)
+
+
 def read_lines(raw: bytes, name: str, encoding: str | None = None) -> list[str]:
     """The normalised lines of a file or a pipe, blank ones included."""
     text, _ = decode(raw, name, encoding)

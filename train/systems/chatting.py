@@ -1,0 +1,70 @@
+"""A conversation that goes on. The model reads each turn once, and keeps its cache."""
+
+from collections.abc import Callable
+from typing import Any
+
+from tinyattn.models import sampling
+
+from ..console import say
+from ..data.conversations import Turns
+from . import writing
+from .language import Language
+
+
+class Chat:
+    def __init__(
+        self, system: Language, opening: Turns, drawing: dict[str, Any], max_tokens: int
+    ) -> None:
+        self.system, self.max_tokens = system, max_tokens
+        self.opening = opening  # the system's turn, which is never left out
+        self.turns: Turns = []  # the user's and the assistant's, by turns
+        self.forgotten = 0  # how many of them the model no longer reads
+        self.reader = sampling.Reader(system.model, system.window)
+        question = writing.Prompt([], [], is_question=True)
+        self.choose = writing.chooser(system.generation, drawing, [question])
+        writing.length_limit({}, question, max_tokens)
+
+    def ask(self, text: str, stream: Callable[[str], object]) -> None:
+        """After Ctrl-C, the answer stays in the conversation as far as it was shown."""
+        system, question = self.system, {"role": "user", "content": text}
+        prompt, shown = self.fitting(question), []
+
+        def show(part: str) -> None:
+            shown.append(part)
+            stream(part)
+
+        system.name_unknown_words([text])
+        try:
+            most, reader = self.max_tokens, self.reader
+            writing.write(system, [text], [prompt], self.choose, most, show, reader)
+        finally:
+            if shown:
+                self.turns += [
+                    question,
+                    {"role": "assistant", "content": "".join(shown)},
+                ]
+
+    def fitting(self, question: dict[str, str]) -> writing.Prompt:
+        """The prompt, with as many of the earlier turns as leave room for an answer."""
+        system, start = self.system, self.forgotten
+        prompt = system.prompt(
+            [*self.opening, question], chat=True
+        )  # it must fit alone
+        most = system.plan.questions if system.template == system.plain else 0
+        if most and len(self.turns) - start > 2 * (most - 1):
+            start = len(self.turns) - 2 * (most - 1)
+            system.say_once(
+                f"This model learned conversations of up to {most} "
+                f"question{'s' * (most > 1)}, so it does not read older turns."
+            )
+        size, needed = system.window or system.context, start
+        while start < len(self.turns):
+            turns = [*self.opening, *self.turns[start:], question]
+            if len(system.asking(turns)) + min(self.max_tokens, size // 4) <= size:
+                prompt = system.prompt(turns, chat=True)
+                break
+            start += 2
+        if start > needed:
+            say(f"The first {start} turns no longer fit, so they are left out.")
+        self.forgotten = start
+        return prompt
