@@ -20,6 +20,7 @@ SHOWS = {
     "own_optimizer": "BLEU on the synthetic toy corpus",
     "frozen_encoder": "What learned: attention decoder embedding readout start\n",
     "ablation": "the spread of their seeds",
+    "dpo": "of the held-out pairs are ranked rightly",
     "logit_lens": "After block  2 it has rank     1.",
     "patch_heads": "Head 1.",
 }

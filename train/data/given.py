@@ -35,6 +35,8 @@ def as_data(data: Given) -> Data:
     if not items:
         raise InputError("The list of data is empty. Name a corpus or a file.")
     if all(isinstance(item, str | os.PathLike) for item in items):
+        if any("\n" in str(item) for item in items):
+            raise InputError('A string names a file. Give text as {"train": [text]}.')
         return [os.fspath(item) for item in items]
     return {"train": as_pairs(items, "the data")}
 

@@ -217,8 +217,7 @@ class Run:
 
     def logits(self, text: str | Turns) -> np.ndarray:
         """(T, V): row t scores the token after the t-th one that the model reads."""
-        system = self.able("logits")
-        ids = system.prompt(text, chat=False).ids
+        ids, system = self.ids(text), self.able("logits")
         system.name_unknown_words([writing.words_of(text)])
         return np.asarray(system.logits(ids))
 
@@ -248,7 +247,7 @@ class Run:
             return picture
         raise InputError(WITHOUT["picture"].format(self.plan.model))
 
-    def ids(self, text: str) -> list[int]:
+    def ids(self, text: str | Turns) -> list[int]:
         """What a language model reads for this text, with its start token, if any."""
         return list(self.able("logits").prompt(text, chat=False).ids)
 

@@ -39,8 +39,8 @@ def test_records_give_their_text(save, name, content):
 @pytest.mark.parametrize(
     "content",
     [
-        json_lines({"messages": turns} for turns in CHAT),
-        json_lines({"prompt": e, "completion": f} for e, f in PAIRS),
+        json_lines({"dialogue": turns} for turns in CHAT),
+        json_lines({"title": e, "body": f} for e, f in PAIRS),
         joined(PAIRS),
     ],
     ids=["chat", "two texts", "columns"],
