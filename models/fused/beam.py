@@ -48,12 +48,13 @@ def beam_search(
     finished: list[list[Hypothesis]] = [[] for _ in sources]
     limits = [search.length_limit(model, source) for source in sources]
     live = [Prefix(i, [model.special.bos], 0.0, i) for i in range(len(sources))]
+    k = beam + 1 if watch else beam  # so that it sees each prefix's best dropped token
     with model.evaluating():
         rows = Rows(search.start(model, sources), len(sources))
         while live:
             last = np.array([prefix.ids[-1:] for prefix in live])
             features, rows.state, _ = model.decode(rows.state, last)
-            tokens, log_p = choices(model.output(features[:, 0]), beam, model.special)
+            tokens, log_p = choices(model.output(features[:, 0]), k, model.special)
             grown = []
             for i, ranked in candidates(live, tokens, log_p, limits).items():
                 room = beam - len(finished[i])

@@ -1,5 +1,7 @@
 """What the tests of the attention page share."""
 
+import tempfile
+from pathlib import Path
 from xml.etree import ElementTree
 
 BOX = "e.getBoundingClientRect().toJSON()"
@@ -38,3 +40,15 @@ def menus(page):
 
 def parts(svg, tag):
     return ElementTree.fromstring(svg).findall(f".//{{*}}{tag}")
+
+
+def texts(svg):
+    return [text.text for text in parts(svg, "text")]
+
+
+def saved(page, kind, folder):
+    """The file that the button for "svg" or "png" gives."""
+    folder = Path(tempfile.mkdtemp(dir=folder))
+    page.ask("Page.setDownloadBehavior", behavior="allow", downloadPath=str(folder))
+    page.click(f"#{kind}")
+    return page.until(lambda: b"".join(map(Path.read_bytes, folder.glob(f"*.{kind}"))))

@@ -1,8 +1,12 @@
-"""Attention as one page that needs nothing else: viewer/, with the data inside it."""
+"""Attention as one page that needs nothing else: viewer/, with the data inside it.
+
+The modules are joined into one script, so no two may give a top-level thing one name.
+"""
 
 import base64
 import html
 import json
+import re
 from dataclasses import replace
 from importlib import resources
 from typing import Any
@@ -13,7 +17,11 @@ from ..console import say
 from . import heat
 from .view import AXES, Tree, View
 
-SCRIPTS = "tools data state lines grid heads computation beam save main"
+SCRIPTS = (  # each comes after those that it imports
+    "tools data state words weights lines grid heads fate beam computation save "
+    "controls main"
+)
+IMPORT_OR_EXPORT = re.compile(r"^import [^;]*;\n|^export ", re.M)
 # The most numbers behind the weights that a page holds. Each takes over five bytes.
 MOST_NUMBERS, MOST_IN_A_NOTEBOOK = 4_000_000, 1_000_000
 TOO_LARGE = (
@@ -39,19 +47,22 @@ def whole(views: dict[str, View], tree: Tree | None, most: int = MOST_NUMBERS) -
         if most == MOST_NUMBERS:
             say(TOO_LARGE)
         views = {name: replace(view, computations=()) for name, view in views.items()}
-    steps = tree and [[branch._asdict() for branch in step] for step in tree.steps]
+    steps, beam, limit = tree or ([], 0, 0)
     data = {
         "views": [plain(name, view) for name, view in views.items()],
-        "tree": tree and {"steps": steps, "beam": tree.beam},
+        "steps": [[branch._asdict() for branch in step] for step in steps],
+        "beam": beam,
+        "limit": limit,
         "missing": TOO_LARGE if too_large else "",
     }
     # In JSON, "<" can be written so that no word can end the script.
     text = json.dumps(data, default=stored).replace("<", r"\u003c")
-    script = "\n".join(read(f"{name}.js") for name in SCRIPTS.split())
+    blocks.append(f'<script type="application/json" id="data">{text}</script>')
+    modules = "\n".join(read(f"{name}.js") for name in SCRIPTS.split())
+    blocks.append(f"<script>\n{IMPORT_OR_EXPORT.sub('', modules)}</script>")
     start, end = read("page.html").split("<!-- scripts -->")
     start = start.replace("/* page.css */", read("page.css"))
-    arrays = "\n".join(blocks)
-    return f"{start}{arrays}\n<script>\nconst DATA = {text};\n\n{script}</script>{end}"
+    return start + "\n".join(blocks) + end
 
 
 def read(name: str) -> str:

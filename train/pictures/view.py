@@ -33,6 +33,7 @@ class Branch(NamedTuple):
     token: str
     log_p: float  # of the whole prefix
     fate: Literal["kept", "ended", "dropped"]
+    is_given: bool  # whether the user's own translation begins so
 
 
 class Tree(NamedTuple):
@@ -40,6 +41,7 @@ class Tree(NamedTuple):
 
     steps: list[list[Branch]]  # in each step, the likeliest first
     beam: int
+    limit: int  # the most tokens that a translation may have
 
 
 @dataclass(frozen=True)

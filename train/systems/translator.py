@@ -12,7 +12,6 @@ from tinyattn.models.symbols import UNK
 from ..data import normalize
 from ..data.batches import make_batches
 from ..data.tokenizers import LABELS
-from ..errors import InputError
 from ..pictures.attention import AttentionMap, of_translation
 from ..trainer import twins
 from . import beam_tree, translating
@@ -87,21 +86,23 @@ class Translation(Neural):
         if translation is None:  # the very ids that it wrote, unknown ones too
             target, tree = self.searched(source, Search(beam))
             rows = self.tokenizer.labels(target)
-        elif beam is None:
-            target, rows = self.ids(translation), self.tokenizer.pieces(translation)
         else:
-            raise InputError("Give a translation or a beam to find one, not both.")
+            target, rows = self.ids(translation), self.tokenizer.pieces(translation)
+            if beam is not None:  # to show what the search makes of this translation
+                _, tree = self.searched(source, Search(beam), target)
         end = self.tokenizer.piece(self.model.special.eos)
         columns = [*self.tokenizer.pieces(self.tokenizer.prefix + sentence), end]
         return Reading(source, target, columns, [*rows, end], tree)
 
-    def searched(self, source: list[int], how: Search) -> Any:
+    def searched(
+        self, source: list[int], how: Search, given: list[int] | None = None
+    ) -> Any:
         """The best translation's ids, and the tree, which only the twin can show."""
         fast, width = self.may_fuse(self.beam_code), how.beam or BEAM
 
         def find(ids: list[int]) -> Any:
             if fast:
-                return beam_tree.searched(self, ids, width)
+                return beam_tree.searched(self, ids, width, given)
             return search.beam_search_one(self.model, ids, width)[0].ids, None
 
         return self.map_batches([source], find)[0]

@@ -181,7 +181,6 @@ def test_a_notebook_gets_a_page_and_a_picture(untrained):
     [
         ("bahdanau", "cat --show cross", "no map named 'cross'; it has alignment"),
         ("bahdanau", "cat --beam 0", "from 1 to 100"),
-        ("bahdanau", "cat --beam 2 --translation chat", "not both"),
         ("bahdanau", "cat --out a.pdf", ".png, .svg or .html"),
         ("lm", "cat --translation chat", "no translation"),
         ("lm", "cat --show encoder", "it has decoder"),

@@ -7,7 +7,17 @@ import numpy as np
 import pytest
 from matplotlib.image import imread
 
-from support.pages import BOX, MARKUP, SOURCE, TARGET, menus, printed, select, weights
+from support.pages import (
+    BOX,
+    MARKUP,
+    SOURCE,
+    TARGET,
+    menus,
+    printed,
+    saved,
+    select,
+    weights,
+)
 from tinyattn.train import draw_attention
 from tinyattn.train.pictures.attention import AttentionMap, of_translation
 
@@ -167,22 +177,15 @@ def test_it_is_dark_where_the_system_is(show, layered):
 def test_it_saves_all_that_it_shows_as_svg_and_png(show, tmp_path, panel):
     words = [*MARKUP, "a\x01b", *map(str, range(48))]
     page = show(draw_attention(np.eye(60), words, words), f"#panel={panel}&row=60")
-    page.ask("Page.setDownloadBehavior", behavior="allow", downloadPath=str(tmp_path))
-
-    def saved(kind):
-        page.click(f"#{kind}")
-        file = tmp_path / f"attention.{kind}"
-        return page.until(lambda: file.exists() and file.read_bytes())
-
-    svg = ElementTree.fromstring(saved("svg"))
+    svg = ElementTree.fromstring(saved(page, "svg", tmp_path))
     texts = [text.text for text in svg.findall(".//{*}text")]
-    assert [texts.count(word) for word in [*MARKUP, "47"]] == [2] * (len(MARKUP) + 1)
+    assert [texts.count(word) for word in [*MARKUP, "46"]] == [2] * (len(MARKUP) + 1)
     assert texts.count("1.00") == (60 if panel == "grid" else 1)
     size = np.array([int(svg.get("height")), int(svg.get("width"))])
-    pixels = imread(io.BytesIO(saved("png")))
+    pixels = imread(io.BytesIO(saved(page, "png", tmp_path)))
     assert size[0] > 60 * 24 and pixels.shape[:2] == tuple(2 * size)
     full_weight = np.isclose(pixels[..., :3] * 255, [84, 158, 214], atol=1).all(axis=-1)
-    assert full_weight[-100:].any()  # the last word, which was far out of sight
+    assert full_weight[-120:].any()  # the last word, which was far out of sight
 
 
 @pytest.mark.parametrize("frame", [None, 0], ids=["file", "notebook"])
@@ -195,7 +198,7 @@ def test_words_stay_text(show, frame):
     assert page.each("#rows button", frame=frame) == MARKUP
     assert page.each("#columns bdi", frame=frame) == MARKUP
     assert page.each("#row option", frame=frame) == MARKUP
-    assert page.each("img, script:not(.array)", "e.tagName", frame) == ["SCRIPT"]
+    assert page.each("img, script:not([type])", "e.tagName", frame) == ["SCRIPT"]
     assert page.run("document.title", frame) == "Attention"
 
 

@@ -1,16 +1,20 @@
 """What the page shows of a real run: the computation, the beam and the training."""
 
+import re
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from support import ROOT, missing
-from support.pages import printed, select, weights
+from support.pages import BOX, printed, saved, select, texts, weights
 from support.runs import PAIRS, train
 from tinyattn import nn
 from tinyattn.models import Luong, search
 from tinyattn.nn.scores import Location
 from tinyattn.train import load
 from tinyattn.train.pictures import page as pages
+from tinyattn.train.pictures.attention import of_views
 from tinyattn.train.systems.details import formula_of
 
 SENTENCE, TRANSLATION = PAIRS[0]
@@ -141,10 +145,10 @@ def test_the_tree_shows_the_plain_beams_translations_and_why_one_won(show, runs)
     found = run.attention(SENTENCE, beam=3)
     page = show(found, "#panel=beam")
     best = search.beam_search_one(run.model, run.system.ids(SENTENCE), 3)
-    texts = [" ".join([*map(run.tokenizer.piece, h.ids), "</s>"]) for h in best]
-    assert page.each("#shown tbody th") == texts
+    found_texts = [" ".join([*run.tokenizer.labels(h.ids), "</s>"]) for h in best]
+    assert page.each("#shown tbody th") == found_texts
     close(page.each("#shown tbody td:last-child"), [h.score for h in best])
-    assert page.each("li.won bdi") == found.target == texts[0].split()
+    assert page.each("li.won bdi") == found.target == found_texts[0].split()
     log_p, _ = search.force(run.model, run.system.ids(SENTENCE), best[0].ids)
     close(page.each("li.won .number"), log_p.cumsum())
 
@@ -155,6 +159,84 @@ def test_the_tree_shows_the_plain_beams_translations_and_why_one_won(show, runs)
         assert all(before[branch.parent].fate == "kept" for branch in step)
         order = [(branch.fate == "dropped", -branch.log_p) for branch in step]
         assert order == sorted(order) == sorted(order, key=lambda pair: pair[1])
+
+
+def next_log_p(run, prefixes):
+    """log p of every way to go on from each prefix, worked out with no search."""
+    source, found = run.system.ids(SENTENCE), {}
+    with run.model.evaluating():
+        for prefix in prefixes:
+            ids = np.array([[run.model.special.bos, *prefix]])
+            log_p, _ = search.read(run.model, search.start(run.model, [source]), ids)
+            before = search.force(run.model, source, list(prefix))[0][:-1].sum()
+            found |= {(*prefix, i): before + x for i, x in enumerate(log_p.numpy()[0])}
+    return found
+
+
+@pytest.mark.parametrize("beam", [1, 4])
+def test_each_step_shows_its_lowest_kept_and_every_prefixs_best_dropped(
+    show, runs, beam
+):
+    run = runs["bahdanau"]
+    page = show(run.attention(SENTENCE, beam=beam), "#panel=beam")
+    live, room, EOS = [()], beam, run.model.special.eos
+    for step in range(1, 4):
+        log_p = next_log_p(run, live)
+        ranked = sorted(log_p, key=log_p.get, reverse=True)
+        kept, rest = ranked[:room], ranked[room:]
+        dropped = [x for x in rest if x == next(y for y in rest if y[:-1] == x[:-1])]
+        items = f"#tree ol:nth-of-type({step}) li"
+        assert page.each(f"{items} bdi") == [
+            run.tokenizer.piece(x[-1]) for x in kept + dropped
+        ]
+        close(page.each(f"{items}.dropped .number"), [log_p[x] for x in dropped])
+        assert page.each(".step b")[step - 1] == f"Step {step}"
+        close(page.each(".step div")[step - 1].split()[-1], log_p[kept[-1]])
+        live = [x for x in kept if x[-1] != EOS]
+        room = len(live)
+        if not live:
+            break
+
+    page.click("#tree li.dropped button")
+    by_click = page.each("#said")
+    assert by_click[0].startswith("At step 1") and "was dropped" in by_click[0]
+    page.press("ArrowUp")
+    assert page.each("#said") != by_click
+    page.press("ArrowDown")
+    assert page.each("#said") == by_click
+
+
+@pytest.mark.parametrize("given", [TRANSLATION, "chat chat le zebra"])
+def test_the_tree_says_where_and_why_a_given_translation_was_dropped(show, runs, given):
+    run = runs["bahdanau"]
+    ids, plain = run.system.ids(given), run.attention(SENTENCE, beam=2).tree
+    page = show(run.attention(SENTENCE, given, beam=2), "#panel=beam")
+    pattern = r"At step (\d+), “(.*)” was dropped. Its log p is (\S+), .* is (\S+)\. "
+    step, prefix, own, lowest = re.fullmatch(pattern, page.each("#said")[0]).groups()
+    step = int(step)
+    assert prefix.split() == run.tokenizer.labels([*ids, run.model.special.eos])[:step]
+    close(own, search.force(run.model, run.system.ids(SENTENCE), ids)[0][:step].sum())
+    close(lowest, min(b.log_p for b in plain.steps[step - 1] if b.fate != "dropped"))
+    assert float(own) < float(lowest) and page.each("#tree")[0].count("★") == step
+
+
+def test_each_piece_of_a_joined_word_shows_its_computation(show, runs, tmp_path):
+    view = runs["transformer"].attention(SENTENCE, TRANSLATION).views["cross"]
+    rows = ["▁un", "kind", "ly", *(f"▁{word}" for word in view.rows[3:])]
+    view = replace(view, rows=rows, columns=[f"▁{word}" for word in view.columns])
+    page = show(of_views({"cross": view}), "#join=true&row=1")
+    for i, piece in enumerate(rows[:3]):
+        page.click("#computation button", i)
+        heading = f"token “{piece}”, piece {i + 1} of 3 of “unkindly”"
+        assert page.each("#computation h2")[0].endswith(heading)
+        assert column(page, "weight a") == printed(view.weights[0, 0, i])
+    assert weights(page) == printed(view.weights[0, 0, :3].mean(axis=0))
+
+    assert "score e" not in texts(saved(page, "svg", tmp_path))
+    page.click("#with-computation")
+    assert {"score e", *column(page, "score e")} <= {
+        *texts(saved(page, "svg", tmp_path))
+    }
 
 
 def test_the_slider_shows_the_model_as_it_was_at_those_steps(show, runs, tmp_path):
@@ -189,6 +271,16 @@ def test_on_a_phone_a_tap_chooses_and_nothing_is_wider_than_the_screen(show, run
     for panel in page.each("#panel option"):
         select(page, panel=panel)
         assert page.run("document.documentElement.scrollWidth") <= 360, panel
+        page.each(".scrolling", "e.scrollLeft = e.scrollWidth")
+        words = page.each("main tbody th", f"e.checkVisibility() && {BOX}")
+        assert all(0 <= box["left"] < box["right"] <= 360 for box in words if box), (
+            panel
+        )
+
+    select(page, panel="lines")
+    page.each("#computation .scrolling", "e.scrollLeft = 200")
+    select(page, head=2)
+    assert page.each("#computation .scrolling", "e.scrollLeft") == [200]
 
 
 @pytest.mark.parametrize("theme", ["light", "dark"])
@@ -198,6 +290,7 @@ def test_axe_finds_no_fault_of_accessibility_in_any_panel(show, runs, theme):
     strong = runs["transformer"].attention(f"zebra {SENTENCE}", beam=2)
     page = show(strong, "#map=decoder&row=1")  # which has a weight of 1
     page.use_theme(theme)
+    page.resize(360, 700, mobile=True)
     page.run(AXE.read_text("utf-8"))
     faults = (
         "r => r.violations.map(v => [v.id, v.nodes[0].html, v.nodes[0].failureSummary])"

@@ -1,69 +1,82 @@
 // The beam search as a tree, with a column for each step.
+import { DATA } from "./data.js";
+import { explained, FINISHED, lowestKept, pathTo, perToken, textOf, verdict } from "./fate.js";
+import { choose, NONE, state } from "./state.js";
+import { element, fixed, focusChoice, get, last, moveOf, shape, sum, table } from "./tools.js";
+import { hint } from "./weights.js";
 
 const GAP = 26; // pixels between two steps
 const PITCH = 30; // and from one branch down to the next
+const TOP = 46; // the room for a step's heading
 
-// The branches that lead to this one, from the first step on.
-function pathTo(step, branch) {
-  const path = [branch];
-  for (let t = step; t > 0; t--) path.unshift(DATA.tree.steps[t - 1][path[0].parent]);
-  return path;
-}
+export const BEAM_LEGEND =
+  "Each box is a token and the log p of its whole prefix. Each prefix's likeliest dropped " +
+  "continuation is struck out. A finished translation keeps its place in the beam, and the " +
+  "winner is coloured." +
+  (DATA.steps[0]?.some((branch) => branch.is_given) ? " ★ marks your translation." : "");
 
-// The finished translations, the best first. They are ranked by log p per token.
-function finished() {
-  const ends = DATA.tree.steps.flatMap((branches, step) =>
-    branches
-      .filter((branch) => branch.fate === "ended")
-      .map((end) => ({ path: pathTo(step, end), logP: end.log_p, score: end.log_p / (step + 1) })),
-  );
-  return ends.sort((a, b) => b.score - a.score);
-}
-
-function verdict(ends) {
-  const likeliest = Math.max(...ends.map((end) => end.logP));
-  if (ends.length === 1) return "Only one translation was finished.";
-  const rule = "The first wins because it has the highest log p per token. ";
-  return rule + (ends[0].logP === likeliest
-    ? "It is also the likeliest as a whole."
-    : "A shorter one is likelier as a whole, but every added token lowers log p, so that is no fair test.");
-}
-
-function beamPanel() {
-  const { steps, beam } = DATA.tree;
-  const ends = finished();
-  const won = new Set(ends[0].path);
-  const widths = steps.map((step) => 58 + 8 * Math.max(...step.map((b) => b.token.length)));
+export function beamPanel() {
+  const { steps } = DATA;
+  const longest = steps.map((branches) => Math.max(...branches.map((b) => b.token.length)));
+  const widths = longest.map((letters) => Math.max(120, 76 + 8 * letters));
   const lefts = widths.map((_, t) => sum(widths.slice(0, t)) + GAP * t);
-  const size = { width: lefts.at(-1) + widths.at(-1), height: PITCH * Math.max(...steps.map((s) => s.length)) };
-  const edges = shape("svg", { ...size, "aria-hidden": true });
+  /** @param {number} place */
+  const topOf = (place) => TOP + PITCH * place;
+  const width = last(lefts) + last(widths);
+  const height = topOf(Math.max(...steps.map((branches) => branches.length)));
+  const edges = shape("svg", { width, height, "aria-hidden": true });
   const tree = element("div", { id: "tree" }, edges);
-  tree.style.cssText = `width: ${size.width}px; height: ${size.height}px`;
+  tree.style.cssText = `width: ${width}px; height: ${height}px`;
 
-  steps.forEach((branches, t) => {
-    const items = branches.map((branch, i) => {
-      const kind = `${branch.fate} ${won.has(branch) ? "won" : ""}`;
+  const buttons = steps.map((branches, t) => {
+    const across = `left: ${lefts[t]}px; width: ${widths[t]}px`;
+    const heading = element("div", { id: `step-${t}`, class: "step", style: across });
+    const lowest = `lowest kept: ${fixed(lowestKept(branches))}`;
+    heading.append(element("b", {}, `Step ${t + 1}`), element("div", { class: "faint" }, lowest));
+    const list = element("ol", { "aria-labelledby": heading.id });
+    tree.append(heading, list);
+
+    return branches.map((branch, i) => {
+      const kind = `${branch.fate} ${FINISHED[0].includes(branch) ? "won" : ""}`;
       if (t > 0) {
-        const from = { x1: lefts[t] - GAP, y1: PITCH * branch.parent + 12 };
-        edges.append(shape("line", { class: kind, ...from, x2: lefts[t], y2: PITCH * i + 12 }));
+        const from = { x1: lefts[t] - GAP, y1: topOf(branch.parent) + 12 };
+        edges.append(shape("line", { class: kind, ...from, x2: lefts[t], y2: topOf(i) + 12 }));
       }
-      const title = `${branch.fate}: ${pathTo(t, branch).map((b) => b.token).join(" ")}`;
-      const item = element("li", { class: kind, title }, element("bdi", {}, branch.token));
-      item.append(element("span", { class: "number" }, fixed(branch.log_p)));
-      item.style.cssText = `left: ${lefts[t]}px; top: ${PITCH * i}px; width: ${widths[t]}px`;
-      return item;
+      const button = element("button", {}, element("bdi", {}, branch.token));
+      if (branch.is_given) button.append("★");
+      button.append(element("span", { class: "number" }, fixed(branch.log_p)));
+      button.onclick = () => choose({ step: t, branch: i });
+      list.append(element("li", { class: kind, style: `${across}; top: ${topOf(i)}px` }, button));
+      return button;
     });
-    tree.append(element("ol", { "aria-label": `Step ${t + 1}` }, ...items));
   });
+  tree.onkeydown = (event) => {
+    const move = moveOf(event);
+    if (!move) return;
+    const step = Math.min(Math.max(state.step + move[1], 0), steps.length - 1);
+    choose({ step, branch: state.step === NONE ? 0 : state.branch + move[0] });
+    focusChoice();
+  };
 
-  const rows = ends.map(({ path, logP, score }) => [
-    element("bdi", {}, path.map((branch) => branch.token).join(" ")),
-    logP, String(path.length), score,
-  ]);
-  const ranking = table(["finished translation", "log p", "tokens", "log p per token"], rows);
-  const node = element("div", {}, tree, element("p", {}, verdict(ends)), ranking);
-  const mark = () => (get("said").textContent =
-    `The beam has ${beam} places, and a finished translation keeps its place. ` +
-    "At each step, the likeliest candidates fill the others.");
-  return { node, mark };
+  function mark() {
+    const current = buttons[Math.max(state.step, 0)][state.branch];
+    for (const button of buttons.flat()) {
+      button.tabIndex = button === current ? 0 : -1;
+      button.setAttribute("aria-pressed", String(button === current && state.step !== NONE));
+    }
+    const branch = steps[state.step]?.[state.branch];
+    const advice = [hint("Click a box to see why it was kept or dropped.")];
+    get("said").replaceChildren(...(branch ? explained(pathTo(state.step, branch)) : advice));
+  }
+
+  function reveal() {
+    get("shown").scrollLeft = state.step > 0 ? lefts[state.step - 1] : 0;
+  }
+
+  const ranking = table(
+    ["finished translation", "log p", "tokens", "log p per token"],
+    FINISHED.map((path) => [textOf(path), last(path).log_p, String(path.length), perToken(path)]),
+  );
+  const below = element("div", { id: "ranking" }, element("p", {}, verdict()), ranking);
+  return { node: element("div", { id: "beam" }, tree, below), mark, reveal };
 }

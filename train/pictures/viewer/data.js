@@ -1,12 +1,62 @@
-// Reading DATA, which page.py puts above this: its arrays, and its words.
+// What page.py has put into the page. view.py explains each field.
+import { get } from "./tools.js";
+
+/**
+ * @typedef {object} Stored An array, whose bytes lie in an element of their own.
+ * @property {number} block
+ * @property {keyof typeof TYPES} type
+ * @property {number[]} shape
+ * @property {Float32Array | Float64Array | Int32Array | Uint8Array} [numbers]
+ *
+ * @typedef {object} Computation
+ * @property {string} formula
+ * @property {Stored} queries
+ * @property {Stored} keys
+ * @property {Stored} scores
+ * @property {Stored} mask
+ * @property {Stored} values
+ * @property {"product" | "additive" | "other"} terms
+ * @property {Stored | null} v
+ * @property {boolean} is_softmax
+ *
+ * @typedef {object} View
+ * @property {string} name
+ * @property {string} about
+ * @property {string[]} sides
+ * @property {string[]} rows
+ * @property {string[]} columns
+ * @property {Stored} weights
+ * @property {number[]} limits
+ * @property {Stored | null} windows
+ * @property {Stored | null} centres
+ * @property {string} unit
+ * @property {string} verb
+ * @property {number[]} first The numbers of its first layer and head.
+ * @property {string[]} unknown
+ * @property {Computation[]} computations
+ * @property {[number, Stored][]} earlier
+ *
+ * @typedef {object} Branch
+ * @property {number} parent
+ * @property {string} token
+ * @property {number} log_p
+ * @property {"kept" | "ended" | "dropped"} fate
+ * @property {boolean} is_given
+ */
+
+/** @type {{views: View[], steps: Branch[][], beam: number, limit: number, missing: string}} */
+export const DATA = JSON.parse(String(get("data").textContent));
 
 const BLOCKS = document.querySelectorAll("script.array");
 const TYPES = { f4: Float32Array, f8: Float64Array, i4: Int32Array, u1: Uint8Array };
 
-// The numbers at array[i][j]..., in one flat list. An array is decoded at its first use.
-function at(array, ...index) {
+/**
+ * The numbers at array[i][j]..., in one flat list. An array is decoded at its first use.
+ * @param {Stored} array @param {number[]} index
+ */
+export function at(array, ...index) {
   if (!array.numbers) {
-    const text = atob(BLOCKS[array.block].textContent);
+    const text = atob(String(BLOCKS[array.block].textContent));
     const bytes = new Uint8Array(text.length);
     for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
     array.numbers = new TYPES[array.type](bytes.buffer);
@@ -19,59 +69,9 @@ function at(array, ...index) {
   return array.numbers.subarray(start, start + size);
 }
 
-const hasPieces = (view) => [...view.rows, ...view.columns].some((x) => x.includes("▁"));
+export const SOME_BYTES = /⟨\d(?:–\d)?\/\d⟩/gu; // of a character: see letters.py
 
-// A piece goes on with the word before it, unless it has "▁" or is punctuation.
-function goesOn(before, piece) {
-  const letter = /[\p{L}\p{M}\p{N}'’]/u;
-  return letter.test(piece[0] ?? "") && (before === "▁" || letter.test(before.at(-1) ?? ""));
-}
-
-// What a picture has a row or a column for: each token, or each word's tokens.
-function groupsOf(tokens) {
-  const groups = [];
-  tokens.forEach((token, i) => {
-    if (state.join && i > 0 && goesOn(tokens[i - 1], token)) groups.at(-1).push(i);
-    else groups.push([i]);
-  });
-  return groups;
-}
-
-function label(tokens, group) {
-  const parts = group.map((i) => tokens[i]);
-  const text = state.join ? parts.join("").replace(/^▁(?=.)/u, "") : parts[0];
-  if (!parts.some((part) => view().unknown.includes(part))) return element("bdi", {}, text);
-  return element("bdi", { class: "unknown" }, `${text} (?)`);
-}
-
-// The weights of the chosen moment of training, (layers, heads, rows, columns).
-const allWeights = () => view().earlier[state.moment]?.[1] ?? view().weights;
-
-// The chosen layer's weights, by groups. A word gets what its pieces get together, and
-// gives the mean of what they give.
-function weightsOf(rows, columns, layer = state.layer, head = state.head) {
-  const all = allWeights();
-  const heads = head === MEAN ? range(all.shape[1]) : [head];
-  const lists = heads.flatMap((h) => rows.map((row) => at(all, layer, h, row)));
-  const total = (group) => sum(lists.map((list) => sum(group.map((j) => list[j]))));
-  return columns.map((group) => total(group) / lists.length);
-}
-
-// From 0 to 1, on the view's colour scale.
-function shadeOf(weight) {
-  const [low, high] = view().limits;
-  return clamp((weight - low) / (high - low), 0, 1);
-}
-
-const background = (weight) => `rgb(var(--shade) / ${shadeOf(weight)})`;
-const isLatest = () => state.moment === view().earlier.length;
-const hasCentre = () => view().centres && isLatest() && !state.join; // local attention's p
-
-// Whether local or hard attention read that column for that row.
-function isRead(rows, columns) {
-  if (!view().windows || !isLatest()) return false;
-  return rows.some((row) => {
-    const [first, last] = at(view().windows, row);
-    return columns.some((column) => first <= column && column <= last);
-  });
-}
+/** @param {View} view @param {string | RegExp} sign */
+export const has = (view, sign) => [...view.rows, ...view.columns].some((x) => x.match(sign));
+/** @param {View} view */
+export const hasPieces = (view) => has(view, "▁") || has(view, SOME_BYTES);

@@ -1,11 +1,15 @@
 // The weights as a table. Its words stay in sight while it scrolls.
+import { choose, NONE, state, view } from "./state.js";
+import { element, fixed, get } from "./tools.js";
+import { background, describe, isRead, shadeOf, weightsOf } from "./weights.js";
+import { label, layout, onKey } from "./words.js";
 
-function gridPanel() {
+export function gridPanel() {
   const { rows, columns } = layout();
-  const heading = (tokens, scope) => (group) => element("th", { scope }, label(tokens, group));
-  const tops = columns.map(heading(view().columns, "col"));
-  const lefts = rows.map(heading(view().rows, "row"));
-  const corner = element("th", { class: "faint" }, `${view().sides[0]} ↓`);
+  const tops = columns.map((x) => element("th", { scope: "col" }, label(view().columns, x)));
+  const lefts = rows.map((x) => element("th", { scope: "row" }, label(view().rows, x)));
+  const corner = element("th", { class: "faint" });
+  corner.append(element("div", {}, `${view().sides[1]} →`), `${view().sides[0]} ↓`);
 
   const cells = rows.map((group) =>
     weightsOf(group, columns).map((weight, j) => {
@@ -24,20 +28,22 @@ function gridPanel() {
     element("tbody", {}, ...body),
   );
 
-  let current = null; // the one cell that Tab stops at
+  let current = cells[0][0]; // the one cell that Tab stops at
   function mark() {
     const { row, column } = layout();
-    current?.setAttribute("tabindex", -1);
-    current?.removeAttribute("aria-selected");
+    current.tabIndex = -1;
+    current.removeAttribute("aria-selected");
     current = cells[Math.max(row, 0)][column];
     current.tabIndex = 0;
-    current.setAttribute("aria-selected", row !== NONE);
-    lefts.forEach((th, i) => th.classList.toggle("chosen", i === row));
-    tops.forEach((th, j) => th.classList.toggle("chosen", row !== NONE && j === column));
+    current.setAttribute("aria-selected", String(row !== NONE));
+    for (const [i, th] of lefts.entries()) th.classList.toggle("chosen", i === row);
+    for (const [j, th] of tops.entries()) {
+      th.classList.toggle("chosen", row !== NONE && j === column);
+    }
     describe(row);
   }
 
-  // The browser would leave the cell under the headings, which lie on top of it.
+  /** The browser would leave the cell under the headings, which lie on top of it. */
   function reveal() {
     const [box, cell, edge] = [get("shown"), current, corner].map((e) => e.getBoundingClientRect());
     const right = box.left + get("shown").clientWidth;
@@ -49,9 +55,11 @@ function gridPanel() {
   }
 
   node.onclick = ({ target }) => {
-    const cell = target.closest("td, th");
+    /** @type {HTMLTableCellElement | null} */
+    const cell = /** @type {Element} */ (target).closest("td, th");
     if (!cell) return;
-    const [row, column] = [rows[cell.parentNode.rowIndex - 1], columns[cell.cellIndex - 1]];
+    const line = /** @type {HTMLTableRowElement} */ (cell.parentNode);
+    const [row, column] = [rows[line.rowIndex - 1], columns[cell.cellIndex - 1]];
     choose({ row: row?.[0] ?? state.row, column: column?.[0] ?? state.column });
     current.focus({ preventScroll: true });
   };

@@ -1,114 +1,79 @@
-// The controls, and `draw`, which makes the whole page agree with the state.
+// `draw` makes the whole page agree with the state.
+import { beamPanel } from "./beam.js";
+import { drawComputation } from "./computation.js";
+import { connectControls, drawCaptions, drawControls } from "./controls.js";
+import { DATA } from "./data.js";
+import { gridPanel } from "./grid.js";
+import { headsPanel } from "./heads.js";
+import { linesPanel } from "./lines.js";
+import { isOneHead, places, readAddress, screenName, state, writeAddress } from "./state.js";
+import { get } from "./tools.js";
 
+/** @typedef {{node: HTMLElement, mark: () => void, reveal?: () => void}} Panel */
+
+/** @type {Record<string, (oneHeadPanel: string) => Panel>} */
 const PANELS = { lines: linesPanel, grid: gridPanel, heads: headsPanel, beam: beamPanel };
-const BEAM = "Each box is a token and the log p of its whole prefix. Dropped candidates are " +
-  "struck out, and the winner is coloured.";
 
-let panel = null;
-let builtFor = null; // a panel is built again only when more than the word changes
+/** @type {Panel} */
+let shownPanel;
+let builtFor = ""; // a panel is built again only when more than the chosen word changes
+let shownScreen = "";
+let oneHeadPanel = ""; // the last that the reader used
 
-// Fill a menu with [value, text] pairs. A menu that leaves no choice is hidden.
-function offer(name, choices, chosen, isNeeded = true) {
-  const menu = get(name);
-  if (menu.dataset.choices !== JSON.stringify(choices)) {
-    menu.replaceChildren(...choices.map(([value, text]) => new Option(text, value)));
-    menu.dataset.choices = JSON.stringify(choices);
-  }
-  menu.value = chosen;
-  menu.parentNode.hidden = choices.length < 2 || !isNeeded;
-}
-
-function drawControls() {
-  const [layers, heads] = view().weights.shape;
-  const { rows, columns, row, column } = layout();
-  const numbered = (count, first) => range(count).map((i) => [i, first + i]);
-  const words = (tokens, groups) => groups.map((g) => [g[0], label(tokens, g).textContent]);
-  const [isBeam, isOneHead] = [state.panel === "beam", ["lines", "grid"].includes(state.panel)];
-  const mean = heads > 1 ? [[MEAN, "mean"]] : [];
-
-  offer("map", DATA.views.map(({ name }) => [name, name]), state.map, !isBeam);
-  offer("layer", numbered(layers, view().first[0]), state.layer, isOneHead);
-  offer("head", [...numbered(heads, view().first[1]), ...mean], state.head, isOneHead);
-  offer("panel", Object.entries(panels()), state.panel);
-  offer("row", words(view().rows, rows), rows[Math.max(row, 0)][0]);
-  offer("column", words(view().columns, columns), columns[column][0]);
-  for (const name of ["join", "sort"]) get(name).checked = state[name];
-  get("join").parentNode.hidden = isBeam || !hasPieces(view());
-  get("link").hidden = state.panel !== "heads";
-
-  const when = isLatest() ? "the saved model" : `step ${view().earlier[state.moment][0]}`;
-  get("training").hidden = isBeam || !view().earlier.length;
-  Object.assign(get("moment"), { max: view().earlier.length, value: state.moment });
-  get("moment").setAttribute("aria-valuetext", when);
-  get("when").textContent = when;
-
-  const details = [];
-  if (isOneHead && layers > 1) details.push(`layer ${state.layer + view().first[0]}`);
-  if (isOneHead && heads > 1) details.push(`head ${get("head").selectedOptions[0].text}`);
-  if (!isLatest()) details.push(when);
-  get("about").textContent = isBeam ? BEAM : [view().about, ...details].join(", ");
-}
-
-function drawLegend() {
-  const notes = [];
-  if (state.join) {
-    notes.push("A word gets the sum of its pieces' weights, and gives their mean.");
-  } else if (hasPieces(view())) {
-    notes.push("The model reads pieces of words, and ▁ stands for the space before a word.");
-  }
-  if ([...view().rows, ...view().columns].some((word) => view().unknown.includes(word))) {
-    notes.push("(?) marks what the model does not know. It reads <unk> there.");
-  }
-  get("legend").textContent = notes.join(" ");
-}
-
-// The picture in one sentence, also for a screen reader.
-function describe(row) {
-  if (row === NONE) {
-    get("said").textContent = "Click a word, or tab to it and use the arrow keys.";
-    return;
-  }
-  const { rows, columns } = layout();
-  const weights = weightsOf(rows[row], columns);
-  const most = weights.indexOf(Math.max(...weights));
-  get("said").replaceChildren(
-    "“", label(view().rows, rows[row]), `” ${view().verb} “`,
-    label(view().columns, columns[most]), `” (${fixed(weights[most])})`,
-    hasCentre() ? `; p = ${fixed(at(view().centres)[row])}, counting from 0` : "",
-  );
+function notePlace() {
+  places[shownScreen] = { left: get("shown").scrollLeft, top: get("shown").scrollTop };
 }
 
 function draw() {
+  if (shownScreen) notePlace();
+  if (isOneHead()) oneHeadPanel = state.panel;
   drawControls();
-  drawLegend();
-  const needs = JSON.stringify({ ...state, row: 0, column: 0, sort: 0 });
+  drawCaptions();
+  const needs = JSON.stringify({ ...state, row: 0, column: 0, sort: 0, step: 0, branch: 0 });
   const isNew = needs !== builtFor;
   if (isNew) {
-    [panel, builtFor] = [PANELS[state.panel](), needs];
-    get("shown").replaceChildren(panel.node);
-    if (state.panel === "beam") get("shown").tabIndex = 0; // so that keys can scroll it
-    else get("shown").removeAttribute("tabindex");
+    [shownPanel, builtFor, shownScreen] = [PANELS[state.panel](oneHeadPanel), needs, screenName()];
+    get("shown").replaceChildren(shownPanel.node);
   }
-  panel.mark();
-  if (isNew) panel.reveal?.();
+  shownPanel.mark();
   drawComputation();
+  if (isNew) {
+    get("shown").scrollTo(places[shownScreen] ?? { left: 0, top: 0 });
+    if (!places[shownScreen]) shownPanel.reveal?.();
+  }
+}
+
+function drawInNewColours() {
+  builtFor = "";
+  draw();
 }
 
 function start() {
-  builtFor = null;
   readAddress();
   draw();
 }
 
-for (const name of ["map", "panel"]) get(name).onchange = (e) => choose({ [name]: e.target.value });
-for (const name of ["layer", "head"]) get(name).onchange = (e) => choose({ [name]: +e.target.value });
-for (const name of ["row", "column"]) get(name).onchange = (e) => choose({ [name]: +e.target.value, sort: true });
-for (const name of ["join", "sort"]) get(name).onchange = (e) => choose({ [name]: e.target.checked });
-get("moment").oninput = (e) => choose({ moment: +e.target.value });
-get("svg").onclick = saveSvg;
-get("png").onclick = savePng;
-for (const control of document.querySelectorAll("select, input")) control.autocomplete = "off";
+const UNIT = DATA.views[0].unit;
+document.title = UNIT === "attention weight" ? "Attention" : UNIT[0].toUpperCase() + UNIT.slice(1);
+get("title").textContent = document.title;
 
-onhashchange = start;
-matchMedia("(prefers-color-scheme: dark)").onchange = () => { builtFor = null; draw(); };
+connectControls();
+addEventListener("choice", draw);
+addEventListener("popstate", start);
+addEventListener("colours", drawInNewColours);
+matchMedia("(prefers-color-scheme: dark)").onchange = drawInNewColours;
+
+// The history holds the place too. Browsers limit how often it may be written.
+let scrollTimer = 0;
+get("shown").onscroll = () => {
+  notePlace();
+  clearTimeout(scrollTimer);
+  scrollTimer = window.setTimeout(() => writeAddress(), 150);
+};
+
+// The book gives its frame this height.
+new ResizeObserver(() => {
+  parent.postMessage({ viewerHeight: document.documentElement.offsetHeight + 1 }, "*");
+}).observe(document.documentElement);
+
 start();

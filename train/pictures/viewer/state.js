@@ -1,28 +1,53 @@
 // All that the reader has chosen. The page is drawn from this alone, and the address
 // holds a copy, so that Back and a shared link give the same view.
+import { DATA, hasPieces } from "./data.js";
+import { clamp } from "./tools.js";
 
-const MEAN = -1; // a head
-const NONE = -1; // a row
+export const MEAN = -1; // a head
+export const NONE = -1; // a row, or a step
 const LONG = 25; // with more tokens, lines would not fit a screen
 
-// Layers, heads, rows and columns count from 0 here, and from 1 in the address.
-const COUNTED = ["layer", "head", "row", "column"];
-const state = {};
-const view = () => DATA.views.find((each) => each.name === state.map);
+export const state = {
+  map: "",
+  panel: "",
+  layer: 0,
+  head: 0,
+  row: NONE,
+  column: 0,
+  step: NONE, // of the beam search
+  branch: 0,
+  moment: 0, // of the training
+  join: false,
+  sort: false,
+};
+// These count from 0 here, and from 1 in the address.
+const COUNTED = /** @type {const} */ (["layer", "head", "row", "column", "step", "branch"]);
 
-function panels() {
+/**
+ * Where the reader has scrolled to, in each map's panels.
+ * @type {Record<string, ScrollToOptions>}
+ */
+export const places = {};
+
+export const view = () => DATA.views.find((each) => each.name === state.map) ?? DATA.views[0];
+export const isOneHead = () => ["lines", "grid"].includes(state.panel);
+export const screenName = () => `${state.map} ${state.panel}`;
+
+export function panels() {
   const [layers, heads] = view().weights.shape;
+  /** @type {Record<string, string>} */
   const names = { lines: "lines", grid: "a grid" };
   if (layers * heads > 1) names.heads = "all heads";
-  if (DATA.tree) names.beam = "the beam search";
+  if (DATA.steps.length) names.beam = "the beam search";
   return names;
 }
 
-// Make every choice one that the chosen map has.
+/** Make every choice one that the chosen map has. */
 function repair() {
-  if (!view()) state.map = DATA.views[0].name;
+  state.map = view().name;
   const [layers, heads, rows, columns] = view().weights.shape;
   const latest = view().earlier.length;
+  /** @type {(x: number, usual: number, low: number, high: number) => number} */
   const whole = (x, usual, low, high) => clamp(Number.isInteger(x) ? x : usual, low, high);
   state.layer = whole(state.layer, 0, 0, layers - 1);
   state.head = whole(state.head, 0, heads > 1 ? MEAN : 0, heads - 1);
@@ -33,55 +58,44 @@ function repair() {
   if (!Object.hasOwn(panels(), state.panel)) {
     state.panel = Math.max(rows, columns) > LONG ? "grid" : "lines";
   }
+
+  // At first, the place where the search left the reader's own translation is chosen.
+  const given = DATA.steps.map((step) => step.findIndex((branch) => branch.is_given));
+  const lastGiven = given.findLastIndex((place) => place !== NONE);
+  state.step = whole(state.step, lastGiven, NONE, given.length - 1);
+  const branches = DATA.steps[state.step]?.length ?? 1;
+  state.branch = whole(state.branch, given[state.step] ?? 0, 0, branches - 1);
 }
 
-function readAddress() {
+export function readAddress() {
   const given = new URLSearchParams(location.hash.slice(1));
-  for (const name of COUNTED) state[name] = parseInt(given.get(name)) - 1;
-  for (const name of ["map", "panel"]) state[name] = given.get(name);
-  for (const name of ["join", "sort"]) state[name] = given.get(name) === "true";
-  state.moment = parseInt(given.get("moment"));
+  /** @param {string} name */
+  const text = (name) => given.get(name) ?? "";
+  for (const name of COUNTED) state[name] = parseInt(text(name), 10) - 1;
+  [state.map, state.panel] = [text("map"), text("panel")];
+  [state.join, state.sort] = [text("join") === "true", text("sort") === "true"];
+  state.moment = parseInt(text("moment"), 10);
+  Object.assign(places, history.state);
   repair();
 }
 
-function writeAddress() {
+/** @param {"replaceState" | "pushState"} how */
+export function writeAddress(how = "replaceState") {
   if (location.protocol === "about:") return; // a notebook's frame has no address
-  const written = new URLSearchParams(state);
-  for (const name of COUNTED) written.set(name, state[name] + 1);
-  history.replaceState(null, "", `#${written}`);
+  const written = new URLSearchParams(Object.entries(state).map((pair) => pair.map(String)));
+  for (const name of COUNTED) written.set(name, String(state[name] + 1));
+  history[how](places, "", `#${written}`);
 }
 
-function choose(changes) {
-  const before = view();
+/**
+ * Another map or panel is a new page of the history, so Back returns to the one before.
+ * @param {Partial<typeof state>} changes
+ */
+export function choose(changes) {
+  const [before, screenBefore] = [view(), screenName()];
   Object.assign(state, changes);
   if (view() !== before && String(view().rows) !== String(before.rows)) state.row = NONE;
   repair();
-  writeAddress();
-  draw();
-}
-
-// The rows and the columns that are shown, and which of them are chosen.
-function layout() {
-  const [rows, columns] = [groupsOf(view().rows), groupsOf(view().columns)];
-  const row = rows.findIndex((group) => group.includes(state.row));
-  const column = columns.findIndex((group) => group.includes(state.column));
-  return { rows, columns, row, column };
-}
-
-// The arrow keys move the choice, as in a spreadsheet.
-function onKey(event) {
-  const { rows, columns, row, column } = layout();
-  const moves = {
-    ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1],
-    PageUp: [-10, 0], PageDown: [10, 0], Home: [0, -Infinity], End: [0, Infinity],
-  };
-  if (event.key === "Escape") return choose({ row: NONE });
-  if (!moves[event.key] || event.altKey || event.metaKey) return; // Alt-Left is Back
-  event.preventDefault();
-  const [down, right] = moves[event.key];
-  choose({
-    row: rows[clamp(row + down, 0, rows.length - 1)][0],
-    column: columns[clamp(column + right, 0, columns.length - 1)][0],
-  });
-  get("shown").querySelector("[tabindex='0']").focus();
+  writeAddress(screenName() === screenBefore ? "replaceState" : "pushState");
+  dispatchEvent(new Event("choice"));
 }
