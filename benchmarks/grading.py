@@ -1,7 +1,7 @@
 """How long it takes to grade a class of synthetic students.
 
     python benchmarks/grading.py canvas            # three exercises each
-    python benchmarks/grading.py moodle --build    # all twelve stages each
+    python benchmarks/grading.py moodle --build    # all the stages each
 
 They hand in files, notebooks, zips and second versions. A third of their answers are
 mutants of the solutions, and one student has an endless loop. The sandbox is prepared

@@ -53,6 +53,6 @@ def stage_pages():
         link = f"[{title_of(chapter)}](/{page_of(chapter)}.md)"
         body = f"{about} Chapter {link} explains it.\n\n{editor}"
         texts[f"stages/{name}"] = f"# Stage {number}: {name}\n\n{body}"
-    about = "Write your own engine and translators, in twelve stages."
+    about = "Write your own engine and models, in seventeen stages."
     texts["stages/index"] = f"# Build stages\n\n{about}\n{contents(NAMES)}"
     return texts

@@ -16,7 +16,14 @@ from ..exercises.handins import Handin, by_student, read
 from ..exercises.process import Worker
 from ..exercises.report import Grade, listed
 from ..track import stages
-from ..track.marking import Project, Verdict, own_marks, stage_and_origin, verdict
+from ..track.marking import (
+    Project,
+    Verdict,
+    counted,
+    own_marks,
+    stage_and_origin,
+    verdict,
+)
 from . import grading
 
 
@@ -42,11 +49,12 @@ def start(args: argparse.Namespace) -> None:
     if folder.is_file():
         raise InputError(f"{folder} is a file. Name a new folder.")
     written = stages.start(folder)
+    first = next((x for x in written if x.stem in stages.STAGES), folder / "scalar.py")
     print_result(
         args,
         {"folder": str(folder), "files": list(map(str, written))},
         f"Wrote {len(written)} files in {folder}. Any that were there are unchanged.",
-        f"Begin with {folder / 'scalar.py'}. To grade your work:",
+        f"Begin with {first}. To grade your work:",
         f"  {program()} build check {quoted(folder)}",
     )
 
@@ -72,7 +80,7 @@ def autograder(args: argparse.Namespace) -> None:
 def check(args: argparse.Namespace) -> int:
     if not args.names:
         raise InputError("`build check` takes your folder, as in: build check my")
-    names = [stages.find_stage(name).name for name in args.only or stages.NAMES]
+    names = [stages.find_stage(name).name for name in args.only or []]
     paths = [Path(name).expanduser() for name in args.names]
     if len(paths) == 1 and paths[0].suffix == ".py":
         raise InputError(
@@ -95,6 +103,7 @@ def check(args: argparse.Namespace) -> int:
         raise InputError(
             f"{paths[0]} has no stage in it. `build start` makes a folder."
         )
+    names = names or counted(found)
     if len(students) > 1 or found[0].student.id or args.out or args.gradescope:
         worth, grade = dict.fromkeys(names, stages.MARKS), partial(grade_student, names)
         return grading.grade_all(args, students, grade, worth, True, is_own)

@@ -7,7 +7,7 @@ from typing import Any
 from ..exercises.code import Code
 from ..exercises.grader import Grading, Mark, total
 from ..exercises.handins import Handin, grouped, latest, modules_for
-from .stages import IMPORTS, MARKS, NAMES, NOT_OWN, SKIPPED, STAGES, Stage
+from .stages import ADDED, IMPORTS, MARKS, NAMES, NOT_OWN, SKIPPED, STAGES, Stage
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Project:
         own: dict[str, Handin] = {}
         skipped: dict[str, str] = {}
         for (name, is_ours), same in grouped(stages, stage_and_origin).items():
-            started = [h for h in same if h.file.text != STAGES[name].handout()]
+            started = [h for h in same if STAGES[name].is_started(h.file.text or "")]
             if is_ours:
                 skipped[name] = latest(same).file.text or ""
             else:
@@ -40,6 +40,17 @@ class Project:
         files = {**self.own, **self.skipped, stage.name: text}
         files |= {other: STAGES[other].reference for other in lent}
         return Code(files, stage.name, lent, IMPORTS)
+
+
+def counted(handins: list[Handin]) -> list[str]:
+    """The stages that count. The added ones do so once `build start` has written them.
+
+    Until then, a file with such a name is a helper of the learner's own.
+    """
+    added = [handin for handin in handins if handin.module in ADDED]
+    has_all = {handin.module for handin in added} == set(ADDED)
+    has_title = any(STAGES[h.module].title in (h.file.text or "") for h in added)
+    return [name for name in NAMES if has_all or has_title or name not in ADDED]
 
 
 def stage_and_origin(handin: Handin) -> tuple[str, bool]:
@@ -97,7 +108,7 @@ def own_marks(project: Project, stage: Stage, grade: Grading) -> list[Mark]:
     """A teacher needs only the marks. They are found faster than a whole verdict."""
     text = project.own.get(stage.name, stage.handout())
     marks = grade(stage.checks, project.code(stage, text, []))
-    if text != stage.handout() and any("Error" in mark.message for mark in marks):
+    if stage.is_started(text) and any("Error" in mark.message for mark in marks):
         # It may call something that the learner has added to an earlier stage.
         whole = grade(stage.checks, project.code(stage, text, stage.earlier))
         return whole if holds(whole) else marks
@@ -115,7 +126,7 @@ def verdict(project: Project, stage: Stage, grade: Grading) -> Verdict:
     whole = graded(text, stage.earlier)
     alone = whole if holds(whole) or not stage.earlier else graded(text, [])
     marks = graded(own, []) if skipped else alone
-    started = own != stage.handout()
+    started = stage.is_started(own)
     if holds(whole) or not holds(alone):
         passed = holds(whole)
         return Verdict(stage, marks, passed, started, skipped, None if passed else name)

@@ -1,6 +1,7 @@
 """The stages, and the files that a learner is given."""
 
 import ast
+import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,16 +12,22 @@ from ..exercises.catalog import Checks
 HERE = Path(__file__).parent
 NAMES = ["scalar", "tensor", "gradcheck", "layers", "recurrent", "seq2seq"]
 NAMES += ["bahdanau", "luong", "search", "heads", "transformer", "t5"]
+ADDED = ["unigram", "bpe", "gpt", "llama", "chat"]  # an older package lacks these
+NAMES += ADDED
 MARKS = 10  # for each stage
 
 # What a learner's files may import, besides each other and Python's own library.
 IMPORTS = ["numpy", "matplotlib", "tinyattn.train.data", "tinyattn.train.published.raw"]
 IMPORTS += [f"tinyattn.train.draw_{name}" for name in ("attention", "curve")]
 IMPORTS += ["tinyattn.train.load_corpus", "tinyattn.train.train_tokenizer"]
+IMPORTS += [f"tinyattn.train.track.{x}" for x in ("published", "running.t5_tokenizer")]
+
+# The SHA-256 of a starter file that an earlier release wrote: t5.py with another demo.
+OLD_HANDOUT = "bcf406b428abf0bb9771f72e79737cfaffe7bc52ae2336b3c5cdbd5249ecb5f1"
 
 SKIPPED = "skipped"  # the folder for the stages that are filled in
 NOT_OWN = "# Not your own work: `tinyattn build skip` copied this from the reference.\n"
-INIT = f'''"""Your own autograd engine and translators. README.md says how to begin."""
+INIT = f'''"""Your own autograd engine and models. README.md says how to begin."""
 
 import os
 
@@ -79,6 +86,10 @@ class Stage:
                 blank = " " * f.body[0].col_offset + "raise NotImplementedError"
                 lines[f.body[0].end_lineno : f.end_lineno] = [blank]
         return "\n".join(lines)
+
+    def is_started(self, text: str) -> bool:
+        digest = hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()
+        return text != self.handout() and digest != OLD_HANDOUT
 
 
 STAGES = {name: Stage(name) for name in NAMES}

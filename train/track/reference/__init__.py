@@ -1,1 +1,1 @@
-"""An autograd engine and four translators, on NumPy alone, in twelve stages."""
+"""From an autograd engine to an assistant, on NumPy alone, in seventeen stages."""

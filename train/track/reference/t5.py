@@ -22,7 +22,8 @@ import sys
 
 import numpy as np
 
-from tinyattn.train.published.raw import weights_and_tokenizer
+from tinyattn.train.track import published
+from tinyattn.train.track.running import t5_tokenizer
 
 from .bahdanau import attend
 from .heads import causal_mask, join_heads, split_heads
@@ -126,16 +127,17 @@ class T5:
 
 
 def demo() -> None:
-    """Translate with t5-small. The first time, this downloads 245 MB.
+    """Translate with t5-small. The first time, this downloads 243 MB.
 
     To translate your own sentences, write them after the command, each in quotes.
     """
-    weights, tokenizer = weights_and_tokenizer("hf:google-t5/t5-small")
-    model = T5(weights, heads=8, layers=6)
+    folder = published.download(published.T5_SMALL)
+    model = T5(published.read_weights(folder), heads=8, layers=6)
+    tokenizer = t5_tokenizer(folder, __package__)  # yours, once stage 13 is written
     for english in sys.argv[1:] or ["I wrote this translator myself, and it works."]:
         source = [*tokenizer.encode(f"translate English to French: {english}"), EOS]
         [ids] = greedy(model, np.array([source]), limit=100, bos=PAD, eos=EOS)
-        print(tokenizer.decode(ids))
+        print(tokenizer.decode(ids.tolist()))
 
 
 if __name__ == "__main__":
