@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -95,8 +94,7 @@ def fit(
         home = folder if folder and earlier else Folder(Path(flags["init"]).parent)
         sources = cluster.on_first(home.pairs)
     corpus = kind_of(build, plan.settings).read_corpus(plan.data or sources or [], plan)
-    hashes, languages = corpus.hashes(), list(corpus.langs)
-    plan = replace(plan, hashes=hashes, tokenized=corpus.tokenized, languages=languages)
+    plan = planning.with_corpus(plan, corpus, None if earlier else asked)
     if earlier:
         plan.require_same(start)
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from tinyattn import backend
 from tinyattn.models import Bahdanau
 
+from .data import Corpus
 from .data.batches import Example, make_batches, target_tokens
 from .errors import InputError
 from .published import hub
@@ -184,6 +185,16 @@ def check_init(plan: Plan, kept: dict[str, Any], recipe: dict[str, Any]) -> None
         raise InputError("lora adapts a trained model. Name one with --init.")
     if (rank := kept.get("lora")) and recipe["lora"] != rank:
         raise InputError(f"That run has adapters of rank {rank}; lora cannot change.")
+
+
+def with_corpus(plan: Plan, corpus: Corpus, new: Request | None) -> Plan:
+    """Label smoothing helps a search, but spoils the answers that a model draws."""
+    recipe, languages = plan.recipe, list(corpus.langs)
+    if new and recipe and corpus.is_conversations:
+        is_given = new.settings.keys() & {"label_smoothing", "label-smoothing"}
+        recipe = recipe if is_given else replace(recipe, label_smoothing=0.0)
+    plan = replace(plan, hashes=corpus.hashes(), tokenized=corpus.tokenized)
+    return replace(plan, languages=languages, recipe=recipe)
 
 
 def completed(system: Neural, examples: list[Example], cluster: Cluster) -> Plan:

@@ -1,10 +1,8 @@
-"""Direct preference optimisation (Rafailov et al. 2023), on synthetic preferences.
+"""DPO (Rafailov et al. 2023): a model learns to prefer kind answers, all synthetic."""
 
-A small model learns kind and unkind answers alike, and then to prefer the kind ones.
-"""
-
-import itertools
 import sys
+from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -13,18 +11,18 @@ from tinyattn import Tensor, optim
 from tinyattn.train import Run, fit
 
 BETA = 0.1  # a larger one keeps the model closer to where it began
-THINGS = ["poem", "song", "essay", "cake", "plan", "garden", "drawing", "talk"]
-KIND, UNKIND = ["lovely", "clever", "fine", "good"], ["dull", "poor", "awful", "bad"]
+THINGS = ["poem", "song", "story", "cake", "plan", "garden", "drawing", "talk"]
+KIND, UNKIND = ["lovely", "smart", "fine", "good"], ["dull", "poor", "weak", "bad"]
 
 
-def log_p(run: Run, question: str, answer: str) -> Tensor:
+def log_p(run: Any, question: str, answer: str) -> Tensor:
     """As `run.score`, but with a gradient, and with the token that ends the answer."""
     given = run.ids([{"role": "user", "content": question}])
-    assert run.tokenizer
     ids = [*given, *run.tokenizer.encode(answer), run.model.special.eos]
     following = np.array([ids[1:]])
     following[:, : len(given) - 1] = run.model.special.pad  # the question is only read
-    return -run.model.text_loss(np.array([ids[:-1]]), following)
+    loss: Tensor = run.model.text_loss(np.array([ids[:-1]]), following)
+    return -loss
 
 
 def lead(run: Run, question: str, chosen: str, rejected: str) -> Tensor:
@@ -32,17 +30,11 @@ def lead(run: Run, question: str, chosen: str, rejected: str) -> Tensor:
 
 
 def main(steps: int = 200) -> None:
-    examples = [
-        (
-            f"How is my {thing}?",
-            f"Your {thing} is {kind}.",
-            f"Your {thing} is {unkind}.",
-        )
-        for thing, kind, unkind in itertools.product(THINGS, KIND, UNKIND)
-    ]
+    rows = product(THINGS, KIND, UNKIND)
+    examples = [(f"How is my {x}?", f"A {a} {x}.", f"A {b} {x}.") for x, a, b in rows]
     answers = sorted({(q, answer) for q, *both in examples for answer in both})
     run = fit("lm", answers, steps=steps, settings={"layers": 2, "warmup": 20})
-    train, held_out = examples[:80], examples[80:]  # about other things
+    train, held_out = examples[:80], examples[80:]  # those are about other things
 
     run.model.eval()  # no dropout, as when the reference was measured
     reference = [lead(run, *example).item() for example in train]

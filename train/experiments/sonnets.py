@@ -75,7 +75,11 @@ def read(args: Args) -> tuple[str, list[str], list[str]]:
         text = " ".join(x.english for x in islice(toy.generate(seed=0), 300))
     else:
         name = args.text or "Shakespeare's sonnets"
-        files = find_files(args.text, args.encoding) if args.text else named.sonnets()
+        files = (
+            find_files(args.text, args.encoding)
+            if args.text
+            else named.text_files("sonnets")
+        )
         rows = [row for file in files for row in one_language(file).normalize().rows]
         text = " ".join(line for _, (line,) in rows)
         phrase = PHRASE if phrase is None and not args.text else phrase

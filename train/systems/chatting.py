@@ -54,8 +54,8 @@ class Chat:
         if most and len(self.turns) - start > 2 * (most - 1):
             start = len(self.turns) - 2 * (most - 1)
             system.say_once(
-                f"This model learned conversations of up to {most} "
-                f"question{'s' * (most > 1)}, so it does not read older turns."
+                "This model learned only shorter conversations, so it does not read "
+                "older turns."
             )
         size, needed = system.window or system.context, start
         while start < len(self.turns):

@@ -195,9 +195,8 @@ class Language(Neural):
                 features, state, _ = model.decode(state, rows[:, i : i + PART])
                 parts.append(features)
             features = ta.concatenate(parts, axis=1)
-            return model.output(
-                features[0] if rows is first else features[:, -1]
-            ).numpy()
+            wanted = features[0] if rows is first else features[:, -1]
+            return np.asarray(model.output(wanted).numpy())
 
         first, step = windows[:1], PART // size + 1
         later = [windows[i : i + step] for i in range(1, len(windows), step)]
