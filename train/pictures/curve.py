@@ -15,7 +15,8 @@ from .drawing import FAINT, Drawing, width_of
 Lines: TypeAlias = dict[str, np.ndarray]  # each (points, 2): a step and a loss
 
 COLOURS = "#1f66b0", "#d9621e", "#009e73", "#7b3fb5", "#666666"
-LEFT, TOP, WIDTH, HEIGHT = 70, 30, 420, 220
+LEFT, TOP, WIDTH, HEIGHT = 64, 30, 320, 220  # narrow enough to be read on a phone
+ROW = 18  # of the legend, which is above the plot
 MOST_POINTS = 1000  # a longer line is drawn as the means of so many stretches
 
 
@@ -33,7 +34,8 @@ def learning_curve(log: list[Any], title: str, measure: str) -> Drawing:
     if scores := series(log, f"val_{measure}"):
         panels[f"validation {NAMES[measure]}"] = thinned({"greedy search": scores})
     sheet = drawn(title, "step", panels)
-    sheet.text(title, LEFT, TOP / 2)
+    sheet.text(title, LEFT, TOP / 2 - 3)
+    sheet.width = max(sheet.width, LEFT + width_of(title, 13))
     return sheet
 
 
@@ -91,10 +93,11 @@ def drawn(title: str, across: str, panels: dict[str, Lines]) -> Drawing:
     """One panel below another. Each is named by what it measures."""
     sheet, bottom = Drawing(), 0
     for upwards, lines in panels.items():
-        draw_panel(sheet, lines, across, upwards, bottom + TOP)
-        bottom += TOP + HEIGHT + 48
+        top = bottom + TOP + ROW * len(lines)
+        draw_panel(sheet, lines, across, upwards, top)
+        bottom = top + HEIGHT + 48
     names = [width_of(name, 13) for lines in panels.values() for name in lines]
-    return sheet.finished(title, LEFT + WIDTH + 28 + max(names, default=0), bottom)
+    return sheet.finished(title, LEFT + max([WIDTH, *names]) + 24, bottom)
 
 
 def draw_panel(
@@ -121,4 +124,4 @@ def draw_panel(
         sheet.line(points, stroke=colour, stroke_width=1.8)
         for x, y in points if len(points) < 30 else []:
             sheet.add("circle", cx=x, cy=y, r=2.5, fill=colour)
-        sheet.text(name, LEFT + WIDTH + 16, top + 8 + 18 * i, fill=colour)
+        sheet.text(name, LEFT, top - ROW * (len(lines) - i) + 4, fill=colour)
