@@ -8,7 +8,7 @@ This runs the chapters, and writes what each block printed and drew back into th
 import io
 import re
 import sys
-from contextlib import redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import numpy as np
@@ -49,8 +49,12 @@ def results(text):
         for block in BLOCK.finditer(text):
             code = block["code"]
             if runs_in_page(code) or (code.startswith(INSTALLED) and "hf:" not in code):
-                with redirect_stdout(io.StringIO()) as printed:
-                    svg = run_block(code, names)
+                with (
+                    redirect_stdout(io.StringIO()) as printed,
+                    redirect_stderr(printed),
+                ):
+                    picture = run_block(code, names)
+                svg = picture and picture.svg()
                 yield block, re.sub(r" +\n", "\n", printed.getvalue()), svg
 
 

@@ -9,7 +9,7 @@ highlight_language = "text"
 smartquotes = False
 
 html_theme = "furo"
-html_static_path = ["static", "../../train/exercises/freeing.py"]
+html_static_path = ["static"]
 exclude_patterns = ["__pycache__", "**/__pycache__", "**.pyc"]
 html_favicon = "static/icon.svg"
 html_show_copyright = False
@@ -19,5 +19,6 @@ html_copy_source = False
 # Sphinx marks the maths for MathJax. book.js gives it to KaTeX instead.
 mathjax_path = "katex/katex.min.js"
 mathjax_options = {"defer": "defer"}
-html_css_files = ["katex/katex.min.css", "book.css"]
+html_css_files = ["katex/katex.min.css", "book.css", "blocks.css"]
 html_js_files = ["served.js", ("book.js", {"type": "module"})]
+html_js_files += [("found.js", {"type": "module"})]

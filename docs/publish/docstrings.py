@@ -4,14 +4,15 @@ import importlib
 import inspect
 import re
 import textwrap
-from pathlib import Path
+
+from names import definition
 
 PUBLIC = "nn nn.init optim optim.lr_scheduler models train train.exercises"
 MODULES = ["tinyattn", *(f"tinyattn.{name}" for name in PUBLIC.split())]
 
 
-def described(module_name, page_of):
-    """`page_of` gives the address of a source file's page."""
+def described(module_name, address_of):
+    """`address_of` gives the address of a `Place` in the source."""
     module = importlib.import_module(module_name)
     public = {name: getattr(module, name) for name in module.__all__}
     text = ""
@@ -22,8 +23,10 @@ def described(module_name, page_of):
         elif not thing.__module__.startswith("tinyattn"):
             text += f"This is NumPy's `{thing.__name__}`.\n\n"
         else:
-            file = Path(inspect.getsourcefile(inspect.unwrap(thing)))
-            text += f"{entry(name, thing)}It is in [{file.name}]({page_of(file)}).\n\n"
+            text += entry(name, thing)
+            if place := definition(f"{module_name}:{name}"):
+                link = f'<a href="{address_of(place)}">{place.code.name}</a>'
+                text += f"It is in {link}.\n\n"
             if inspect.isclass(thing):
                 text += members(thing, public.keys() | {"Module"})
     return text

@@ -11,6 +11,7 @@ from chapters import (
     runs_in_page,
 )
 from docstrings import MODULES, described
+from listings import Listings
 from markup import contents, page_of, read, unlisted
 from practice import PRACTICE, practice_pages
 
@@ -19,6 +20,13 @@ TEXTBOOK = "tinyattn/*.py tinyattn/ops/*.py tinyattn/nn/*.py models/*.py"
 
 LINK = re.compile(r'(\]\(|src=")(?!https?:|#)([^)"\s#]+)(#[^)"\s]*)?(?: "(\w+)")?')
 NEEDS = '<p class="installed">This needs the installed package.</p>\n\n'
+# On the front page, the first picture gives way to the translator itself.
+TRANSLATOR = """<div data-translator>
+
+\\g<0>
+</div>
+<script type="module" src="_static/front.js"></script>
+"""
 INSTALLING = """# Install and run
 
 If you have no clone, download <a href="../tinyattn.zip">the source</a>. Then unpack it,
@@ -75,7 +83,10 @@ class Pages:
             text = text.partition("\nNext: ")[0]  # the theme has such a link too
         elif file == ROOT / "README.md":
             text = text.replace("# tinyattn\n", INSTALLING, 1)
-        return outside_code(lambda prose: LINK.sub(target, prose), text)
+        text = outside_code(lambda prose: LINK.sub(target, prose), text)
+        if page_of(file) == "index":
+            text = re.sub(r"^!\[.*\n", TRANSLATOR, text, count=1, flags=re.M)
+        return Listings(page_of(file), self.linked).markdown(text)
 
     def linked(self, path):
         """The page or the file in the site that stands for this one."""
@@ -94,7 +105,7 @@ class Pages:
 
     def add_reference(self):
         for name in MODULES:
-            text = described(name, lambda file: f"/{self.linked(file)}")
+            text = described(name, Listings(f"reference/{name}", self.linked).address)
             self.add(f"reference/{name}", f"`{name}`", text)
         links = "\n".join(f"- [`{name}`]({name}.md)" for name in MODULES)
         about = (
@@ -107,7 +118,7 @@ class Pages:
         links = []
         for file in sorted(self.sources):
             name = file.relative_to(ROOT).as_posix()
-            code = f"````{{code-block}} python\n:linenos:\n\n{read(file)}````\n"
+            code = Listings(page_of(file), self.sources.__contains__).source(file)
             self.add(page_of(file), f"`{name}`", code)
             links.append(f"- [`{name}`](/{page_of(file)}.md)")
         self.texts["source/index"] = "# Source files\n\n" + "\n".join(links) + "\n"

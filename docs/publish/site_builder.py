@@ -19,15 +19,13 @@ from sphinx.cmd.build import build_main
 from chapters import CHAPTERS, ROOT
 from notebooks import write_notebook
 from pages import Pages
+from runtime import PYODIDE_FILES, add_packages
 from tinyattn.train.exercises.sandbox import DOWNLOAD_NUMPY, NUMPY, PYODIDE
 
 HERE = Path(__file__).parent
 CACHE = ROOT / "build/book"
 
 KATEX = "katex@0.19.2"
-RUNTIME = (
-    "pyodide.mjs pyodide.asm.mjs pyodide.asm.wasm pyodide-lock.json python_stdlib.zip"
-)
 
 
 def fetched(package):
@@ -59,14 +57,8 @@ def unpack(package, inside, wanted, folder):
 
 
 def add_python(folder):
-    unpack(PYODIDE, "package/", RUNTIME.split(), folder)
-    shutil.copy(fetched(NUMPY), folder / "numpy.zip")
-    with zipfile.ZipFile(folder / "tinyattn.zip", "w", zipfile.ZIP_DEFLATED) as archive:
-        for part in ("tinyattn", "models", "train"):
-            for file in sorted((ROOT / part).rglob("*.*")):
-                name = file.relative_to(ROOT).as_posix().removeprefix("tinyattn/")
-                if file.suffix != ".pyc":
-                    archive.write(file, f"tinyattn/{name}")
+    unpack(PYODIDE, "package/", PYODIDE_FILES, folder)
+    add_packages(folder, fetched(NUMPY))
 
 
 def add_source(path):

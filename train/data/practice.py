@@ -9,8 +9,11 @@ with the noun's gender, and "not" is two words around the verb:
 """
 
 import random
+import re
+import sys
+import unicodedata
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 import numpy as np
 
@@ -22,7 +25,7 @@ from .formats.columns import Pair
 from .scores import bleu, exact_match
 
 __all__ = ["BOS", "EOS", "PAD", "WORDS", "batches", "decode", "encode", "report"]
-__all__ += ["held_out", "sentences", "share_right"]
+__all__ += ["ENGLISH", "FRENCH", "held_out", "read", "sentences", "share_right"]
 
 Translate = Callable[[np.ndarray], Iterable[Iterable[int]]]
 
@@ -40,10 +43,11 @@ JOINS = {"and": "et", "but": "mais", "when": "quand"}
 
 NOUNS, VERBS = MASCULINE | FEMININE, WITHOUT_OBJECT | WITH_OBJECT
 AGREEING, PLAIN = ARTICLES | COLOURS, NOUNS | VERBS | JOINS
-WORDS = ["<pad>", "<unk>", "<bos>", "<eos>"]  # a word's place in this list is its id
-WORDS += [*AGREEING, *PLAIN, *(f"{verb}s" for verb in VERBS), "does", "not"]
-WORDS += [*(word for forms in AGREEING.values() for word in forms), *PLAIN.values()]
-WORDS += ["ne", "pas"]
+ENGLISH = [*AGREEING, *PLAIN, *(f"{verb}s" for verb in VERBS), "does", "not"]
+FRENCH = [word for forms in AGREEING.values() for word in forms]
+FRENCH += [*PLAIN.values(), "ne", "pas"]
+# A word's place in this list is its id.
+WORDS = ["<pad>", "<unk>", "<bos>", "<eos>", *ENGLISH, *FRENCH]
 
 
 def sentences(count: int, clauses: int = 3, seed: int = 0) -> list[Pair]:
@@ -71,12 +75,36 @@ def batches(
         yield encode(english), encode(french)
 
 
+def words_of(text: str) -> list[str]:
+    """In small letters, and without punctuation."""
+    text = unicodedata.normalize("NFC", text).lower()
+    return re.findall(r"<\w+>|\w+", re.sub("n['’]t", " not", text))
+
+
+def read(typed: str, known: Collection[str] = ENGLISH) -> str:
+    """A sentence as people type it, in the form that the models were trained on.
+
+    It refuses a word that is not `known`.
+    """
+    words = words_of(typed)
+    unknown = [word for word in dict.fromkeys(words) if word not in known]
+    if unknown or not words:
+        problem = f"The model does not know: {', '.join(unknown)}."
+        problem = problem if unknown else "There is no word in this text."
+        raise InputError(f"{problem} It knows only: {', '.join(known)}.")
+    return " ".join(words)
+
+
 def encode(texts: Iterable[str]) -> np.ndarray:
     """A row of ids for each text: its words, then EOS, then PAD up to the longest."""
     if isinstance(texts, str):
         raise InputError(f"encode takes a list of sentences: encode([{texts!r}]).")
     ids = {word: i for i, word in enumerate(WORDS)}
-    return pad([[ids.get(word, UNK) for word in text.split()] for text in texts])
+    rows = [words_of(text) for text in texts]
+    if unknown := {word for row in rows for word in row} - ids.keys():
+        # Not through `say`, which needs more than NumPy.
+        print(f"Unknown words: {', '.join(sorted(unknown))}.", file=sys.stderr)
+    return pad([[ids.get(word, UNK) for word in row] for row in rows])
 
 
 def decode(ids: Iterable[int]) -> str:
