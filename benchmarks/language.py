@@ -98,14 +98,13 @@ def agree(_):
 
 
 def gaps_on(run, peer, text):
-    prompt = "Here is a text:\n"
+    prompt, text = "Here is a text", f" {text}"
     ids, given = (peer.tokenizer(x).input_ids for x in (prompt + text, prompt))
     with peer.torch.no_grad():
         logits = peer.model(peer.torch.tensor([ids])).logits[0]
     log_p = logits.double().log_softmax(-1).numpy()[range(len(ids) - 1), ids[1:]]
     mine = [x for _, x in run.log_probs(prompt + text)]
-    is_cut_there = ids[: len(given)] == given
-    score = (run.score(prompt, text) - log_p[len(given) - 1 :].sum()) * is_cut_there
+    score = run.score(prompt, text) - log_p[len(given) - 1 :].sum()
     gap = abs(run.logits(prompt + text) - logits.numpy()).max()
     return gap, abs(mine - log_p).max(), abs(score)
 

@@ -14,6 +14,7 @@ from .formats.delimited import WRAPPING, delimited_table
 from .formats.files import File
 from .formats.readers import structured_table
 from .formats.records import values_in
+from .formats.tables import Table
 from .formats.text import clean, normalize
 
 Turns: TypeAlias = list[dict[str, str]]
@@ -31,11 +32,15 @@ def checked(turns: Any, where: str = "The conversation") -> Turns:
                 f"{where} has {turn!r:.80}, but it must be a list of turns such as "
                 '{"role": "user", "content": "Hello"}.'
             )
-        if turn["role"] not in ROLES:
+        if role_of(turn) not in ROLES:
             raise InputError(
                 f"{where} has the role {turn['role']!r:.40}. Use {', '.join(ROLES)}."
             )
-    return [{"role": turn["role"], "content": turn["content"]} for turn in turns]
+    return [{"role": role_of(turn), "content": turn["content"]} for turn in turns]
+
+
+def role_of(turn: Mapping[str, Any]) -> str:
+    return str(turn["role"]).strip().lower()
 
 
 def pairs_in(conversation: Any, where: str) -> list[Pair]:
@@ -89,17 +94,23 @@ def read_conversations(file: File) -> list[Pair]:
         if any(is_conversation(x) for _, x in found):
             return [p for at, x in found for p in pairs_in(x, f"{file.name}, {at},")]
 
-    rows = [row for row in table.rows if any(map(normalize, row[1]))] if table else []
-    if not (table and rows):
-        return []
-    header = table.labels or rows.pop(0)[1]
-    labels = [normalize(label).lower().removesuffix("s") for label in header]
-    columns = next((both for both in HEADERS if set(both) <= set(labels)), None)
-    if not columns or "text" in labels:
+    return answers_in(table) if table else []
+
+
+def answers_in(table: Table) -> list[Pair]:
+    """A table's header may stand below a title."""
+    rows = [(0, table.labels), *table.rows] if table.labels else table.rows
+    for i, (_, header) in enumerate(rows[:10]):
+        labels = [normalize(label).lower().removesuffix("s") for label in header]
+        columns = next((both for both in HEADERS if set(both) <= set(labels)), None)
+        if columns and "text" not in labels:
+            rows = [row for row in rows[i + 1 :] if any(map(normalize, row[1]))]
+            break
+    else:
         return []
     pairs = []
     for n, cells in rows:
-        where = f"{file.name}, {table.unit} {n},"
+        where = f"{table.name}, {table.unit} {n},"
         if any(cells[len(labels) :]):
             raise InputError(f"{where} has too many cells. Put quotes around its text.")
         row = dict(zip(labels, cells, strict=False))

@@ -48,7 +48,7 @@ def tune(out, **options):
         json_lines({"completion": a, "prompt": q} for q, a in FACTS),
         table([("id", "Questions", "Answers"), *((1, *fact) for fact in FACTS), ()]),
         table([("answer", "question"), *(fact[::-1] for fact in FACTS)], delimiter=";"),
-        table([("prompt", "completion"), *FACTS], delimiter="\t"),
+        table([("Our facts",), (), ("prompt", "completion"), *FACTS], delimiter="\t"),
     ],
     ids=["messages", "lists", "one list", "records", "csv", "semicolons", "tsv"],
 )

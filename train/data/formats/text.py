@@ -34,7 +34,7 @@ def clean(text: str) -> str:
     """As `normalize`, but it keeps spaces, tabs and line breaks."""
     text = re.sub(r"\r+\n?", "\n", INVISIBLE.sub("", SURROGATE.sub("\ufffd", text)))
     text = CONTROL.sub(lambda found: found[0] * (found[0] in "\t\n"), text)
-    return unicodedata.normalize("NFC", text)
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ")
 
 
 def read_lines(raw: bytes, name: str, encoding: str | None = None) -> list[str]:
