@@ -22,3 +22,5 @@ mathjax_options = {"defer": "defer"}
 html_css_files = ["katex/katex.min.css", "book.css", "blocks.css"]
 html_js_files = ["served.js", ("book.js", {"type": "module"})]
 html_js_files += [("found.js", {"type": "module"})]
+html_css_files += ["drag/drag.css"]
+html_js_files += [("drag/live.js", {"type": "module"})]

@@ -4,6 +4,9 @@ import tempfile
 from pathlib import Path
 from xml.etree import ElementTree
 
+from . import ROOT
+
+AXE = ROOT / ".venv/axe/node_modules/axe-core/axe.min.js"  # .ci/run installs it
 BOX = "e.getBoundingClientRect().toJSON()"
 SOURCE, TARGET = ["the", "red", "cat", "</s>"], ["chat", "rouge", "</s>"]
 MARKUP = [

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from support import ROOT, missing
-from support.pages import BOX, printed, saved, select, texts, weights
+from support import missing
+from support.pages import AXE, BOX, printed, saved, select, texts, weights
 from support.runs import PAIRS, train
 from tinyattn import nn
 from tinyattn.models import Luong, search
@@ -18,7 +18,6 @@ from tinyattn.train.pictures.attention import of_views
 from tinyattn.train.systems.details import formula_of
 
 SENTENCE, TRANSLATION = PAIRS[0]
-AXE = ROOT / ".venv/axe/node_modules/axe-core/axe.min.js"  # .ci/run installs it
 
 
 @pytest.fixture(scope="module")
