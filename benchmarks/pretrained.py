@@ -200,7 +200,7 @@ def export(name):
     import peft
 
     base, peer = opened(name)
-    texts, langs = SENTENCES[:6], base.plan.languages
+    texts, langs = SENTENCES[:4], base.plan.languages
     pairs = [(text * peer.is_t5, text.upper()) for text in texts]
     data = {"train": pairs, "val": pairs[:1], "test": pairs[:1]}
 
@@ -224,7 +224,7 @@ def export(name):
         config = peft.LoraConfig(r=4, lora_alpha=8, target_modules="all-linear")
         peer.model = peft.get_peft_model(peer.model, config)
         optimizer = peer.torch.optim.Adam(peer.model.parameters(), 0.003)
-        for ids in map(peer.ids, texts[:4]):
+        for ids in map(peer.ids, texts):
             optimizer.zero_grad()
             peer.model(input_ids=ids, labels=ids).loss.backward()
             optimizer.step()

@@ -1,6 +1,7 @@
 """Runs side by side: what each cost, what it scores, and where that is unfair."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from statistics import fmean
@@ -27,6 +28,8 @@ COSTS = {
     "train_seconds": "Seconds",
 }
 SCORES = {"bleu": "BLEU", "chrf": "chrF", "exact_match": "Exact"}
+BITS = "bits_per_byte"
+LOSSES = {"block_size": "Block", "loss": "Nats per token", BITS: "Bits per byte"}
 NEARLY_EQUAL = 1.05
 
 
@@ -78,6 +81,12 @@ class Entry:
         tokenized = is_tokenized((like or self).run.system, pairs)
         self.figures |= scores.score(self.outputs, [t for _, t in pairs], tokenized)
 
+    def test_language(self, pairs: list[Pair]) -> None:
+        say(f"Scoring {self.name}...")
+        system = self.run.able("logits")
+        self.figures |= system.measure_perplexity(pairs)
+        self.figures["block_size"] = None if pairs[0][0] else system.window or None
+
 
 Row: TypeAlias = list[Entry]  # runs that differ only in their seed
 
@@ -97,8 +106,6 @@ def own_model(plan: Plan, given: Sequence[Build]) -> Build | None:
 
 def shared_pairs(entries: Sequence[Entry], split: str) -> list[Pair]:
     """The sentences that every one of the runs holds out."""
-    for entry in entries:
-        entry.run.able("search")
     entries = [entry for entry in entries if entry.has_data]
     if not entries:
         raise InputError("Published models have no test set of their own. Give --data.")
@@ -110,7 +117,38 @@ def shared_pairs(entries: Sequence[Entry], split: str) -> list[Pair]:
                 "scores do not compare. Train both with the same --data and --langs, "
                 "or score each on one file with `tinyattn evaluate RUN --data FILE`."
             )
-    return held_out(max(entries, key=lambda e: e.plan.data is not None).run, split)
+    run = max(entries, key=lambda e: e.plan.data is not None).run
+    if not (pairs := held_out(run, split)):
+        raise InputError(f"{run.path} held nothing out to score. Give --data.")
+    return pairs
+
+
+def common_text(entries: Sequence[Entry], pairs: list[Pair], size: int) -> list[Pair]:
+    """What all the language models can score. Running text is read in windows.
+
+    Each model keeps its own block size, and one that has none gets `size`.
+    """
+    for entry in entries if size and not pairs[0][0] else ():
+        system = entry.run.able("logits")
+        with naming(entry):
+            entry.run.system = system.in_windows(system.window or size)
+    kept = pairs
+    for entry in entries:
+        with naming(entry):
+            kept = [pair for pair in kept if entry.run.able("logits").examples([pair])]
+    if not kept:
+        raise InputError("No line suits all of the models. Give --block-size.")
+    if left := len(pairs) - len(kept):
+        say(f"Lines left out for all, as too long for one of the models: {left:,}.")
+    return kept
+
+
+@contextmanager
+def naming(entry: Entry) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{entry.name}: {error}") from None
 
 
 def held_out(run: Run, split: str) -> list[Pair]:
@@ -174,7 +212,7 @@ def cautions(everyone: Sequence[Entry]) -> Iterator[str]:
 
     for entry in everyone:
         if entry.run.system.published:
-            data = "other data, far more of it, which may include these test sentences"
+            data = "other data, far more of it, which may include this test text"
             yield f"{entry.name} was pretrained on {data}."
     budget = "{0.budget} at {0.batch_tokens:,} tokens a batch".format
     if listed := differences(neural, budget):
@@ -220,15 +258,21 @@ def values(row: Row, key: str) -> list[float]:
     return [float(entry.figures[key]) for entry in row]
 
 
+def figures_of(row: Row) -> dict[str, str]:
+    """Their keys, and their names in a table."""
+    return COSTS | (SCORES if "bleu" in row[0].figures else LOSSES)
+
+
 def columns(rows: list[Row], without: Sequence[str] = ()) -> dict[str, list[Any]]:
     """For a table: each cost's mean over the seeds, and each score of each seed."""
 
     def cell(row: Row, key: str) -> Any:
         if row[0].figures[key] is None:
             return None
-        return round(fmean(values(row, key))) if key in COSTS else values(row, key)
+        is_whole = key in COSTS or key == "block_size"
+        return round(fmean(values(row, key))) if is_whole else values(row, key)
 
-    wanted = {key: x for key, x in (COSTS | SCORES).items() if x not in without}
+    wanted = {key: x for key, x in figures_of(rows[0]).items() if x not in without}
     return {name: [cell(row, key) for row in rows] for key, name in wanted.items()}
 
 

@@ -70,16 +70,16 @@ def text_files(system: Any) -> Files:
     theirs = ours.theirs.from_str(ours.theirs.to_str())
     start, end = map(theirs.id_to_token, (special.bos, special.eos))
     is_t5 = isinstance(system.model, T5)
-    about = {"pad_token" if is_t5 else "bos_token": start, "eos_token": end}
+    about = {"pad_token" if is_t5 else "bos_token": start}
     about["tokenizer_class"] = "PreTrainedTokenizerFast"
     about["model_input_names"] = ["input_ids", "attention_mask"]
     about |= {k: x for k, x in ours.about.items() if not k.endswith(PATHS)}
-    about |= named_tokens(about)
+    about |= {"eos_token": end} | named_tokens(about)
     if not is_t5 and (ids := system.opening("a")) != ours.opening("a"):
         about["add_bos_token"] = adds = ids != ours.encode("a")
         form, tokens = [start] * adds + ["$A"], [(start, special.bos)]
         theirs.post_processor = TemplateProcessing(form, special_tokens=tokens)
-    template = getattr(system.plan, "template", "") or ours.template
+    template = system.plan.template or ours.template
     about.pop("chat_template", None)
     return {
         hub.TOKENIZER: theirs.to_str(),

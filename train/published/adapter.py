@@ -35,6 +35,8 @@ class Adapter:
                 option({key: config[key] or None}, key, None)
             with hub.opened(self.file) as tensors:
                 found = {key: tensors.get_tensor(key) for key in sorted(tensors.keys())}
+            if not found:
+                raise ValueError("It holds no weights.")
             self.layers = dict(self.layer(key, found) for key in found)
         except (ValueError, TypeError, AttributeError, re.error) as error:
             raise InputError(

@@ -9,6 +9,7 @@ from unittest import mock
 import pytest
 import sacrebleu
 
+from support.published import publish
 from support.runs import (
     PAIRS,
     command,
@@ -19,7 +20,7 @@ from support.runs import (
     train,
     write_pairs,
 )
-from tinyattn.train import comparison, fit
+from tinyattn.train import comparison, fit, load
 from tinyattn.train.cli import compare
 from tinyattn.train.comparison import Entry
 from tinyattn.train.data import load_corpus
@@ -229,7 +230,7 @@ def test_mistakes_are_named(here, capsys):
     Path("text.txt").write_text("\n".join(s for s, _ in PAIRS), "utf-8")
     with no_frills():
         fit("lm", "text.txt", out="lm", steps=1, settings=tiny("lm"), evaluate=False)
-    assert "language model" in refusal(capsys, "compare", "lm")
+    assert "no score in common" in refusal(capsys, "compare", "a", "lm")
     Path("a/metrics.jsonl").write_text("[1]", "utf-8")
     assert "metrics.jsonl is damaged" in refusal(capsys, "compare", "a")
 
@@ -284,6 +285,43 @@ def test_a_report_gets_a_pdf_and_a_table_with_text_as_text(runs, tmp_path, capsy
     tex.write_text(text + "My caption", "utf-8")
     assert "your own text" in refusal(capsys, *words, "third")
     assert tex.read_text("utf-8").endswith("My caption")
+
+
+def language_model(out, tokenizer, seed=0, **settings):
+    settings |= tiny("lm") | {"tokenizer": tokenizer}
+    with no_frills():
+        options = {"steps": 2, "evaluate": False, "seed": seed}
+        return fit("lm", "text.txt", out=out, settings=settings, **options)
+
+
+def test_language_models_compare_by_bits_per_byte(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(twins, "compare", lambda *_: twins.Code.PLAIN)
+    Path("text.txt").write_text("\n".join(s for s, _ in PAIRS), "utf-8")
+    a, b = (language_model(x, "char", i, block_size=8) for i, x in enumerate("ab"))
+    gpt2 = load(publish(Path("gpt2"), "gpt2"))
+    with mock.patch.object(plots, "save") as save:
+        own, published = compared(capsys, "a", "gpt2", "b")["rows"]
+        bits = [run.evaluate()["bits_per_byte"] for run in (a, b)]
+        assert own["bits_per_byte"] == pytest.approx(statistics.fmean(bits))
+        assert own["bits_per_byte_std"] == pytest.approx(statistics.stdev(bits))
+        Path("end.txt").write_text(a.corpus.test[0][1], "utf-8")
+        expected = gpt2.evaluate("end.txt", block_size=8)["bits_per_byte"]
+        assert published["bits_per_byte"] == pytest.approx(expected)
+        heights = [bar.get_height() for bar in save.call_args.args[0].axes[2].patches]
+        assert heights == [own["bits_per_byte"], published["bits_per_byte"]]
+
+        [row] = compared(capsys, "a", "--block-size", 4)["rows"]
+        expected = a.evaluate(block_size=4)["bits_per_byte"]
+        assert row["bits_per_byte"] == pytest.approx(expected)
+
+        lines = language_model("lines", "word")
+        Path("two.txt").write_text("The cat.\n" + "The cat. " * 40, "utf-8")
+        result = compared(capsys, "lines", "gpt2", "--data", "two.txt")
+        expected = lines.evaluate([("", "The cat.")])["bits_per_byte"]
+        assert result["rows"][0]["bits_per_byte"] == pytest.approx(expected)
+    said = refusal(capsys, "compare", "a", "lines", "--data", "text.txt")
+    assert "lines: This model learned lines" in said
 
 
 def test_rows_of_seeds_are_compared_with_their_spread(runs, here, capsys):

@@ -121,6 +121,18 @@ def test_an_export_begins_a_text_as_its_run_does(published, name, adapter):
 
 
 @pytest.mark.parametrize("adapter", [False, True])
+def test_an_export_is_asked_in_the_template_that_its_run_learned(published, adapter):
+    with no_frills():
+        options = {"steps": 1, "evaluate": False, "settings": {"lora": 1}}
+        run = fit(data=[("Who?", "A cat.")], init=published("gpt2"), **options)
+    export(run, "out", adapter=adapter)
+    turns = [{"role": x, "content": "Hi"} for x in ("user", "assistant", "user")]
+    tokenizer = optional("transformers").AutoTokenizer.from_pretrained("out")
+    found = tokenizer.apply_chat_template(turns, add_generation_prompt=True)
+    assert found["input_ids"] == run.ids(turns) == load("out").ids(turns)
+
+
+@pytest.mark.parametrize("adapter", [False, True])
 def test_t5_keeps_a_pair_of_languages_that_it_learned(published, adapter):
     run = tuned(published("t5"), lora=1, langs=("en", "es"))
     export(run, "out", adapter=adapter)
