@@ -389,9 +389,112 @@ def twins():
     return s
 
 
+def stream():
+    s = Sketch(540, 215)
+    start, output = s.box(50, 100, "embedding", "data"), s.box(495, 100, "output")
+    sums = [s.box(x, 100, "+") for x in (235, 395)]
+    s.chain(start, *sums, output, kind="value", thickness=3)
+    for n, (x, add) in enumerate(zip((130, 290), sums, strict=True), 1):
+        layer = s.box(x + 52, 35, f"layer {n}", "weight", 72)
+        s.arrow((x - 8, 100), (x - 8, 35), layer)
+        s.arrow(layer, (add[0], 35), add)
+        lens = s.box(x + 20, 165, "output", "back")
+        s.arrow((x + 20, 100), lens, kind="back")
+    for n, x in enumerate((160, 320, 432)):
+        s.note(x, 82, f"x_{n}", "value")
+    s.note(230, 200, "the lens: the same output layer, used earlier", "back")
+    return s
+
+
+def induction():
+    s, xs = Sketch(540, 235), (110, 225, 345, 470)
+    words = [
+        s.box(x, 210, word, "word")
+        for x, word in zip(xs, ["cat", "black", "…", "cat"], strict=True)
+    ]
+    key = s.box(xs[1], 125, "key: I come after cat", "key")
+    query = s.box(xs[3], 125, "query: after cat?", "query", 130)
+    s.arrow(words[0], key, kind="key")
+    s.arrow(words[1], key)
+    s.arrow(words[3], query)
+    s.arrow(query, key, kind="query")
+    s.note(362, 106, "they match", "query")
+    value = s.box(xs[1], 45, "value: black", "value")
+    s.arrow(key, value)
+    s.arrow(value, s.box(xs[3], 45, "black", "word"), kind="value", thickness=3)
+    s.note(75, 165, "layer 1 copies\nthe token before", "key")
+    s.note(75, 45, "layer 2 copies\nwhat followed", "value")
+    return s
+
+
+def assistant():
+    s = Sketch(540, 200)
+    steps = [
+        (80, "running text", "pretraining", "base model:\ncontinues a text"),
+        (270, "conversations", "instruction tuning", "tuned model:\nanswers"),
+        (460, "preferences", "DPO", "assistant:\nanswers better"),
+    ]
+    before = None
+    for x, data, name, result in steps:
+        step, model = s.box(x, 85, name, width=140), s.box(x, 165, result, "value", 140)
+        s.chain(s.box(x, 22, data, "data"), step, model)
+        if before:
+            s.arrow(before, (x - 100, 165), (x - 100, 85), step, kind="value")
+        before = model
+    return s
+
+
+def answer_loss():
+    s = Sketch(560, 190)
+    tokens = ["<user>", "who", "?", "<assistant>", "the", "cat", "<end>"]
+    xs = 100, 170, 240, 325, 415, 500
+    for t, x in enumerate(xs):
+        kind = "back" if t >= 3 else "word"
+        s.arrow(s.box(x, 168, tokens[t], "data"), (x, 127))
+        s.arrow((x, 93), s.box(x, 55, tokens[t + 1], kind))
+    s.box(300, 110, "the model", width=470)
+    s.note(30, 168, "input")
+    s.note(30, 55, "target")
+    s.note(170, 18, "no loss")
+    s.note(415, 18, "the loss counts these", "back")
+    return s
+
+
+def split():
+    """Each number keeps its head's colour, so that the eye can follow it."""
+    s = Sketch(520, 335)
+    words, kinds = ["cat", "ate", "it"], ["weight", "back"]
+
+    def pair(x, y, number):
+        for i in range(2):
+            s.box(x + 30 * i, y, str(number + i), kinds[number % 4 // 2], 28)
+
+    for x, title, gap in [(125, "x: (T, D)", 0), (410, "reshape: (T, H, d)", 12)]:
+        s.note(x, 14, title)
+        for t, word in enumerate(words):
+            s.note(x - 82 - gap, 48 + 33 * t, word)
+            pair(x - 45 - gap, 48 + 33 * t, 4 * t)
+            pair(x + 15 + gap, 48 + 33 * t, 4 * t + 2)
+        s.arrow((x, 136), (x, 170))
+    s.arrow((200, 81), (285, 81))
+    for x, title, per_word, per_head in [
+        (125, "wrong: reshape to (H, T, d)", 2, 6),
+        (410, "swap two axes: (H, T, d)", 4, 2),
+    ]:
+        s.note(x, 185, title)
+        for h in range(2):
+            s.note(x - 42 + 84 * h, 320, f"head {h + 1}")
+            for t in range(3):
+                pair(x - 57 + 84 * h, 219 + 33 * t, per_word * t + per_head * h)
+        for t, word in enumerate(words):
+            s.note(x - 94, 219 + 33 * t, word)
+    return s
+
+
 DIAGRAMS = [network, graph, broadcast, gradcheck, training, tokens, statistics]
 DIAGRAMS += [recurrence, lstm, sutskever, cho, bahdanau, luong, beam, self_attention]
 DIAGRAMS += [heads, transformer, language_model, published, lora, twins]
+DIAGRAMS += [stream, induction, assistant, answer_loss, split]
 
 if __name__ == "__main__":
     for draw in DIAGRAMS:

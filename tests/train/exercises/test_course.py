@@ -29,6 +29,7 @@ BUGS = {
     "stale-beam": "stays in its row",
     "late-mask": "still takes its share",
     "leaking-mask": "the word after it",
+    "answer-mask": "never learns to stop",
 }
 
 
