@@ -251,13 +251,14 @@ class Run:
         """What a language model reads for this text, with its start token, if any."""
         return list(self.able("logits").prompt(text, chat=False).ids)
 
-    def logit_lens(self, text: str) -> Lens:
+    def logit_lens(self, text: str | Turns) -> Lens:
         """The likeliest next token at each place, if the model stopped at a block."""
         system = self.able("logits")
-        tokens = system.reading(text, None, None).columns
-        best, p = inside.best_guesses(self.model, self.ids(text))
+        ids, words = system.fitting(self.ids(text), "The text"), writing.words_of(text)
+        system.name_unknown_words([words])
+        best, p = inside.best_guesses(self.model, ids)
         guesses = [[*map(system.tokenizer.piece, row)] for row in best.tolist()]
-        return Lens(tokens, guesses, p)
+        return Lens(system.labels(words, ids), guesses, p)
 
     def encoder_states(self, sentence: str) -> np.ndarray:
         """(S, D): a row for each of the sentence's tokens, and for the end token."""

@@ -190,7 +190,7 @@ def test_the_lens_reads_the_hidden_states_of_transformers(published, name):
     p = theirs.lm_head(torch.cat([*map(norm, early), last])).softmax(-1).numpy()
     close(lens.probabilities, p.max(axis=-1))
     assert lens.guesses == [[*map(run.tokenizer.piece, x)] for x in p.argmax(axis=-1)]
-    assert lens.tokens == [*map(run.tokenizer.piece, ids)]
+    assert lens.tokens == run.tokenizer.labels(ids)
     svg = ElementTree.fromstring(lens.svg())
     cells = [x.get("fill-opacity") for x in svg if x.get("fill-opacity")]
     np.testing.assert_allclose(np.float32(cells), p.max(axis=-1).T.flat, atol=1e-3)
@@ -208,12 +208,16 @@ def test_the_top_of_the_lens_is_what_the_run_predicts(tmp_path, norm):
     )
     assert len(lens.tokens) == lens.probabilities.shape[1]
     lens.save(tmp_path / "lens.png")
-    with pytest.raises(InputError, match="empty"):
-        run.logit_lens("")
+
+
+def test_the_lens_reads_a_conversation_in_its_template(published):
+    run, turns = load(published("llama")), [{"role": "user", "content": "The cat?"}]
+    best = run.logits(turns).argmax(axis=1)
+    assert run.logit_lens(turns).guesses[-1] == [*map(run.tokenizer.piece, best)]
 
 
 def test_the_lens_refuses_a_translator_and_a_text_that_does_not_fit(published):
     with pytest.raises(InputError, match="language model"):
         load(published("t5")).logit_lens("The cat")
-    with pytest.raises(InputError, match="too many"):
+    with pytest.raises(InputError, match="at most 64"):
         load(published("gpt2")).logit_lens("cat " * 99)
