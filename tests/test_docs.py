@@ -183,7 +183,7 @@ def test_the_book_sets_every_exercise_stage_and_experiment():
     term = text_of(DOCS / "book/plans.md").partition("## A term")[2]
     for part in (text, term):
         assert sorted(re.findall(r"([\w-]+)/task\.py", part)) == sorted(exercises())
-        assert set(re.findall(r'build\.md "(\w+)"', part)) == set(stages.NAMES)
+        assert sorted(re.findall(r'build\.md "(\w+)"', part)) == sorted(stages.NAMES)
     assert re.findall(r'build\.md "(\w+)"', term) == stages.NAMES
     assert set(re.findall(r"tinyattn experiment (\S+)", text)) == set(
         cli.experiment.SCRIPTS
