@@ -117,7 +117,8 @@ class Comparing:
         def outcome(package: Any) -> Outcome:
             return f(package, **map_nest(copy_array, given))
 
-        got = outcome(note(work, Call(name, given)))
+        quoted = {key: repr(x) for key, x in given.items() if isinstance(x, str)}
+        got = outcome(note(work, Call(name, given | quoted)))
         want = outcome(reference())
         wrong = [key for key in want if not same(got.get(key), want[key])]
         if not wrong:

@@ -4,13 +4,14 @@ A learner is given all of this, because it is about file formats and not about m
 """
 
 import json
-import math
 import re
 import sys
 import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -108,20 +109,22 @@ def download(model: Model, *names: str) -> Path:
     return model.folder
 
 
-def read_json(path: Path) -> Any:
+@contextmanager
+def reading(path: Path) -> Iterator[BinaryIO]:
+    """The open file. Whatever goes wrong with its content gets the same message."""
     try:
-        return json.loads(path.read_bytes())
-    except (OSError, ValueError):
-        raise damaged(path) from None
+        with path.open("rb") as file:
+            yield file
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        problem = f"{path} is missing or damaged. Delete it, and fetch it again."
+        raise InputError(problem) from None
 
 
-def damaged(path: Path) -> InputError:
-    return InputError(f"{path} is missing or damaged. Delete it, and fetch it again.")
-
-
-def read_config(folder: Path) -> dict[str, Any]:
-    """The model's sizes, such as its number of heads."""
-    return dict(read_json(folder / CONFIG))
+def read_sizes(folder: Path, *names: str) -> list[int]:
+    """These settings of the model, such as its number of heads."""
+    with reading(folder / CONFIG) as file:
+        config = json.load(file)
+        return [int(config[name]) for name in names]
 
 
 def read_weights(folder: Path) -> dict[str, np.ndarray]:
@@ -131,32 +134,28 @@ def read_weights(folder: Path) -> dict[str, np.ndarray]:
     header, and the numbers. The header is JSON, and says where each array lies.
     """
     path, weights = folder / WEIGHTS, {}
-    try:
-        with path.open("rb") as file:
-            length = int.from_bytes(file.read(8), "little")
-            header = json.loads(file.read(min(length, path.stat().st_size)))
-            header.pop("__metadata__", None)
-            for name, about in header.items():
-                shape, start = about["shape"], about["data_offsets"][0]
-                dtype = np.dtype({"F32": "<f4", "BF16": "<u2"}[about["dtype"]])
-                file.seek(8 + length + start)
-                array = np.frombuffer(
-                    file.read(math.prod(shape) * dtype.itemsize), dtype
-                )
-                if about["dtype"] == "BF16":  # which is the upper half of a float32
-                    array = np.left_shift(array, 16, dtype=np.uint32).view(np.float32)
-                weights[name] = array.reshape(shape)
-    except (OSError, ValueError, KeyError):
-        raise damaged(path) from None
+    with reading(path) as file:
+        length = int.from_bytes(file.read(8), "little")
+        header = json.loads(file.read(min(length, path.stat().st_size)))
+        header.pop("__metadata__", None)
+        for name, about in header.items():
+            start, end = about["data_offsets"]
+            file.seek(8 + length + start)
+            dtype = {"F32": "<f4", "BF16": "<u2"}[about["dtype"]]
+            array = np.frombuffer(file.read(end - start), dtype)
+            if about["dtype"] == "BF16":  # which is the upper half of a float32
+                array = np.left_shift(array, 16, dtype=np.uint32).view(np.float32)
+            weights[name] = array.reshape(about["shape"])
     return weights
 
 
 def read_unigram(folder: Path) -> tuple[list[str], dict[str, float]]:
     """T5's pieces in the order of their ids, and the log p of each ordinary piece."""
-    content = read_json(folder / TOKENIZER)
-    special = {token["content"] for token in content["added_tokens"]}
-    rows = content["model"]["vocab"]
-    scores = {piece: score for piece, score in rows if piece not in special}
+    with reading(folder / TOKENIZER) as file:
+        content = json.load(file)
+        special = {token["content"] for token in content["added_tokens"]}
+        rows = content["model"]["vocab"]
+        scores = {piece: score for piece, score in rows if piece not in special}
     return [piece for piece, _ in rows], scores
 
 
@@ -173,10 +172,12 @@ def read_bpe(folder: Path) -> tuple[list[bytes], list[tuple[bytes, bytes]]]:
     def as_bytes(token: str) -> bytes:
         return token.translate(table).encode("latin-1")
 
-    model = read_json(folder / TOKENIZER)["model"]
-    tokens = sorted(model["vocab"], key=model["vocab"].get)
-    pairs = [merge.split(" ") for merge in model["merges"]]
-    return list(map(as_bytes, tokens)), [(as_bytes(a), as_bytes(b)) for a, b in pairs]
+    with reading(folder / TOKENIZER) as file:
+        model = json.load(file)["model"]
+        tokens = sorted(model["vocab"], key=model["vocab"].get)
+        pairs = [merge.split(" ") for merge in model["merges"]]
+        merges = [(as_bytes(a), as_bytes(b)) for a, b in pairs]
+        return [as_bytes(token) for token in tokens], merges
 
 
 CONTROLS = re.compile("[\x01-\x08\x0b\x0e-\x1f\x7f\x8f\x9f]")
@@ -187,6 +188,7 @@ def normalize(text: str) -> str:
     """The text as T5 was trained on it: "ﬁ" becomes "fi", and "²" becomes "2".
 
     T5's file has a table of its own for this, which is very close to Unicode's NFKC.
+    They differ on a letter that is followed by two separate accents.
     """
     return INVISIBLE.sub(" ", CONTROLS.sub("", unicodedata.normalize("NFKC", text)))
 

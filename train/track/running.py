@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from .published import read_config, read_unigram, read_weights
+from .published import read_sizes, read_unigram, read_weights
 from .reference import unigram
 
 PAD, EOS = 0, 1  # T5's
@@ -39,9 +39,9 @@ class Translator:
     """t5-small."""
 
     def __init__(self, stages: Any, folder: Path) -> None:
-        self.Tensor, config = stages.tensor.Tensor, read_config(folder)
+        self.Tensor = stages.tensor.Tensor
         self.tokenizer = stages.unigram.Unigram(*read_unigram(folder))
-        sizes = config["num_heads"], config["num_layers"]
+        sizes = read_sizes(folder, "num_heads", "num_layers")
         self.model = stages.t5.T5(read_weights(folder), *sizes)
         self.model.linear = self.linear
         self.seen: dict[str, tuple[np.ndarray, np.ndarray]] = {}

@@ -1,6 +1,7 @@
 """`tinyattn build`: starting, grading, blaming the right stage, and skipping."""
 
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -11,7 +12,8 @@ from support import ROOT
 from support.answers import marks_for
 from support.classes import canvas, notebook, sheet, write, zipped
 from support.runs import command, environment, refusal
-from tinyattn.train.track.stages import NAMES, NOT_OWN, STAGES
+from tinyattn.train.exercises import grader
+from tinyattn.train.track.stages import ADDED, NAMES, NOT_OWN, STAGES, Stage
 
 each_stage = pytest.mark.parametrize("stage", STAGES.values(), ids=NAMES)
 
@@ -72,10 +74,42 @@ def test_each_listed_mistake_is_named(stage, hurried):
         assert any(mark.hint == hint for mark in marks), hint
 
 
-@pytest.mark.parametrize("name", NAMES[:12])
+@pytest.mark.parametrize("name", NAMES)
 def test_a_learners_own_style_passes(name):
     file = ROOT / "tests/train/track/other_style" / f"{name}.py"
     assert not [m for m in marks_for(name, file.read_text("utf-8"), 1) if not m.marks]
+
+
+def test_start_adds_the_later_stages_to_a_released_package_and_only_then_they_count(
+    capsys, monkeypatch, in_this_process
+):
+    def files():
+        return {x: x.read_bytes() for x in Path("my").iterdir() if x.is_file()}
+
+    def counted():
+        words = "build", "check", "my", "--out", "a.csv"
+        command(capsys, *words, "--json", status=1)
+        return list(checked(capsys)), [
+            x["out_of"] for x in sheet("a-students.csv").values()
+        ]
+
+    monkeypatch.setattr(grader, "grade", lambda *_: [grader.Mark("It holds.", 10)])
+    shutil.copytree(ROOT / "tests/release/coursework/my", "my")
+    write("my/bpe.py", "# a helper of my own")
+    assert counted() == (NAMES[:12], ["120"])
+    before = files()
+    assert "unigram.py" in command(capsys, "build", "start", "my")[0]
+    assert before.items() <= files().items()
+    assert {x.stem for x in files().keys() - before.keys()} == {*ADDED} - {"bpe"}
+    assert counted() == (NAMES, ["170"])
+
+
+def test_the_released_starter_of_t5_is_still_not_started():
+    released = Stage("t5")
+    path = ROOT / "tests/release/coursework/my/t5.py"
+    vars(released)["reference"] = path.read_text("utf-8")
+    assert not STAGES["t5"].is_started(released.handout())
+    assert STAGES["t5"].is_started(released.handout() + "# begun")
 
 
 def test_a_fault_that_shows_only_later_is_traced_to_its_stage(capsys, in_this_process):

@@ -34,8 +34,12 @@ MISTAKES = {
         "cache, ids",
     ),
     "The cache must be cut down to the ids that are the same.": (
-        "self.model(ids[n:], cache)",
-        "self.model(ids[n:], self.cache)",
+        "(keys[:, :, :n], values[:, :, :n])",
+        "(keys, values)",
+    ),
+    "The model must get at most `self.chunk` ids in a call.": (
+        "        n = 0\n",
+        "        n, self.chunk = 0, 1000\n",
     ),
     "The answer must stop before END.": ("i != END", "True"),
     "The answer is not kept in `self.messages`.": ("self.messages.append(answer)", ""),
@@ -50,8 +54,8 @@ VOCABULARY = [b"<|endoftext|>", b"<|im_start|>", b"<|im_end|>"]
 VOCABULARY += [*(bytes([number]) for number in range(256)), b"\n\n"]
 
 
-def tokenizer_of(package):
-    return package.bpe.BPE(VOCABULARY, [(b"\n", b"\n")])
+def tokenizer_of(package, merges=((b"\n", b"\n"),)):
+    return package.bpe.BPE(VOCABULARY, list(merges))
 
 
 def ids_of(tokens):
@@ -96,8 +100,8 @@ class Scripted:
         return [(keys, -keys), (2 * keys, -2 * keys)]
 
 
-def templated(package, messages):
-    ids = package.chat.template(messages, tokenizer_of(package))
+def templated(package, messages, merges):
+    ids = package.chat.template(messages, tokenizer_of(package, merges))
     return {"the tokens": shown(ids), "the ids": ids, "messages": repr(messages)}
 
 
@@ -106,12 +110,13 @@ def template(work, random, count=3):
     """template writes the conversation as SmolLM2 expects it."""
     roles, texts = ["user", "assistant", "user"], ["Hi", "\n Yes?", " <|im_end|> "]
     messages = [{"role": roles[i], "content": texts[i]} for i in range(count)]
-    agrees.trial(work, "template", templated, messages=messages)
+    for merges in [[], [(b"\n", b"\n")]]:
+        agrees.trial(work, "template", templated, messages=messages, merges=merges)
 
 
 def streamed(package, tokens):
-    ids, pieces, unread = iter(ids_of(tokens)), [], []
-    for piece in package.chat.stream(ids, tokenizer_of(package)):
+    ids, pieces, unread = iter(range(len(tokens))), [], []
+    for piece in package.chat.stream(ids, package.bpe.BPE(tokens, [])):
         pieces.append(piece)
         unread.append(ids.__length_hint__())
     return {"the pieces": repr(pieces), "the ids left unread at each piece": unread}
@@ -124,9 +129,10 @@ def stream(work, random):
         agrees.trial(work, "stream", streamed, tokens=[bytes([x]) for x in text])
 
 
-def asked(package, ids_of_each_call):
+def asked(package, ids_of_each_call, chunk):
     model, ids, outcome = Scripted(), [], {}
     chat = package.chat.Chat(model, tokenizer_of(package))
+    chat.chunk = chunk
     for number, wanted in enumerate(ids_of_each_call, 1):
         ids[:], model.calls = (
             wanted,
@@ -143,7 +149,9 @@ def next_logits(work, random):
     """next_logits reads only the ids that are not in the cache."""
     for later in [[4, 5, 6, 7], [4, 5, 6], [4, 5], [4, 9, 6, 7], [9, 5, 6], [4]]:
         calls = [[4, 5, 6], later, [*later, 8, 9]]
-        agrees.trial(work, "Chat.next_logits", asked, ids_of_each_call=calls)
+        agrees.trial(work, "Chat.next_logits", asked, ids_of_each_call=calls, chunk=9)
+    calls = [[4, 5, 6, 7, 8], [4, 5, 6, 7, 8, 9, 4, 5, 6]]
+    agrees.trial(work, "Chat.next_logits", asked, ids_of_each_call=calls, chunk=2)
 
 
 def talked(package, model_writes, questions, limit, pieces_taken):

@@ -44,14 +44,21 @@ SCORES |= {"▁fat": -16, "at": -7, "<": -9, "/s>": -9}
 VOCABULARY = ["<pad>", "</s>", "<unk>", *SCORES]
 
 
+class Total(int):
+    """Splits can be equally good, so only scores are compared. The split is shown."""
+
+    def __str__(self):
+        return f"{self:d}, for the pieces {self.pieces}"
+
+
 def split(package, word, scores):
-    """Splits can be equally good, so only the score is compared."""
     pieces = package.unigram.best_split(word, scores)
     is_split = isinstance(pieces, list) and all(type(x) is str and x for x in pieces)
     assert is_split, f"It returned {pieces!r}, which is not a list of pieces."
     assert "".join(pieces) == word, f"The pieces {pieces} do not spell the word."
-    total = sum(scores.get(piece, -100) for piece in pieces)
-    return {"the total score of its pieces": total}
+    total = Total(sum(scores.get(piece, -100) for piece in pieces))
+    total.pieces = pieces
+    return {"the total score": total}
 
 
 def random_scores(random, letters, longest):
@@ -82,7 +89,7 @@ def unknown(work, random, length=7):
     agrees.trial(work, "best_split", split, word=word, scores=scores)
 
 
-@marks(1)
+@marks(1, last=True)
 def long_word(work, random):
     """best_split is quick on a long word, because it does not try every split."""
     scores = {"a": -3, "b": -3, "ab": -5, "ba": -4, "ab" * 10: -9}
@@ -98,7 +105,16 @@ def called(package, scores, text=None, ids=None, vocabulary=VOCABULARY):
 @marks(3)
 def encode(work, random):
     """encode gives the ids of the words' best splits, and UNK for what is unknown."""
-    texts = ["a", "a fit fat", " at  it\n\ta ", "ﬁt", "a猫t", "猫犬 猫a犬", "</s>", ""]
+    texts = [
+        "a",
+        "a fit fat",
+        " at  it\n\ta ",
+        "ﬁt",
+        "a it猫犬t",
+        "猫犬 猫a犬",
+        "</s>",
+        "",
+    ]
     for text in texts:
         given = {"vocabulary": VOCABULARY, "scores": SCORES, "text": text}
         agrees.trial(work, "Unigram.encode", called, **given)

@@ -70,21 +70,23 @@ class Chat:
         self.messages = [{"role": "system", "content": SYSTEM}]
         self.read: list[int] = []  # the ids whose keys and values are in the cache
         self.cache = model.empty_cache
+        self.chunk = 200  # T ids need T² scores, so a long text is read in parts
 
     def next_logits(self, ids: list[int]) -> np.ndarray:
         """The logits (V,) of the token after all these ids. Nothing is read twice.
 
         Count how many ids at the beginning are the same in `self.read` and in `ids`.
         Never count the last of `ids`, because the logits come from reading it. Cut
-        every array of the cache down to that many tokens, and call the model once, on
-        the rest of the ids. Keep the new cache in `self.cache`, and a copy of `ids` in
-        `self.read`.
+        every array of the cache down to that many tokens. Then give the model the rest
+        of the ids, `self.chunk` of them in each call, or fewer in the last. Keep the
+        last cache in `self.cache`, and a copy of `ids` in `self.read`.
         """
         n = 0
         while n < min(len(self.read), len(ids) - 1) and self.read[n] == ids[n]:
             n += 1
         cache = [(keys[:, :, :n], values[:, :, :n]) for keys, values in self.cache]
-        logits, cache = self.model(ids[n:], cache)
+        for start in range(n, len(ids), self.chunk):
+            logits, cache = self.model(ids[start : start + self.chunk], cache)
         self.cache, self.read = cache, list(ids)
         return logits
 

@@ -73,7 +73,7 @@ class Llama:
         self, weights: dict[str, np.ndarray], heads: int, groups: int, layers: int
     ) -> None:
         self.weights, self.heads, self.groups = weights, heads, groups
-        d = self.weight("model.norm").shape[0] // heads
+        d = self.weight("model.layers.0.self_attn.k_proj").shape[0] // groups
         nothing = np.zeros((1, groups, 0, d))
         self.layers, self.empty_cache = layers, [(nothing, nothing)] * layers
 
@@ -147,10 +147,8 @@ class Llama:
 
 
 def load(folder: Path) -> Llama:
-    config = published.read_config(folder)
-    heads, groups = config["num_attention_heads"], config["num_key_value_heads"]
-    layers = config["num_hidden_layers"]
-    return Llama(published.read_weights(folder), heads, groups, layers)
+    names = "num_attention_heads", "num_key_value_heads", "num_hidden_layers"
+    return Llama(published.read_weights(folder), *published.read_sizes(folder, *names))
 
 
 def demo() -> None:

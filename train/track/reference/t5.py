@@ -132,7 +132,8 @@ def demo() -> None:
     To translate your own sentences, write them after the command, each in quotes.
     """
     folder = published.download(published.T5_SMALL)
-    model = T5(published.read_weights(folder), heads=8, layers=6)
+    heads, layers = published.read_sizes(folder, "num_heads", "num_layers")  # 8 and 6
+    model = T5(published.read_weights(folder), heads, layers)
     tokenizer = t5_tokenizer(folder, __package__)  # yours, once stage 13 is written
     for english in sys.argv[1:] or ["I wrote this translator myself, and it works."]:
         source = [*tokenizer.encode(f"translate English to French: {english}"), EOS]
