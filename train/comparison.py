@@ -15,6 +15,7 @@ from .data.significance import sentences_p_value
 from .errors import InputError
 from .loading import load
 from .store.folder import read_model
+from .systems import likelihood
 from .systems.catalog import code_of, is_recorded, name_of
 from .systems.run import Run
 from .systems.translating import Search, is_tokenized, outputs
@@ -83,8 +84,8 @@ class Entry:
 
     def test_language(self, pairs: list[Pair]) -> None:
         say(f"Scoring {self.name}...")
-        system = self.run.able("logits")
-        self.figures |= system.measure_perplexity(pairs)
+        system = self.run.able("opening")
+        self.figures |= likelihood.measure(system, pairs)
         self.figures["block_size"] = None if pairs[0][0] else system.window or None
 
 
@@ -129,13 +130,13 @@ def common_text(entries: Sequence[Entry], pairs: list[Pair], size: int) -> list[
     Each model keeps its own block size, and one that has none gets `size`.
     """
     for entry in entries if size and not pairs[0][0] else ():
-        system = entry.run.able("logits")
+        system = entry.run.able("opening")
         with naming(entry):
             entry.run.system = system.in_windows(system.window or size)
     kept = pairs
     for entry in entries:
         with naming(entry):
-            kept = [pair for pair in kept if entry.run.able("logits").examples([pair])]
+            kept = [pair for pair in kept if entry.run.able("opening").examples([pair])]
     if not kept:
         raise InputError("No line suits all of the models. Give --block-size.")
     if left := len(pairs) - len(kept):

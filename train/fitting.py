@@ -13,6 +13,7 @@ from .data.named import NAMES
 from .published import hub
 from .recording import Progress, Recorder
 from .store.folder import Folder, claim, latest, model_file
+from .systems import likelihood
 from .systems.catalog import find_model, judged, kind_of, recorded_model
 from .systems.language import Language
 from .systems.neural import Neural
@@ -131,7 +132,7 @@ def fit(
     if evaluate and cluster.rank == 0 and corpus.test:
         run.summary |= run.measure(corpus.test, Search())
     if isinstance(system, Language) and cluster.rank == 0:
-        run.summary |= system.closing_figures(corpus, run.summary)
+        run.summary |= likelihood.closing_figures(system, corpus, run.summary)
     return run
 
 

@@ -26,7 +26,7 @@ def flags(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     """A turn that is refused does not end the conversation."""
-    system = load(args.run, args.device, args.model).able("logits")
+    system = load(args.run, args.device, args.model).able("opening")
     opening = [{"role": "system", "content": args.system}] if args.system else []
     drawing = given(
         temperature=args.temperature, top_k=args.top_k, top_p=args.top_p, seed=args.seed

@@ -92,7 +92,7 @@ def score_languages(entries: list[Entry], args: argparse.Namespace) -> list[Pair
     """All get the same text: running text if any reads that, and otherwise lines."""
     if args.beam or args.langs:
         raise InputError("A language model has no use for --beam or --langs.")
-    systems = [entry.run.able("logits") for entry in entries]
+    systems = [entry.run.able("opening") for entry in entries]
     if args.block_size and not (args.data or any(x.window for x in systems)):
         raise InputError("These runs have no running text. Give --data.")
     # Our own tokenisers tidy the spaces of a line, so the others get it tidied too.

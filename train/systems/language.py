@@ -9,16 +9,12 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
-import numpy as np
-
-import tinyattn as ta
 from tinyattn.models import LanguageModel, Translator, search
 from tinyattn.models.blocks import ROWS
-from tinyattn.models.classic.ngram import NGram
 
 from ..console import say
 from ..data import Corpus, Data, Langs, Pair, load_lines, load_text
-from ..data.batches import Example, Passage, target_tokens
+from ..data.batches import Example, Passage
 from ..data.conversations import Turns, checked, turns_of
 from ..errors import InputError
 from ..pictures.attention import AttentionMap, of_text
@@ -26,9 +22,7 @@ from ..published import chat
 from ..trainer.plan import Plan
 from .inside import Reading
 from .neural import Neural
-from .writing import MOST_TOKENS, Prompt, words_of
-
-PART = 512  # tokens that are read at a time, which limits the memory
+from .writing import MOST_TOKENS, Prompt
 
 
 def refuse_langs(langs: Langs) -> None:
@@ -181,91 +175,12 @@ class Language(Neural):
         room = math.inf if self.window else self.context - len(ids) + 1
         return Prompt([], ids, not isinstance(text, str), room, self.window)
 
-    # From text to numbers
-
-    def logits(self, ids: list[int]) -> np.ndarray:
-        """(T, V). Past the block size, a row comes from the window that ends there."""
-        model, size = self.model, self.window or len(ids)
-        self.fitting(ids, "The text", slides=True)
-        windows = np.lib.stride_tricks.sliding_window_view(ids, min(size, len(ids)))
-
-        def read(rows: np.ndarray) -> np.ndarray:
-            state, parts = search.start(model, [[]] * len(rows)), []
-            for i in range(0, rows.shape[1], PART):
-                features, state, _ = model.decode(state, rows[:, i : i + PART])
-                parts.append(features)
-            features = ta.concatenate(parts, axis=1)
-            wanted = features[0] if rows is first else features[:, -1]
-            return np.asarray(model.output(wanted).numpy())
-
-        first, step = windows[:1], PART // size + 1
-        later = [windows[i : i + step] for i in range(1, len(windows), step)]
-        return np.concatenate(self.map_batches([first, *later], read))
-
-    def log_probs(self, ids: list[int]) -> np.ndarray:
-        """Of each token but the first."""
-        if len(ids) < 2:
-            return np.zeros(0)
-        log_p = ta.log_softmax(ta.Tensor(self.logits(ids[:-1]))).numpy()
-        return np.asarray(log_p[np.arange(len(log_p)), ids[1:]])
-
-    def score(self, sentence: str | Turns, translation: str) -> float:
-        """log p that a prompt goes on with this text. It need not end there."""
-        if isinstance(sentence, str):
-            given = self.opening(sentence)
-            more = self.tokenizer.continuation(sentence, translation)
-        else:
-            self.prompt(sentence, chat=True)
-            given, (*more, _) = self.answered(sentence, translation)
-        self.name_unknown_words([words_of(sentence), translation])
-        return float(self.log_probs(given + more)[len(given) - 1 :].sum())
+    # Looking inside
 
     def labels(self, text: str, ids: list[int]) -> list[str]:
         typed = iter(self.tokenizer.unknown_words(text))
         pieces = self.tokenizer.labels(ids)
         return [next(typed, x) if x == "<unk>" else x for x in pieces]
-
-    def measure_perplexity(self, pairs: list[Pair]) -> dict[str, float]:
-        """Bits per byte compare any two models, whatever their tokenisers."""
-        examples = self.examples(pairs)
-        if self.window and not pairs[0][0]:  # all but the first token, and no ends
-            kept, ends, firsts = pairs, 0, examples[:1]
-        else:
-            kept = [pair for pair in pairs if self.examples([pair])]
-            ends, firsts = len(kept), [] if pairs[0][0] else examples
-            self.tell_left_out(len(kept), len(pairs))
-        if not examples:
-            return {}
-        unread = "".join(self.tokenizer.decode(given) for given, _ in firsts)
-        text = "".join(text for _, text in kept)
-        size = len(text.encode()) + ends - len(unread.encode())
-        # An unknown token does not tell which text it stands for, so add that text.
-        unknown = "".join(x for _, t in kept for x in self.tokenizer.unknown_words(t))
-        loss, tokens = self.loss(examples), target_tokens(examples)
-        bits = loss * tokens / math.log(2) + 8 * len(unknown.encode())
-        figures = {"tokens": tokens, "loss": loss, "bits_per_byte": bits / size}
-        return figures | {"perplexity": math.exp(loss)}
-
-    def closing_figures(self, corpus: Corpus, found: dict[str, Any]) -> dict[str, Any]:
-        """What a training adds to the test split's figures, if it `found` any."""
-        figures, is_scored = {}, "loss" in found
-        if is_scored and corpus.val == corpus.test:
-            figures["val_loss"] = found["loss"]
-        elif (is_scored or not self.published) and (val := self.examples(corpus.val)):
-            figures["val_loss"] = self.loss(val)
-        if is_scored and not (self.published or corpus.form):
-            figures["trigram_perplexity"] = self.trigram_perplexity(corpus)
-        return figures
-
-    def trigram_perplexity(self, corpus: Corpus) -> float:
-        """A baseline with a fixed window, on the very same tokens."""
-        seen, unseen = (
-            [list(map(str, target)) for _, target in self.examples(pairs)]
-            for pairs in (corpus.train, corpus.test)
-        )
-        return NGram(3).fit(seen).perplexity(unseen)
-
-    # Looking inside
 
     def reader(self, source: list[int]) -> Translator:
         """A text may have no start token. Then its first token takes that place."""

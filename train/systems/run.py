@@ -24,7 +24,8 @@ from ..store import storage
 from ..store.folder import Folder
 from ..trainer.plan import Plan
 from ..trainer.settings import given
-from . import details, inside, translating, writing
+from . import details, inside, likelihood, translating, writing
+from .language import Language
 from .neural import Neural
 from .system import System
 from .translating import Search
@@ -34,7 +35,7 @@ WITHOUT = {
     "search": "A language model does not translate, and has no BLEU. Use tinyattn "
     "generate, or tinyattn evaluate for its perplexity.",
     "prompt": "Only a language model generates. Train one: --model lm.",
-    "logits": "That needs a language model, such as --model lm, and {} is not one.",
+    "opening": "That needs a language model, such as --model lm, and {} is not one.",
     "score": "{} cannot score a given translation.",
     "explain": "Only rules, word-smt and phrase-smt can explain themselves.",
     "reading": "Only a neural model has states and gradients. Try explain(sentence).",
@@ -113,6 +114,8 @@ class Run:
 
     def score(self, sentence: str | Turns, translation: str) -> float:
         """log p of the translation; for a language model, of a text after a prompt."""
+        if isinstance(self.system, Language):
+            return likelihood.score(self.system, sentence, translation)
         return float(self.able("score").score(sentence, translation))
 
     def explain(self, sentence: str, beam: int | None = None) -> list[str]:
@@ -136,7 +139,7 @@ class Run:
         """
         if block_size is not None:
             run = copy.copy(self)
-            run.system = self.able("logits").in_windows(block_size)
+            run.system = self.able("opening").in_windows(block_size)
             if data is None and self.corpus.form != RUNNING:
                 raise InputError("This run has no running text. Give --data.")
             return run.evaluate(data, split, beam, langs=langs, encoding=encoding)
@@ -160,12 +163,13 @@ class Run:
 
     def measure(self, pairs: list[Pair], how: Search) -> dict[str, Any]:
         system = self.system
-        if self.can("search"):
-            result = translating.measure(system, pairs, how)
-        elif how == Search():
-            result = {"sentences": len(self.able("score").examples(pairs))}
-        else:
-            raise InputError("A language model is scored with no search, so no beam.")
+        if isinstance(system, Language):
+            if how != Search():
+                raise InputError(
+                    "A language model is scored with no search, so no beam."
+                )
+            return likelihood.measure(system, pairs)
+        result = translating.measure(system, pairs, how)
         if isinstance(system, Neural):
             result |= system.measure_perplexity(pairs)
         return result
@@ -217,17 +221,19 @@ class Run:
 
     def logits(self, text: str | Turns) -> np.ndarray:
         """(T, V): row t scores the token after the t-th one that the model reads."""
-        ids, system = self.ids(text), self.able("logits")
+        ids, system = self.ids(text), self.able("opening")
         system.name_unknown_words([writing.words_of(text)])
-        return np.asarray(system.logits(ids))
+        return likelihood.logits(system, ids)
 
     def log_probs(self, text: str) -> list[tuple[str, float]]:
         """Each token with its log p, except a first one that has nothing before it."""
-        system = self.able("logits")
+        system = self.able("opening")
         ids = system.opening(text)
         system.name_unknown_words([text])
         tokens = system.labels(text, ids)[1:]
-        return list(zip(tokens, system.log_probs(ids).tolist(), strict=True))
+        return list(
+            zip(tokens, likelihood.log_probs(system, ids).tolist(), strict=True)
+        )
 
     # Looking inside
 
@@ -249,11 +255,11 @@ class Run:
 
     def ids(self, text: str | Turns) -> list[int]:
         """What a language model reads for this text, with its start token, if any."""
-        return list(self.able("logits").prompt(text, chat=False).ids)
+        return list(self.able("opening").prompt(text, chat=False).ids)
 
     def logit_lens(self, text: str | Turns) -> Lens:
         """The likeliest next token at each place, if the model stopped at a block."""
-        system = self.able("logits")
+        system = self.able("opening")
         ids, words = system.fitting(self.ids(text), "The text"), writing.words_of(text)
         system.name_unknown_words([words])
         best, p = inside.best_guesses(self.model, ids)
