@@ -94,7 +94,8 @@ def adapted(model: Published) -> dict[str, nn.LoRA]:
 
 
 def whole_files(run: Run) -> Files:
-    model, parts = run.model, {}
+    model = run.model
+    parts: dict[str, list[np.ndarray]] = {}
     weights = {k: w for k, w in stored(model).items() if ".lora_" not in k}
     for name, layer in adapted(model).items():
         weights[name] += layer.scale * layer.lora_B.numpy() @ layer.lora_A.numpy()

@@ -60,6 +60,8 @@ class Adapter:
         alphas = self.config.get("alpha_pattern") or {}
         fits = (alphas[x] for x in alphas if re.match(rf"(.*\.)?({x})$", module))
         alpha = next(fits, self.config.get("lora_alpha", 8))
+        if type(alpha) not in (int, float) or not np.isfinite(alpha):
+            raise ValueError(f"lora_alpha={alpha!r:.80} is not a number.")
         scale = alpha / len(A) ** (0.5 if self.config.get("use_rslora") else 1)
         return f"{module}.weight", (A, scale * B)
 
@@ -67,7 +69,7 @@ class Adapter:
         """The name of its model. Only an adapter from the hub may cause a download."""
         named = str(self.config.get("base_model_name_or_path") or "")
         named = named.removeprefix(hub.PREFIX)
-        revision = revision or self.config.get("revision")
+        revision = revision or self.config.get("revision") or ""
         on_hub = hub.PREFIX + named + (f"@{revision}" if revision else "")
         if self.name.startswith(hub.PREFIX):
             if hub.is_repository(named):

@@ -174,7 +174,7 @@ def test_an_adapter_that_would_give_other_results_is_refused(published, capsys):
         ({"peft_type": "IA3"}, "IA3"),
         ({"bias": "all"}, "bias"),
         ({"init_lora_weights": "pissa"}, "pissa"),
-        ({"lora_alpha": "big"}, "Cannot use"),
+        ({"lora_alpha": float("nan")}, "lora_alpha=nan"),
         ({"base_model_name_or_path": "gpt2"}, "for another model"),
         ({"base_model_name_or_path": "bad"}, "is not here"),
         ({"base_model_name_or_path": None}, "is not here"),
