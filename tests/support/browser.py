@@ -27,6 +27,7 @@ FLAGS = [
 ]
 KEYS = {"Tab": 9, "Enter": 13, "Escape": 27, " ": 32, "End": 35, "Home": 36}
 KEYS |= {"ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39, "ArrowDown": 40}
+KEYS |= {"PageUp": 33, "PageDown": 34}
 PATIENCE = 180  # seconds for one answer
 
 

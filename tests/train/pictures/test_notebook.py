@@ -1,6 +1,7 @@
 """The quick-start in a real JupyterLab, seen through a real browser."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -111,6 +112,17 @@ def test_the_quick_start_shows_the_bar_the_curve_and_the_page(lab):
     page = lab("received", saved)
     page.until(lambda: any(page.each("img[alt^=Alignment]", LOADED)))
     assert page.each("iframe") == [] and any(page.each("img[alt$=step]", LOADED))
+    run_new_cell(page, "import tinyattn.train as t; t.draw_attention([[1.0]])")
+    page.until(lambda: page.each("iframe"))  # which is trusted, and brings its style
+    assert any(page.each("img[alt^=Alignment]", LOADED))
+
+
+def run_new_cell(page, code):
+    command(page, "notebook:insert-cell-below")
+    cell = "jupyterapp.shell.currentWidget.content.activeCell"
+    page.until(lambda: page.run(f"{cell}.model.sharedModel.source") == "")
+    page.run(f"{cell}.model.sharedModel.setSource({json.dumps(code)})")
+    command(page, "notebook:run-cell")
 
 
 def errors(page):
@@ -133,4 +145,5 @@ fit("luong", pairs, minutes=30, settings={"width": 8, "hidden": 8}, out="long")
     assert page.each(f"{OUTPUT} progress", "e.value < 1") == [True]
     command(page, "notebook:interrupt-kernel")
     page.until(lambda: errors(page))
-    assert "To go on: run = fit(out='long', resume=True)" in "".join(page.each(OUTPUT))
+    [advice] = re.findall("To go on: (.*)", "".join(page.each(OUTPUT)))
+    assert advice == "run = fit(out='long', resume=True)"

@@ -109,13 +109,13 @@ def test_in_a_long_sentence_arrows_move_and_the_words_stay_in_sight(show):
     page = show(draw_attention(given))
     page.resize(800, 600)
     page.click("#grid td")
-    page.press(*["ArrowDown"] * 57, "End", "ArrowLeft", "ArrowUp")
+    page.press(*["PageDown"] * 6, "End", "ArrowLeft", *["ArrowUp"] * 3)
     assert page.run("document.activeElement.textContent") == f"{given[56, 58]:.2f}"
     uncovered = (
         "(b => e.contains(document.elementFromPoint(b.x + 9, b.y + 9)))"
         "(e.getBoundingClientRect())"
     )
-    for keys, words in [([], ["58", "56"]), (["Home", *["ArrowUp"] * 40], ["0", "16"])]:
+    for keys, words in [([], ["58", "56"]), (["Home", *["PageUp"] * 4], ["0", "16"])]:
         page.press(*keys)
         assert page.each("th.chosen") == words
         assert page.each("th.chosen, td:focus", uncovered) == [True] * 3
