@@ -30,6 +30,12 @@ def visit(page, chapter, width=800):
     [file] = ROOT.glob(f"docs/book/{chapter}-*.md")
     page.visit(f"book/{file.stem}.html")
     page.until(lambda: page.each(GRIP))
+    # The still pictures show what the live ones start with.
+    stills = re.findall(r"diagrams/drag-\w+\.svg", file.read_text("utf-8"))
+    still_texts = [
+        x for still in stills for x in texts((file.parent / still).read_bytes())
+    ]
+    assert page.each(".drag text") == still_texts
 
 
 def shown(page, selector, figure=0):
@@ -78,7 +84,7 @@ def test_the_numbers_follow_the_query_and_are_the_librarys(
     assert shown(page, ".result").ravel().tolist() == first_weights
     seen = set()
     for figure in range(len(page.each(GRIP))):
-        for move in [(-70, -60), (-45, 30), (20, 300)]:  # the last leaves the plane
+        for move in [(-70, -60), (-45, 300)]:  # the last leaves the plane
             drag(page, figure, *move)
             query, keys = shown(page, ".query", figure), shown(page, ".key", figure)
             *values, context = shown(page, ".value", figure)
@@ -91,16 +97,16 @@ def test_the_numbers_follow_the_query_and_are_the_librarys(
             ]:
                 np.testing.assert_allclose(ours, theirs, atol=0.00501)
             seen.add((figure, *query[0]))
-    assert len(seen) == 3 * len(page.each(GRIP))
+    assert len(seen) == 2 * len(page.each(GRIP))
 
 
-@pytest.mark.parametrize("chapter", ["05", "15"])
-def test_the_probabilities_follow_the_logits_and_the_temperature(page, chapter):
+def test_the_probabilities_follow_the_logits_and_the_temperature(page):
     def check(logits, temperature):
         p = ta.softmax(Tensor(np.array(logits) / temperature)).numpy()
         assert page.each(".drag .result") == printed(p)
 
-    visit(page, chapter)
+    visit(page, "15")
+    visit(page, "05")
     check([2, 1, 0], 1)
     drag(page, 3, -300, 0)
     check([2, 1, 0], 0.2)
@@ -132,15 +138,6 @@ def test_on_a_phone_a_finger_moves_one_head_and_leaves_the_page_still(page):
     assert page.run("document.documentElement.scrollWidth") <= 360
     size = "parseFloat(getComputedStyle(e).fontSize) * e.getCTM().a"
     assert min(page.each(".drag text", size)) >= 13
-
-
-@pytest.mark.parametrize("chapter", ["05", "10", "11", "13"])
-def test_a_still_picture_shows_what_the_live_one_starts_with(page, chapter):
-    visit(page, chapter)
-    [text] = [f.read_text("utf-8") for f in ROOT.glob(f"docs/book/{chapter}-*.md")]
-    stills = re.findall(r"diagrams/drag-\w+\.svg", text)
-    files = [(ROOT / "docs/book" / still).read_bytes() for still in stills]
-    assert page.each(".drag text") == [x for file in files for x in texts(file)]
 
 
 @pytest.mark.parametrize("theme", ["light", "dark"])

@@ -97,6 +97,10 @@ def test_the_place_stays_in_another_head_and_after_back(show):
     page.until(lambda: page.each("#grid"))
     assert page.each("#shown", SCROLLED) == [[400, 100]] and menus(page)["head"] == "2"
 
+    select(page, panel="all heads", row=1, column=0)  # a new choice comes into sight
+    select(page, panel="a grid")
+    assert page.each("#shown", SCROLLED) == [[0, pytest.approx(25, abs=3)]]
+
 
 def test_a_long_word_leaves_room_for_the_numbers_on_a_phone(show, tmp_path):
     words = ["Donaudampfschifffahrtsgesellschaftskapitän", "a"]

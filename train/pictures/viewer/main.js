@@ -17,11 +17,12 @@ const PANELS = { lines: linesPanel, grid: gridPanel, heads: headsPanel, beam: be
 /** @type {Panel} */
 let shownPanel;
 let builtFor = ""; // a panel is built again only when more than the chosen word changes
-let shownScreen = "";
+let [shownScreen, shownChoice] = ["", ""];
 let oneHeadPanel = ""; // the last that the reader used
 
 function notePlace() {
-  places[shownScreen] = { left: get("shown").scrollLeft, top: get("shown").scrollTop };
+  const { scrollLeft, scrollTop } = get("shown");
+  places[shownScreen] = { left: scrollLeft, top: scrollTop, choice: shownChoice };
 }
 
 function draw() {
@@ -37,9 +38,10 @@ function draw() {
   }
   shownPanel.mark();
   drawComputation();
+  shownChoice = String([state.row, state.column, state.step]);
   if (isNew) {
     get("shown").scrollTo(places[shownScreen] ?? { left: 0, top: 0 });
-    if (!places[shownScreen]) shownPanel.reveal?.();
+    if (places[shownScreen]?.choice !== shownChoice) shownPanel.reveal?.();
   }
 }
 
@@ -54,7 +56,8 @@ function start() {
 }
 
 const UNIT = DATA.views[0].unit;
-document.title = UNIT === "attention weight" ? "Attention" : UNIT[0].toUpperCase() + UNIT.slice(1);
+document.title =
+  UNIT === "attention weight" ? "Attention" : UNIT.charAt(0).toUpperCase() + UNIT.slice(1);
 get("title").textContent = document.title;
 
 connectControls();

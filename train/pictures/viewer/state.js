@@ -24,8 +24,8 @@ export const state = {
 const COUNTED = /** @type {const} */ (["layer", "head", "row", "column", "step", "branch"]);
 
 /**
- * Where the reader has scrolled to, in each map's panels.
- * @type {Record<string, ScrollToOptions>}
+ * Where the reader has scrolled to in each map's panels, and what was chosen then.
+ * @type {Record<string, {left: number, top: number, choice: string}>}
  */
 export const places = {};
 
@@ -84,6 +84,7 @@ export function writeAddress(how = "replaceState") {
   if (location.protocol === "about:") return; // a notebook's frame has no address
   const written = new URLSearchParams(Object.entries(state).map((pair) => pair.map(String)));
   for (const name of COUNTED) written.set(name, String(state[name] + 1));
+  if (how === "pushState") history.replaceState(places, ""); // for the page that is left
   history[how](places, "", `#${written}`);
 }
 
