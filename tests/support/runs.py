@@ -129,4 +129,4 @@ def log(folder):
 
 def untrained_run(cls, tokenizer, plan, path):
     model = weights.new_model(cls, len(tokenizer), plan)
-    return Run(kind_of(cls, {})(model, plan, tokenizer, cls), path, None)
+    return Run(kind_of(cls, {})(model, plan, tokenizer, cls), path, files.Folder(path))

@@ -82,9 +82,11 @@ class Run:
 
     def save(self, **record: Any) -> None:
         """Write model.safetensors, which alone is enough to translate."""
+        if not self.folder:
+            raise InputError("Only a run can be saved. Make one with fit(init=...).")
         memory = self.system.memory
         text = storage.prefixed("text", vars(memory) if memory else {})
-        Folder(self.path).save_model(self.plan, self.system.arrays() | text, record)
+        self.folder.save_model(self.plan, self.system.arrays() | text, record)
 
     # Translating and scoring
 

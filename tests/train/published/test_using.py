@@ -199,3 +199,10 @@ def test_text_that_a_published_model_takes_badly_gets_a_warning(published, capsy
 def test_a_file_of_a_published_model_points_to_its_folder(published):
     with pytest.raises(InputError, match="Name its folder"):
         load(published("t5") / "model.safetensors")
+
+
+def test_saving_never_replaces_published_weights(published):
+    before = (file := published("gpt2") / "model.safetensors").read_bytes()
+    with pytest.raises(InputError, match="fit"):
+        load(file.parent).save()
+    assert file.read_bytes() == before
