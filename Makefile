@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo book notebook test test-slow test-oldest lint
+.PHONY: demo book notebook test test-slow test-oldest lint lint-js
 
 demo: $(VENV)/has-package
 	$(BIN)/tinyattn train
@@ -32,12 +32,20 @@ test-oldest:
 	.venv-oldest/bin/python -m pytest -n 2
 
 # mypy cannot follow setup.cfg's folder mapping, so it gets a copy laid out as installed.
-lint: $(VENV)/has-lint
+lint: $(VENV)/has-lint lint-js
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	rm -rf build/lint && mkdir -p build/lint && cp -R tinyattn build/lint
 	cp -R models train build/lint/tinyattn
 	cd build/lint && $(abspath $(BIN))/mypy --config-file ../../pyproject.toml tinyattn
+
+# The scripts of the site and of the viewer. `npx biome check --write` formats them.
+lint-js: node_modules/.package-lock.json
+	npx biome ci
+	npx tsc
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --silent
 
 $(VENV)/has-package: setup.cfg
 	@$(PYTHON) -c "import sys; sys.exit(sys.version_info < (3, 11) and 'tinyattn needs Python 3.11 or later. Name one: make PYTHON=python3.12 ...')"

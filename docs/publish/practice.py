@@ -1,58 +1,122 @@
-"""The pages of the exercises and of the build track's stages."""
+"""The pages of the exercises, the build track's stages, and the reader's progress.
+
+The scripts task.js and progress.js fill in the elements that have a `data-` attribute.
+"""
 
 from chapters import CHAPTERS
 from docstrings import fenced
 from markup import contents, page_of, read, title_of, unlisted
 from tinyattn.train.exercises.catalog import exercises
-from tinyattn.train.track.stages import NAMES, STAGES
+from tinyattn.train.track.stages import STAGES
 
-PRACTICE = ["stages/index", "exercises/index"]  # in the menu
+PRACTICE = ["progress", "stages/index", "exercises/index"]  # in the menu
+
+KEPT = "Your work is saved [in this browser](/progress.md#where-your-work-is-kept)."
+EXERCISE = (
+    "Write your answer below, and press Check. Run runs the file itself. For an "
+    "investigation it draws the figure here, which can take a minute. Download gives "
+    "the file to hand in."
+)
+STAGE = (
+    "Replace each `raise NotImplementedError` with your own code, and press Check. "
+    "Run runs the demo at the end of the file. A demo that trains takes minutes."
+)
+PROGRESS = """# Your progress
+
+{summaries}
+
+## Where your work is kept
+
+Your work is saved as you type, in this browser on this computer, and nowhere else.
+A private window forgets it when you close it. <span data-persistence></span>
+
+<div data-transfer></div>
+
+Export gives one zip with all your code, its earlier versions and its marks. Import it
+in another browser, or hand it in: [the command line](/manual/site.md#your-work) grades
+it. Import also takes single files, and it never deletes what you have here.
+
+## Stages
+
+{stages}
+
+## Exercises
+
+{exercises}
+
+## Blocks that you have changed
+
+<div data-other-work></div>
+"""
 
 
 def practice_pages():
-    return exercise_pages() | stage_pages()
+    return exercise_pages() | stage_pages() | {"progress": progress_page()}
 
 
 def exercise_pages():
-    texts = {}
-    about = (
-        "Write your answer below, and press Check. Run runs the file itself. For "
-        "an investigation it draws the figure here, which can take a minute. Your "
-        "work stays in this browser. Download gives the file to hand in."
-    )
-    index = "# Exercises\n"
+    texts, known = {}, exercises()
+    index = f"# Exercises\n\n{summary('exercise')}\n"
     for chapter in CHAPTERS:
-        link = f"[{title_of(chapter)}](/{page_of(chapter)}.md)"
-        chosen = [e for e in exercises().values() if e.chapter == chapter.stem]
+        chosen = [e for e in known.values() if e.chapter == chapter.stem]
         if chosen:
-            index += f"\n## {title_of(chapter)}\n\n"
+            titles = {exercise.name: exercise.title for exercise in chosen}
+            index += f"\n## {title_of(chapter)}\n\n{listed('exercise', titles)}\n"
         for exercise in chosen:
-            name, code = exercise.name, fenced(exercise.handout())
-            editor = f'<div data-task="{name}">\n\n{code}\n</div>\n'
-            body = f"{exercise.title} This belongs to chapter {link}.\n\n{about}"
-            texts[f"exercises/{name}"] = unlisted(
-                f"Exercise: {name}", f"{body}\n\n{editor}"
-            )
-            index += f"- [{name}]({name}.md). {exercise.title}\n"
-    texts["exercises/index"] = index
-    return texts
+            name = exercise.name
+            about = f"{exercise.title} This belongs to chapter {link_to(chapter)}."
+            editor = task("exercise", name, known, exercise.handout())
+            body = f"{about}\n\n{EXERCISE} {KEPT}\n\n{editor}"
+            texts[f"exercises/{name}"] = unlisted(f"Exercise: {name}", body)
+    return texts | {"exercises/index": index}
 
 
 def stage_pages():
     texts = {}
-    about = (
-        "Replace each `raise NotImplementedError` with your own code, and press "
-        "Check. It runs on your earlier stages, or on ours where you have not "
-        "begun one. Your work stays in this browser. The demo at the end "
-        "needs [the installed package](/manual/build.md)."
-    )
     for number, (name, stage) in enumerate(STAGES.items(), 1):
-        opening = f'<div data-task="{name}" data-stages="{" ".join(NAMES)}">'
-        editor = f"{opening}\n\n{fenced(stage.handout())}\n</div>\n"
         [chapter] = [file for file in CHAPTERS if f'.md "{name}"' in read(file)]
-        link = f"[{title_of(chapter)}](/{page_of(chapter)}.md)"
-        body = f"{about} Chapter {link} explains it.\n\n{editor}"
-        texts[f"stages/{name}"] = f"# Stage {number}: {name}\n\n{body}"
-    about = "Write your own engine and models, in seventeen stages."
-    texts["stages/index"] = f"# Build stages\n\n{about}\n{contents(NAMES)}"
-    return texts
+        about = f"{STAGE} Chapter {link_to(chapter)} explains the ideas. {KEPT}"
+        editor = task("stage", name, STAGES, stage.handout())
+        texts[f"stages/{name}"] = f"# Stage {number}: {name}\n\n{about}\n\n{editor}"
+    about = (
+        f"Write your own engine and models, in {len(STAGES)} stages. Each runs on "
+        "your earlier stages, or on ours where you have skipped one or not begun it."
+    )
+    parts = ["# Build stages", about, summary("stage"), stage_list()]
+    return texts | {"stages/index": "\n\n".join([*parts, contents(STAGES, ":hidden:")])}
+
+
+def progress_page():
+    return PROGRESS.format(
+        summaries=f"{summary('stage')}\n\n{summary('exercise')}",
+        stages=stage_list(),
+        exercises=listed("exercise", dict.fromkeys(exercises(), "")),
+    )
+
+
+def task(kind, name, names, code):
+    opening = f'<div data-task="{kind}/{name}" data-names="{" ".join(names)}">'
+    return f"{opening}\n\n{fenced(code)}\n</div>\n"
+
+
+def stage_list():
+    return listed("stage", {name: stage.title for name, stage in STAGES.items()})
+
+
+def listed(kind, titles):
+    """Each task with its link, its state and its title."""
+    bullet = "1." if kind == "stage" else "-"
+    return "\n".join(
+        f'{bullet} [{name}](/{kind}s/{name}.md) <span data-state-of="{kind}/{name}">'
+        f"</span> {title}"
+        for name, title in titles.items()
+    )
+
+
+def summary(kind):
+    parts = '<span></span><a class="next" hidden></a>'
+    return f'<p class="standing" data-summary-of="{kind}">{parts}</p>'
+
+
+def link_to(chapter):
+    return f"[{title_of(chapter)}](/{page_of(chapter)}.md)"

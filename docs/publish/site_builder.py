@@ -2,8 +2,9 @@
 
     python docs/publish/site_builder.py [FOLDER]
 
-Sphinx makes the pages, the search and the layout. Pyodide, NumPy and KaTeX are fetched
-once, with npm and pip, and become part of the site, so that it asks no other host.
+Sphinx makes the pages, the search and the layout. Pyodide, NumPy, KaTeX and CodeMirror
+are fetched once, with npm and pip. They become part of the site, so that it asks no
+other host.
 """
 
 import shutil
@@ -28,17 +29,18 @@ CACHE = ROOT / "build/book"
 KATEX = "katex@0.19.2"
 
 
+def npm(*words):
+    if not (program := shutil.which("npm")):
+        sys.exit("The book needs npm, to fetch its libraries. Install Node.js.")
+    return [program, "--silent", *map(str, words)]
+
+
 def fetched(package):
     """The one file that npm or pip gives for it."""
     folder = CACHE / package
     if not any(folder.glob("*")):
         folder.mkdir(parents=True, exist_ok=True)
-        if package == NUMPY:
-            command = DOWNLOAD_NUMPY
-        elif npm := shutil.which("npm"):
-            command = [npm, "pack", "--silent", package]
-        else:
-            sys.exit("The book needs npm, to fetch Pyodide and KaTeX. Install Node.js.")
+        command = DOWNLOAD_NUMPY if package == NUMPY else npm("pack", package)
         subprocess.run(command, cwd=folder, check=True)
     return next(folder.glob("*"))
 
@@ -61,10 +63,24 @@ def add_python(folder):
     add_packages(folder, fetched(NUMPY))
 
 
+def add_editor(file):
+    """editor.js and CodeMirror in one file. package-lock.json pins the versions."""
+    modules, lock = ROOT / "node_modules", ROOT / "package-lock.json"
+    installed = modules / ".package-lock.json"
+    if not installed.exists() or installed.stat().st_mtime < lock.stat().st_mtime:
+        subprocess.run(npm("ci"), cwd=ROOT, check=True)
+    options = ["--bundle", "--minify", "--format=esm", "--log-level=warning"]
+    bundle = ["esbuild", HERE / "static/editor.js", *options, f"--outfile={file}"]
+    subprocess.run(npm("exec", "--no", "--", *bundle), cwd=ROOT, check=True)
+    licence = (modules / "@codemirror/view/LICENSE").read_text("utf-8")
+    with file.open("a", encoding="utf-8") as end:
+        end.write(f"/* This file includes CodeMirror and Lezer.\n\n{licence}*/\n")
+
+
 def add_source(path):
     """The project as a zip that pip can install."""
     folders = ["tinyattn", "models", "train", "tests", "docs", "benchmarks", ".github"]
-    patterns = ["*.md", "*.cfg", "*.toml", "LICENSE", "Makefile"]
+    patterns = ["*.md", "*.cfg", "*.toml", "*.json", ".npmrc", "LICENSE", "Makefile"]
     patterns += [f"{folder}/**/*.*" for folder in folders]
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         for file in sorted(file for pattern in patterns for file in ROOT.glob(pattern)):
@@ -89,6 +105,7 @@ def build(site):
 
         wanted = ["katex.min.*", "fonts/*.woff2", "package/LICENSE"]
         unpack(KATEX, "package/dist/", wanted, html / "_static/katex")
+        add_editor(html / "_static/editor.js")
         add_python(html / "python")
         add_source(html / "tinyattn.zip")
         for chapter in CHAPTERS:

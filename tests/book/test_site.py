@@ -2,32 +2,26 @@
 
 import json
 import re
-import shutil
 from urllib.parse import unquote
 
 import pytest
 
 from chapters import BLOCK, CHAPTERS, INSTALLED, runs_in_page
-from support import ROOT
-from support.answers import STAGES, solution
+from support.answers import STAGES
 from support.docs import comparable
-from support.runs import command
-from support.site import SITE, reader
+from support.pages import AXE
+from support.site import SITE
 
 pytestmark = pytest.mark.slow
 
-
-@pytest.fixture
-def page():
-    with reader() as page:
-        yield page
-
-
-def downloaded(page, folder, name):
-    page.ask("Browser.setDownloadBehavior", behavior="allow", downloadPath=str(folder))
-    page.press_button("download")
-    page.until((folder / name).exists)
-    return folder / name
+KINDS_OF_PAGE = ["index.html", "book/10-attention.html", "book/glossary.html"]
+KINDS_OF_PAGE += ["progress.html", "stages/scalar.html", "exercises/bleu.html"]
+KINDS_OF_PAGE += ["exercises/index.html", "manual/site.html", "search.html?q=coverage"]
+KINDS_OF_PAGE += ["reference/tinyattn.optim.html", "source/tinyattn/mode.py.html"]
+SERIOUS = """axe.run({resultTypes: ['violations']}).then(({violations}) => violations
+    .filter(v => ['serious', 'critical'].includes(v.impact))
+    .map(v => [v.id, v.nodes.length, v.nodes[0].html, v.nodes[0].failureSummary]))
+"""
 
 
 def test_a_block_is_edited_run_stopped_and_kept(page):
@@ -46,7 +40,7 @@ def test_a_block_is_edited_run_stopped_and_kept(page):
     page.write("print(len(inputs))", 1)
     assert page.press_button("run", 1) == "4\n"
     page.visit("book/01-network.html")
-    assert page.each(".panel textarea", "e.value")[1] == "print(len(inputs))"
+    assert page.code()[1] == "print(len(inputs))"
 
 
 def test_deep_graphs_are_freed_and_the_first_stage_can_be_passed(page):
@@ -61,15 +55,6 @@ def test_deep_graphs_are_freed_and_the_first_stage_can_be_passed(page):
     assert "scalar.py: passed" in page.press_button("check")
 
 
-def test_tab_indents_a_selection_and_escape_leaves_the_editor(page):
-    page.visit("exercises/bleu.html")
-    page.write("a\nb")
-    page.run("document.activeElement.select()")
-    page.press("Tab", "Escape")
-    assert page.each("textarea", "e.value") == ["    a\n    b"]
-    assert page.each(":focus") == ["Check"]
-
-
 def test_bahdanau_trains_in_the_page_and_draws_its_alignment(page):
     page.visit("book/10-attention.html")
     shown = page.outputs()
@@ -79,27 +64,6 @@ def test_bahdanau_trains_in_the_page_and_draws_its_alignment(page):
     assert "exactly right" in "".join(page.outputs())
     picture = "e.src.startsWith('blob:') && e.naturalWidth > 200"
     page.until(lambda: page.each(".output img", picture) == [True])
-
-
-def test_an_exercise_fails_passes_is_kept_and_downloads(page, tmp_path, capsys):
-    page.visit("exercises/shared-node.html")
-    assert "only one of its uses" in page.press_button("check")
-    page.write("# exercise: shared-node\n" + solution("shared-node"))
-    page.visit("exercises/shared-node.html")
-    assert "passed, 10 of 10" in page.press_button("check")
-    assert page.each("[role=status]") == ["Passed."]
-    command(capsys, "exercise", "check", downloaded(page, tmp_path, "shared-node.py"))
-
-
-def test_a_stage_runs_on_the_readers_earlier_ones_and_downloads(page, tmp_path, capsys):
-    page.visit("stages/tensor.html")
-    page.write(STAGES["tensor"].reference)
-    page.keep("task/scalar", "def backward_order(last):\n    return [last]\n")
-    assert "fails on your scalar.py" in page.press_button("check")
-    page.keep("task/scalar", STAGES["scalar"].reference)
-    assert "tensor.py: passed" in page.press_button("check")
-    shutil.unpack_archive(downloaded(page, tmp_path, "my.zip"), tmp_path)
-    command(capsys, "build", "check", tmp_path / "my", "--only", "scalar", "tensor")
 
 
 def test_search_finds_a_chapter(page):
@@ -115,7 +79,7 @@ def test_every_chapter_is_typeset_fits_a_phone_and_can_be_run(page):
         assert page.run("document.documentElement.scrollWidth") <= 375, chapter
         blocks = [block["code"] for block in BLOCK.finditer(chapter.read_text("utf-8"))]
         runnable = [code for code in blocks if runs_in_page(code)]
-        assert page.each(".panel textarea", "e.value") == runnable
+        assert page.code() == runnable
 
         notebook = json.loads((SITE / f"book/{chapter.stem}.ipynb").read_text("utf-8"))
         cells = [c["source"] for c in notebook["cells"] if c["cell_type"] == "code"]
@@ -123,12 +87,25 @@ def test_every_chapter_is_typeset_fits_a_phone_and_can_be_run(page):
         assert ["".join(cell) + "\n" for cell in cells] == wanted
 
 
-@pytest.mark.parametrize("theme", ["light", "dark"])
-def test_the_editor_and_its_buttons_are_accessible(page, theme):
-    page.use_theme(theme)
-    page.visit("exercises/bleu.html")
-    page.run((ROOT / ".venv/axe/node_modules/axe-core/axe.min.js").read_text("utf-8"))
-    assert page.run("axe.run('.panel').then(r => r.violations.map(v => v.id))") == []
+@pytest.mark.parametrize("kind", KINDS_OF_PAGE)
+def test_every_kind_of_page_is_accessible_on_a_phone_in_light_and_dark(page, kind):
+    page.resize(360, 640, mobile=True)
+    page.visit(kind)
+    page.keep("exercise/bleu", "def f(x):\n    return 'x' * 2  # a comment")
+    page.keep("block/01-network/123", "x")
+    if kind.startswith("search"):
+        page.until(lambda: page.each(".search a"))
+    if kind.startswith("stages/scalar"):
+        page.write("a draft")
+        page.click(".panel .reset")
+        page.click(".panel .versions")
+        page.click(".version-list summary")
+    assert page.run("document.documentElement.scrollWidth") <= 360
+    page.run(AXE.read_text("utf-8"))
+    for theme in ("light", "dark"):
+        page.use_theme(theme)
+        page.run("document.getAnimations().forEach(change => change.finish())")
+        assert page.run(SERIOUS) == [], theme
 
 
 def test_every_link_leads_somewhere_and_nothing_is_loaded_from_elsewhere():

@@ -28,10 +28,43 @@ FLAGS = [
 KEYS = {"Tab": 9, "Enter": 13, "Escape": 27, " ": 32, "End": 35, "Home": 36}
 KEYS |= {"ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39, "ArrowDown": 40}
 KEYS |= {"PageUp": 33, "PageDown": 34}
+MODIFIERS = {"Alt": 1, "Control": 2, "Shift": 8}
 PATIENCE = 180  # seconds for one answer
 
 
-class Browser:
+class Page:
+    """What works in any browser that can `run` a script."""
+
+    def until(self, f):
+        """f's first value that is true."""
+        deadline = time.monotonic() + PATIENCE
+        while not (value := f()):
+            assert time.monotonic() < deadline, "It never happened."
+            time.sleep(0.05)
+        return value
+
+    def each(self, selector, expression="e.textContent", frame=None):
+        """The expression's value for each element e that the selector finds."""
+        found = f"[...document.querySelectorAll({selector!r})]"
+        return self.run(f"{found}.map(e => {expression})", frame)
+
+    def middle_of(self, selector, number=0, frame=None):
+        """Where that element is, once it has been scrolled into sight."""
+        box = "getBoundingClientRect().toJSON()"
+        found = f"document.querySelectorAll({selector!r})[{number}]"
+        how = "{block: 'center', inline: 'center', behavior: 'instant'}"
+        self.run(f"{found}.scrollIntoView({how})", frame)
+        inner = self.run(f"{found}.{box}", frame)
+        around = {"x": 0, "y": 0}
+        if frame is not None:
+            around = self.each("iframe", f"e.{box}")[frame]
+        return [
+            around[start] + inner[start] + inner[size] / 2
+            for start, size in [("x", "width"), ("y", "height")]
+        ]
+
+
+class Browser(Page):
     def __init__(self, profile):
         program = shutil.which("chromium") or shutil.which("chromium-browser")
         if not program or os.name != "posix":
@@ -42,13 +75,24 @@ class Browser:
             line, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
         )
         self.numbers, self.unread = itertools.count(1), b""
-        self.events, self.session = [], {}
-        tab = self.ask("Target.createTarget", url="about:blank")
+        self.events, self.tabs = [], []
+        self.new_tab()
+
+    def new_tab(self, **where):
+        """Goes to a new tab. To go back to this one, set `session` to what it was."""
+        self.session = {}
+        tab = self.ask("Target.createTarget", url="about:blank", **where)
         self.session = self.ask("Target.attachToTarget", flatten=True, **tab)
+        self.tabs.append(tab)
         for domain in ("Page", "Runtime", "Network", "Log"):
             self.ask(f"{domain}.enable")
         self.ask("Emulation.setFocusEmulationEnabled", enabled=True)
         self.resize(800, 1200)
+
+    def close_tabs(self):
+        self.session = {}
+        while self.tabs:
+            self.ask("Target.closeTarget", **self.tabs.pop())
 
     def close(self):
         self.process.stdin.close()  # at which it quits
@@ -70,12 +114,18 @@ class Browser:
             watchdog.cancel()
         message, self.unread = self.unread.split(b"\0", 1)
         self.events.append(json.loads(message))
+        if self.events[-1].get("method") == "Page.javascriptDialogOpening":
+            self.send("Page.handleJavaScriptDialog", accept=True)
         return self.events[-1]
 
-    def ask(self, method, **params):
+    def send(self, method, **params):
         request = {"id": next(self.numbers), "method": method, "params": params}
         self.process.stdin.write(json.dumps(request | self.session).encode() + b"\0")
-        while (answer := self.receive()).get("id") != request["id"]:
+        return request["id"]
+
+    def ask(self, method, **params):
+        number = self.send(method, **params)
+        while (answer := self.receive()).get("id") != number:
             pass
         assert "error" not in answer, answer
         return answer["result"]
@@ -102,13 +152,20 @@ class Browser:
         while not self.seen("Page.loadEventFired"):
             self.receive()
 
-    def until(self, f):
-        """f's first value that is true."""
-        deadline = time.monotonic() + PATIENCE
-        while not (value := f()):
-            assert time.monotonic() < deadline, "It never happened."
-            time.sleep(0.05)
-        return value
+    def back(self):
+        history = self.ask("Page.getNavigationHistory")
+        entry = history["entries"][history["currentIndex"] - 1]
+        self.events.clear()
+        self.ask("Page.navigateToHistoryEntry", entryId=entry["id"])
+        while not self.seen("Page.frameNavigated"):
+            self.receive()
+        self.until(lambda: self.run("document.readyState") == "complete")
+
+    def choose(self, selector, *files):
+        """Give files to an <input type="file">."""
+        script = f"document.querySelector({selector!r})"
+        element = self.ask("Runtime.evaluate", expression=script)["result"]["objectId"]
+        self.ask("DOM.setFileInputFiles", files=[*map(str, files)], objectId=element)
 
     def run(self, script, frame=None):
         """The script's value, in the page or in its frame of that number."""
@@ -123,35 +180,16 @@ class Browser:
         assert "exceptionDetails" not in answer, answer
         return answer["result"].get("value")
 
-    def each(self, selector, expression="e.textContent", frame=None):
-        """The expression's value for each element e that the selector finds."""
-        found = f"[...document.querySelectorAll({selector!r})]"
-        return self.run(f"{found}.map(e => {expression})", frame)
-
     def point(self, x, y):
         self.ask("Input.dispatchMouseEvent", type="mouseMoved", x=x, y=y)
 
-    def middle_of(self, selector, number=0, frame=None):
-        """Where that element is, once it has been scrolled into sight."""
-        box = "getBoundingClientRect().toJSON()"
-        found = f"document.querySelectorAll({selector!r})[{number}]"
-        how = "{block: 'center', inline: 'center', behavior: 'instant'}"
-        self.run(f"{found}.scrollIntoView({how})", frame)
-        inner = self.run(f"{found}.{box}", frame)
-        around = {"x": 0, "y": 0}
-        if frame is not None:
-            around = self.each("iframe", f"e.{box}")[frame]
-        return [
-            around[start] + inner[start] + inner[size] / 2
-            for start, size in [("x", "width"), ("y", "height")]
-        ]
-
-    def click(self, selector, number=0, frame=None):
+    def click(self, selector, number=0, frame=None, times=1):
         x, y = self.middle_of(selector, number, frame)
         self.point(x, y)
-        for kind in ("mousePressed", "mouseReleased"):
-            press = {"button": "left", "clickCount": 1}
-            self.ask("Input.dispatchMouseEvent", type=kind, x=x, y=y, **press)
+        for count in range(1, times + 1):
+            for kind in ("mousePressed", "mouseReleased"):
+                press = {"button": "left", "clickCount": count}
+                self.ask("Input.dispatchMouseEvent", type=kind, x=x, y=y, **press)
 
     def tap(self, selector, number=0):
         x, y = self.middle_of(selector, number)
@@ -159,8 +197,12 @@ class Browser:
             self.ask("Input.dispatchTouchEvent", type=kind, touchPoints=fingers)
 
     def press(self, *keys):
-        for key in keys:
-            code = {"key": key, "windowsVirtualKeyCode": KEYS[key]}
-            text = {"Enter": "\r", " ": " "}.get(key, "")
+        """Each is a character or a key's name, such as Tab, or Shift+Tab."""
+        for keystroke in keys:
+            *held, key = keystroke.split("+") if keystroke != "+" else "+"
+            code = {"key": key, "modifiers": sum(MODIFIERS[name] for name in held)}
+            number = ord(key.upper()) if len(key) == 1 and key.isalnum() else 0
+            code["windowsVirtualKeyCode"] = KEYS.get(key, number)
+            text = {"Enter": "\r"}.get(key, key if len(key) == 1 and not held else "")
             self.ask("Input.dispatchKeyEvent", type="keyDown", text=text, **code)
             self.ask("Input.dispatchKeyEvent", type="keyUp", **code)

@@ -6,13 +6,14 @@ import sys
 import textwrap
 from contextlib import closing
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 from ..command import print_result
 from ..console import printable, program, quoted
 from ..errors import InputError
-from ..exercises.code import NEVER_OWN
-from ..exercises.handins import Handin, by_student, read
+from ..exercises.code import NEVER_OWN, as_code
+from ..exercises.handins import PACKAGE, RECORD, Handin, by_student, read
 from ..exercises.process import Worker
 from ..exercises.report import Grade, listed
 from ..track import stages
@@ -25,17 +26,18 @@ from ..track.marking import (
     verdict,
 )
 from . import grading
+from .exporting import export
 
 
 def flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("action", choices=["start", "check", "skip", "autograder"])
-    add("names", nargs="*", metavar="[STAGE] FOLDER", help="check also takes an export")
+    add("action", choices=["start", "check", "skip", "unskip", "export", "autograder"])
+    add("names", nargs="*", metavar="[STAGE ...] FOLDER", help="check also takes a zip")
     grading.flags(parser)
 
 
 def main(args: argparse.Namespace) -> int:
-    actions = {"start": start, "check": check, "skip": skip, "autograder": autograder}
+    actions = {f.__name__: f for f in (start, check, skip, unskip, export, autograder)}
     with grading.always_a_result(args):
         return actions[args.action](args) or 0
 
@@ -59,16 +61,52 @@ def start(args: argparse.Namespace) -> None:
     )
 
 
-def skip(args: argparse.Namespace) -> None:
-    if len(args.names) != 2:
+def stages_and_folder(args: argparse.Namespace) -> tuple[list[stages.Stage], Path]:
+    """All names are checked before anything is written."""
+    if len(args.names) < 2:
         raise InputError(
-            "`build skip` takes a stage and a folder: build skip tensor my"
+            f"`build {args.action}` takes stages and then a folder, as in: "
+            f"build {args.action} scalar tensor my"
         )
-    stage = stages.find_stage(args.names[0])
-    path = stages.skip(stage, Path(args.names[1]).expanduser())
-    used = f"Your later stages now use {path}, which is marked as not your own."
-    kept = f"Your {stage.name}.py is unchanged. To use it again, delete that copy."
-    print_result(args, {"name": stage.name, "file": str(path)}, used, kept)
+    *names, last = args.names
+    chosen, folder = [*dict.fromkeys(map(stages.find_stage, names))], Path(last)
+    if not any((folder.expanduser() / f"{name}.py").is_file() for name in stages.NAMES):
+        raise InputError(
+            f"{folder} has no stage in it. `build start` makes the folder."
+        )
+    return chosen, folder.expanduser()
+
+
+def skip(args: argparse.Namespace) -> None:
+    chosen, folder = stages_and_folder(args)
+    paths = {stage.name: stages.skip(stage, folder) for stage in chosen}
+    rows = [{"name": name, "file": str(path)} for name, path in paths.items()]
+    print_result(
+        args,
+        rows[0] | {"stages": rows},
+        *(f"Your later stages now use {path}." for path in paths.values()),
+        "That is marked as not your own work. Your own files are unchanged. To undo:",
+        f"  {program()} build unskip {' '.join(paths)} {quoted(folder)}",
+    )
+
+
+def unskip(args: argparse.Namespace) -> None:
+    chosen, folder = stages_and_folder(args)
+    rows, lines = [], []
+    for stage in chosen:
+        copy, kept = folder / stages.SKIPPED / f"{stage.name}.py", None
+        if not copy.exists():
+            lines.append(f"{stage.name} was not skipped.")
+            continue
+        if as_code(copy.read_bytes()) == stages.NOT_OWN + stage.reference:
+            copy.unlink()
+        else:
+            free = (copy.with_name(f"{stage.name}-changed-{n}.txt") for n in count(1))
+            kept = copy.rename(next(path for path in free if not path.exists()))
+            lines.append(f"{copy} differed from ours, so it is kept as {kept}.")
+        lines.append(f"Your later stages now use your own {folder / copy.name}.")
+        rows.append({"name": stage.name, "kept": kept and str(kept)})
+    print_result(args, {"stages": rows}, *lines)
 
 
 def autograder(args: argparse.Namespace) -> None:
@@ -87,16 +125,18 @@ def check(args: argparse.Namespace) -> int:
             f"`build check` takes the whole folder. Write: build check "
             f"{quoted(paths[0].parent)} --only {paths[0].stem}"
         )
-    files = read(paths[0], args.trust)
+    if len(paths) == 1 and (paths[0] / RECORD).is_file():  # an unpacked export
+        paths[0] /= PACKAGE
+    files = read(paths[0], args.trust, PACKAGE)
     is_alone = len(paths) == 1 and is_package(files)
     is_own = is_alone and paths[0].is_dir()
     if args.gradescope:  # all the files are one student's
-        students = [[h for path in paths for h in read(path, args.trust)]]
+        students = [[h for path in paths for h in read(path, args.trust, PACKAGE)]]
     elif is_alone:  # Python would not import a stage from any other subfolder
         files = read(paths[0], is_trusted=True) if is_own else files
         students = [[h for h in files if not (stage_of(h) and h.is_in_folder)]]
     else:
-        students = by_student(paths, stage_of, args.students, args.trust)
+        students = by_student(paths, stage_of, args.students, args.trust, PACKAGE)
         students = [own for own in students if is_hand_in(own)]
     found = [handin for own in students for handin in own]
     if not any(h.module in stages.STAGES for h in found):
@@ -154,8 +194,8 @@ def grade_student(names: list[str], own: list[Handin], worker: Worker) -> list[G
 def advice(results: list[Verdict], folder: Path, seed: int) -> list[str]:
     """What to do next."""
     lines = [
-        f"Your own {v.stage.name}.py passes now. To use it, delete "
-        f"{folder / stages.SKIPPED / v.stage.name}.py."
+        f"Your own {v.stage.name}.py passes now. To use it:\n"
+        f"  {program()} build unskip {v.stage.name} {quoted(folder)}"
         for v in results
         if v.skipped and v.own_is_right
     ]
@@ -177,7 +217,7 @@ def advice(results: list[Verdict], folder: Path, seed: int) -> list[str]:
         )
     elif first.skipped:
         file = folder / stages.SKIPPED / file.name
-        return [*lines, f"Next: {file} has been changed. Delete it, and skip again."]
+        return [*lines, f"Next: {file} has been changed. Unskip it, and skip again."]
     elif not first.started:
         return [*lines, f"Next: write {file}. Its subject: {first.stage.title}"]
     elif first.stage.earlier:
@@ -186,7 +226,7 @@ def advice(results: list[Verdict], folder: Path, seed: int) -> list[str]:
         lines.append(f"The fault is in {file}:")
     lines.append(textwrap.indent(listed(first.evidence or first.marks), "  "))
     lines.append(f"\nNext: fix {file}. To see these examples again, add --seed {seed}.")
-    lines.append(
-        f"If you are stuck: {program()} build skip {first.fault_in} {quoted(folder)}"
-    )
+    if folder.is_dir():
+        command = f"{program()} build skip {first.fault_in} {quoted(folder)}"
+        lines.append(f"If you are stuck: {command}")
     return lines

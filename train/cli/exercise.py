@@ -1,4 +1,4 @@
-"""List, start and grade exercises."""
+"""List, start and grade exercises, or export your work."""
 
 import argparse
 import difflib
@@ -13,21 +13,25 @@ from ..console import program, quoted, say
 from ..errors import InputError
 from ..exercises.answers import Answer, answered, answers
 from ..exercises.catalog import Exercise, exercises
-from ..exercises.handins import by_student, holds_files, read
+from ..exercises.handins import EXERCISES, by_student, holds_files, is_export, read
 from ..exercises.process import Worker
 from ..exercises.report import Grade
 from . import grading
+from .exporting import export
 
 
 def flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("action", choices=["list", "start", "check", "autograder"])
+    add("action", choices=["list", "start", "check", "export", "autograder"])
     add("names", nargs="*", metavar="NAME|FILE", help="or to check, folders and zips")
     add("--exercises", metavar="FOLDER", help="a teacher's own exercises")
     grading.flags(parser, "start: the file to write; ")
 
 
 def main(args: argparse.Namespace) -> int:
+    if args.action == "export":
+        export(args)
+        return 0
     actions = {"list": show, "start": start, "check": check, "autograder": autograder}
     with grading.always_a_result(args):
         return actions[args.action](args, exercises(args.exercises)) or 0
@@ -98,10 +102,12 @@ def check(args: argparse.Namespace, known: dict[str, Exercise]) -> int:
     is_own = len(paths) == 1 and not is_class
     is_trusted = is_own or args.trust
     if args.gradescope:  # all the files are one student's
-        students = [[h for path in paths for h in read(path, is_trusted)]]
+        students = [[h for path in paths for h in read(path, is_trusted, EXERCISES)]]
     else:
         exercises_of = partial(answered, known=known)
-        students = by_student(paths, exercises_of, args.students, is_trusted)
+        students = by_student(paths, exercises_of, args.students, is_trusted, EXERCISES)
+        if len(students) == 1 and is_export(students[0]):
+            is_class = False  # one learner wants a report, and no gradebook
     folders = {path.parent for path in paths if is_trusted and not holds_files(path)}
     modules = [x for f in folders for x in f.glob("*.py") if x.stem.isidentifier()]
     beside = [h for path in modules if path.is_file() for h in read(path, is_trusted)]

@@ -28,9 +28,8 @@ Job = TypeVar("Job")
 def flags(parser: argparse.ArgumentParser, out: str = "") -> None:
     """`out` is the start of the help text for --out."""
     add = parser.add_argument
-    add(
-        "--out", metavar="FILE", help=f"{out}check: a gradebook; autograder: its folder"
-    )
+    out += "check: a gradebook; export: the zip; autograder: its folder"
+    add("--out", metavar="FILE", help=out)
     add("--only", nargs="+", metavar="NAME", help="check: grade these and no others")
     add("--seed", type=int, metavar="N", help="check: show the same examples again")
     add("--time-limit", type=float, metavar="SECONDS", help="check: for each file")

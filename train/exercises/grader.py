@@ -193,8 +193,9 @@ def explain(
         return Failure(line + what, *hints[:1])
     if calls and calls[-1].result is None:
         return Failure(returned, "Is a `return` missing?")
-    place = f"{checks.file.name}, line {in_check[-1].lineno}"
-    where = f"The check could not go on from what it got ({place})"
+    where = "The check could not go on from what it got"
+    if not code.main:  # a stage's checks are in a file with the learner's file's name
+        where += f" (line {in_check[-1].lineno} of our {checks.file.name})"
     return Failure(f"{returned}\n{where}:\n{what}".lstrip())
 
 

@@ -37,6 +37,9 @@ VERSION = (
     rf"{DATE}|(?<![a-z])v(ersion)?.?\d+|\(\d+\)|old|new|draft|final|fixed|copy|backup"
 )
 
+# The file that marks an export of one learner's work, and the two folders beside it.
+RECORD, EXERCISES, PACKAGE = "tinyattn-work.json", "exercises", "my"
+
 Item = TypeVar("Item")
 Key = TypeVar("Key")
 
@@ -89,17 +92,40 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list
     return groups
 
 
-def read(path: Path, is_trusted: bool) -> list[Handin]:
-    """The files of a folder or a zip, or a single file, as one student's."""
+def read(path: Path, is_trusted: bool, part: str = "") -> list[Handin]:
+    """The files of a folder or a zip, or a single file, as one student's.
+
+    `part` is the folder that is wanted from any export of a learner's work.
+    """
     if not path.exists():
         meant = Path(f"{path}.py")
         advice = f"Did you mean {meant}?" if meant.is_file() else "Check the name."
         raise InputError(f"There is no file or folder {path}. {advice}")
     above = Path() if holds_files(path) else path.parent
-    return [
+    files = [
         Handin((above / f.path).as_posix(), Student(path.resolve().name), f, f.path)
         for f in files_in(path, follow_links=is_trusted)
     ]
+    return list(only_part(files, part)) if part else files
+
+
+def only_part(files: list[Handin], part: str) -> Iterator[Handin]:
+    """An export's two folders are neither two students nor two versions."""
+    roots = [h.own_path.parent for h in files if h.own_path.name == RECORD]
+    folders = {root / name for root in roots for name in (EXERCISES, PACKAGE)}
+    for h in files:
+        folder = next((x for x in h.own_path.parents if x in folders), None)
+        if not folder:
+            yield h
+        elif folder.name == part:
+            yield replace(h, own_path=folder.parent / h.own_path.relative_to(folder))
+
+
+def is_export(files: list[Handin]) -> bool:
+    """Whether the folder or zip that was named is itself one learner's export."""
+    tops = {h.file.path.parts[0] for h in files if h.file.text or h.is_in_folder}
+    has_record = any(h.file.path == PurePosixPath(RECORD) for h in files)
+    return has_record and tops <= {EXERCISES, PACKAGE}
 
 
 def holds_files(path: Path) -> bool:
@@ -107,7 +133,11 @@ def holds_files(path: Path) -> bool:
 
 
 def by_student(
-    paths: list[Path], answered: Answered, patterns: Sequence[str], is_trusted: bool
+    paths: list[Path],
+    answered: Answered,
+    patterns: Sequence[str],
+    is_trusted: bool,
+    part: str,
 ) -> list[list[Handin]]:
     """Each student's files. `patterns`, such as */*, say where the students are."""
 
@@ -128,7 +158,9 @@ def by_student(
 
     found: list[Entry] = []
     for path in paths:
-        files = read(path, is_trusted)
+        files = read(path, is_trusted, part)
+        if len(paths) == 1 and is_export(files):
+            return [files]
         if len(paths) > 1 and holds_files(path):  # it is an entry of the class's folder
             for i, h in enumerate(files):
                 label, entry = f"{path.as_posix()}/{h.label}", path.resolve().name

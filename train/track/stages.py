@@ -120,10 +120,6 @@ def start(folder: Path) -> list[Path]:
 
 def skip(stage: Stage, folder: Path) -> Path:
     """Put the reference beside the learner's own file, which stays as it is."""
-    if not any((folder / f"{name}.py").is_file() for name in NAMES):
-        raise InputError(
-            f"{folder} has no stage in it. `build start` makes the folder."
-        )
     path = folder / SKIPPED / f"{stage.name}.py"
     path.parent.mkdir(exist_ok=True)
     if not path.exists():  # it may have been edited since

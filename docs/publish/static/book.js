@@ -1,8 +1,16 @@
 // Typesets the maths, and brings the page's blocks and exercises to life.
 import "./block.js";
+import "./progress.js";
 import "./task.js";
+import "./unsaved.js";
+import { findAll } from "./dom.js";
 
-for (const element of document.querySelectorAll(".math")) {
+const { katex } = /** @type {any} */ (window); // the page loads it before this script
+
+for (const element of findAll(".math")) {
   const displayMode = element.tagName === "DIV";
-  katex.render(element.textContent.trim().slice(2, -2), element, { displayMode, throwOnError: false });
+  katex.render(element.textContent.trim().slice(2, -2), element, {
+    displayMode,
+    throwOnError: false,
+  });
 }

@@ -8,7 +8,8 @@
  * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
  */
 export function make(tag, parent, properties = {}) {
-  const element = Object.assign(document.createElement(tag), properties);
+  const element = document.createElement(tag);
+  Object.assign(element, properties);
   parent?.append(element);
   return element;
 }

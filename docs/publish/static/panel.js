@@ -1,188 +1,158 @@
-// What blocks and exercises share: an editor whose text is kept, buttons, and output.
-import { make } from "./dom.js";
-import { stop } from "./python.js";
+// What blocks, exercises and stages share: code that is kept in the store, above its controls.
+import { Controls, isBusy } from "./controls.js";
+import { find, make } from "./dom.js";
+import { edited, replaced } from "./piece.js";
+import { change, read, watch } from "./store.js";
+import { Versions } from "./versions.js";
 
-const site = new URL("..", import.meta.url).pathname; // one host may serve several books
+/** @import { Editor } from "./editor.js" */
 
-const KEYS = "Shift+Enter runs. Tab indents. Escape leaves the editor.";
-const PATIENCE = 60_000; // milliseconds, after which the reader gets a hint
+const OLD = "This result is old: the code has changed since.";
+const NO_EDITOR = "The editor did not load. Check your connection, and press Edit.";
 
-export function saved(key) {
-  try {
-    return localStorage.getItem(site + key);
-  } catch {
-    return null;
-  }
-}
+let failedLoads = 0; // a browser never fetches a failed module again from the same address
 
-// As if the reader had typed it, so that Undo works.
-const type = (text) => document.execCommand("insertText", false, text);
+export class Panel extends Controls {
+  /** @type {Editor | undefined} It is loaded when it is first needed. */
+  editor;
 
-export class Panel {
-  // `shown` is the highlighted code. The editor takes its place.
-  constructor(shown, key) {
-    this.shown = shown;
-    this.key = key;
-    this.original = shown.querySelector("pre").textContent;
-    this.element = make("div", null, { className: "panel" });
-    shown.replaceWith(this.element);
-    this.element.append(shown);
-    this.editor = make("textarea", this.element, { hidden: true, spellcheck: false, wrap: "off" });
-    this.editor.setAttribute("autocapitalize", "off");
-    this.editor.ariaLabel = `Python code. ${KEYS}`;
-    this.editor.value = saved(key) ?? this.original;
-    this.editor.oninput = () => this.save();
-    this.editor.onkeydown = (event) => this.press(event);
-    this.editor.onkeyup = this.editor.onclick = this.editor.onfocus = () => this.showLine();
-    this.hint = make("div", this.element, { className: "keys" });
-    this.bar = make("div", this.element, { className: "bar" });
-    this.status = make("span", this.bar, { role: "status" });
-    this.output = make("div", this.element, { className: "output" });
-    this.bookOutput = [];
-    this.resetter = this.button("Reset", () => this.reset());
-    this.stopper = this.button("Stop", () => stop());
-    this.stopper.hidden = true;
-    this.resetter.hidden = true;
-    if (this.code !== this.original) this.changed();
-    addEventListener("storage", (event) => {
-      if (event.key !== site + key) return; // another tab has changed this text
-      this.editor.value = event.newValue ?? this.original;
-      this.changed();
-    });
-  }
-
-  get code() {
-    return this.editor.value;
-  }
-
-  button(label, onclick) {
-    const className = label.split(" ")[0].toLowerCase();
-    const button = make("button", null, { textContent: label, className, onclick });
-    (this.resetter ?? this.status).before(button);
-    return button;
-  }
-
-  // A button that asks Python. Only one of them works at a time.
-  action(label, work) {
-    const button = this.button(label, async () => {
-      const hadFocus = document.activeElement === button;
-      const actions = document.querySelectorAll(".panel .action");
-      for (const other of actions) other.disabled = true;
-      this.stopper.hidden = false;
-      if (hadFocus) this.stopper.focus();
-      const slow = () => this.say("Still running. If this is not a training, look for an endless loop.");
-      const timer = setTimeout(slow, PATIENCE);
-      try {
-        await work();
-      } finally {
-        clearTimeout(timer);
-        for (const other of actions) other.disabled = false;
-        if (document.activeElement === this.stopper) button.focus({ preventScroll: true });
-        this.stopper.hidden = true;
-      }
-    });
-    button.classList.add("action");
-    this.main ??= button;
-    this.main.classList.add("primary");
-  }
-
-  /** Shows the editor, and puts the cursor in it. */
-  async edit() {
-    this.open();
-    this.editor.focus();
-  }
+  /** @type {Node[]} The output that the book prints. It comes back with the book's code. */
+  bookOutput = [];
 
   /** All the code that the output depends on. A block adds the blocks above it. */
   source = () => this.code;
 
   /**
-   * Marks the line at which the code failed, until the code changes.
+   * @param {HTMLElement} shown The highlighted code. The editor takes its place.
+   * @param {string} name
+   * @param {"block" | "exercise" | "stage"} kind
+   */
+  constructor(shown, name, kind = "block") {
+    super(document.body);
+    this.key = `${kind}/${name}`;
+    this.original = find("pre", shown).textContent;
+    this.code = this.original;
+    this.bookSource = this.original; // the source of the book's output
+    this.ranWith = this.original; // the source of the output that is shown
+    this.isOld = false;
+
+    shown.replaceWith(this.element);
+    this.shown = shown;
+    this.plain = make("pre", null, { className: "plain", tabIndex: 0 });
+    this.bar.before(shown, this.plain);
+    const more = make("div", this.bar, { className: "buttons more" });
+    this.resetter = this.button("Reset", () => this.replace(null, "reset"), more);
+    this.undoer = this.button("Undo Reset", () => this.replace(this.beforeReset()), more);
+    this.versions = new Versions(this, more);
+    this.oldNote = make("p", null, { className: "old-note", textContent: OLD });
+    this.output.before(this.oldNote);
+
+    this.drawCode();
+    // An output may depend on other panels, which must have read their code first.
+    const drawOutput = () => queueMicrotask(() => this.drawOutput());
+    watch(() => {
+      this.drawCode();
+      drawOutput();
+    });
+    drawOutput();
+  }
+
+  drawCode() {
+    this.code = read(this.key).text ?? this.original;
+    const isChanged = this.code !== this.original;
+    this.editor?.setText(this.code);
+    this.plain.textContent = this.editor || !isChanged ? "" : this.code;
+    this.plain.hidden = Boolean(this.editor) || !isChanged;
+    this.shown.hidden = Boolean(this.editor) || isChanged;
+    this.resetter.hidden = !isChanged;
+    this.undoer.hidden = this.beforeReset() === null;
+    this.versions.draw();
+  }
+
+  drawOutput() {
+    const [source, wasOld] = [this.source(), this.isOld];
+    if (!isBusy && source === this.bookSource && source !== this.ranWith) {
+      this.output.replaceChildren(...this.bookOutput);
+      this.ranWith = source;
+      this.say("");
+    }
+    this.isOld = source !== this.ranWith;
+    if (this.isOld && !wasOld && !isBusy) this.say("");
+    this.output.classList.toggle("old", this.isOld);
+    const isEmpty = !this.output.querySelector("pre:not(:empty), img, iframe, svg");
+    this.oldNote.hidden = !this.isOld || isEmpty;
+  }
+
+  /** @param {string} code */
+  typed(code) {
+    const [seen, text] = [this.code, code === this.original ? null : code];
+    change(this.key, (piece) => {
+      const isUnseen = (piece.text ?? this.original) !== seen;
+      if (isUnseen) this.say("Another tab had changed this code. Its text is under Versions.");
+      return isUnseen ? replaced(piece, text, "replaced") : edited(piece, text);
+    });
+  }
+
+  /**
+   * @param {string | null} text Null is the page's own code.
+   * @param {"reset" | "replaced"} why
+   */
+  replace(text, why = "replaced") {
+    change(this.key, (piece) => replaced(piece, text, why));
+    (text === null ? this.undoer : this.resetter).focus();
+  }
+
+  /** The reader's text, if a Reset was the last thing that happened to it. */
+  beforeReset() {
+    const { text, versions } = read(this.key);
+    const last = versions.findLast(({ why }) => why !== "checked");
+    return text === null && last?.why === "reset" ? last.text : null;
+  }
+
+  /** Shows the editor. */
+  async open() {
+    try {
+      /** @type {typeof import("./editor.js")} */
+      const { Editor } = await import(`./editor.js?${failedLoads}`);
+      this.editor ??= new Editor(this.code, this.bar, {
+        typed: (code) => this.typed(code),
+        run: () => find(".primary", this.bar).click(),
+        leave: () => find(".primary", this.bar).focus(),
+      });
+    } catch {
+      failedLoads++;
+      this.say(NO_EDITOR);
+    }
+    this.drawCode();
+    return this.editor;
+  }
+
+  /** Shows the editor, and puts the cursor in it. */
+  async edit() {
+    (await this.open())?.focus();
+  }
+
+  /**
+   * Marks the line at which the code failed, until the code changes or runs again.
    * @param {number} line
    */
-  mark(line) {
-    this.hint.textContent = `It stopped at line ${line}.`;
+  async mark(line) {
+    const editor = await this.open();
+    if (!this.isOld) editor?.mark(line);
   }
 
-  open() {
-    this.shown.hidden = true;
-    this.editor.hidden = false;
-    this.editor.rows = this.code.split("\n").length;
-  }
-
-  // The output below is from other code now, so it is dimmed.
-  changed() {
-    this.open();
-    this.resetter.hidden = this.code === this.original;
-    this.output.classList.add("old");
-    this.say("");
-  }
-
-  showLine() {
-    const line = this.code.slice(0, this.editor.selectionStart).split("\n").length;
-    this.hint.textContent = `Line ${line}. ${KEYS}`;
-  }
-
-  save() {
-    this.changed();
-    try {
-      if (this.resetter.hidden) localStorage.removeItem(site + this.key);
-      else localStorage.setItem(site + this.key, this.code);
-    } catch {
-      this.say("This browser does not keep your work. Copy it before you leave.");
-    }
-  }
-
-  reset() {
-    if (!confirm("Delete your changes to this code?")) return;
-    this.editor.value = this.original;
-    this.save();
-    this.output.replaceChildren(...this.bookOutput);
-    this.output.classList.remove("old");
-    this.editor.focus();
-  }
-
-  press(event) {
-    const { selectionStart: start, selectionEnd: end } = this.editor;
-    const line = this.code.slice(0, start).split("\n").pop();
-    if (event.key === "Escape") this.bar.querySelector("button:enabled:not([hidden])").focus();
-    else if (event.key === "Tab" && start === end && !event.shiftKey) type("    ");
-    else if (event.key === "Tab") this.indent(start - line.length, end, event.shiftKey);
-    else if (event.key !== "Enter") return;
-    else if (event.shiftKey || event.ctrlKey || event.metaKey) this.main.click();
-    else type(`\n${line.match(/^ */)[0]}${line.endsWith(":") ? "    " : ""}`);
-    event.preventDefault();
-  }
-
-  indent(start, end, leftwards) {
-    const lines = this.code.slice(start, end);
-    const moved = leftwards ? lines.replace(/^ {1,4}/gm, "") : lines.replace(/^(?=.)/gm, "    ");
-    this.editor.setSelectionRange(start, end);
-    if (moved !== lines) type(moved);
-    this.editor.setSelectionRange(start, start + moved.length);
-  }
-
-  say(text) {
-    this.status.textContent = text;
-  }
-
+  /** @param {Node[]} kept */
   clear(...kept) {
-    this.output.replaceChildren(...kept);
-    this.output.classList.remove("old");
-    this.printed = make("pre", this.output, { tabIndex: 0 });
+    super.clear(...kept);
+    this.ranWith = this.source();
+    this.editor?.mark(null);
+    this.drawOutput();
   }
 
-  print(text) {
-    this.printed.append(text);
-  }
-
-  // Returns whether all went well.
-  show({ error, pictures = [] }) {
-    if (error) make("pre", this.output, { className: "error", textContent: error, tabIndex: 0 });
-    for (const svg of pictures) {
-      const src = URL.createObjectURL(new Blob([svg], { type: "image/svg+xml" }));
-      make("img", this.output, { src, alt: "The picture that this code drew" });
-    }
-    this.say(error ? "Did not finish." : "Done.");
-    return !error;
+  /** @param {import("./controls.js").Shown} answer */
+  show(answer) {
+    const wentWell = super.show(answer);
+    this.drawOutput(); // the reader may have typed while it ran
+    return wentWell;
   }
 }

@@ -16,9 +16,7 @@ import runpy
 import shutil
 import signal
 import sys
-import tempfile
 import traceback
-from base64 import b64encode
 from dataclasses import replace
 from pathlib import Path
 
@@ -158,17 +156,6 @@ def check_stage(name, work, seed):
         "fault_in": verdict.fault_in,
         **summary(name, verdict.marks, explained),
     }
-
-
-def pack(work):
-    """The folder that `tinyattn build check` grades, as a zip."""
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch, "my")
-        stages.start(folder)
-        for name, code in work.items():
-            (folder / f"{name}.py").write_text(code, "utf-8")
-        archive = shutil.make_archive(str(folder), "zip", scratch, "my")
-        return {"zip": b64encode(Path(archive).read_bytes()).decode()}
 
 
 def tell_page(**message):

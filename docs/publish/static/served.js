@@ -4,6 +4,6 @@ if (location.protocol === "file:") {
     const note = document.createElement("p");
     note.className = "admonition warning";
     note.textContent = "The maths and the Run buttons need a web server. Run: python -m http.server -d site";
-    document.querySelector("article").prepend(note);
+    document.querySelector("article")?.prepend(note);
   });
 }

@@ -145,6 +145,22 @@ def test_skipping_keeps_the_learners_file_and_earns_no_marks(capsys, in_this_pro
     assert "passes now" in command(capsys, "build", "check", "my", status=1)[0]
 
 
+def test_several_stages_are_skipped_and_unskipped_and_no_edit_is_lost(capsys):
+    started(capsys)
+    assert "no stage 'lstm'" in refusal(capsys, "build", "skip", "1", "lstm", "my")
+    assert not Path("my/skipped").exists()
+    for attempt in (1, 2):
+        command(capsys, "build", "skip", "1", "tensor", "layers.py", "my")
+        write("my/skipped/tensor.py", f"# edit {attempt}")
+        command(capsys, "build", "unskip", "scalar", "tensor", "luong", "my")
+    left = {x.name: x.read_text("utf-8") for x in Path("my/skipped").iterdir()}
+    assert left == {
+        "layers.py": NOT_OWN + STAGES["layers"].reference,
+        "tensor-changed-1.txt": "# edit 1",
+        "tensor-changed-2.txt": "# edit 2",
+    }
+
+
 @pytest.mark.parametrize(
     "line",
     [
@@ -219,7 +235,7 @@ def test_a_class_gets_a_mark_for_each_stage(capsys, in_this_process):
         ("check nowhere", "no file or folder"),
         ("check empty", "no stage in it"),
         ("check my/scalar.py", "build check my --only scalar"),
-        ("skip my", "a stage and a folder"),
+        ("skip my", "stages and then a folder"),
         ("skip lstm my", "Choose from scalar"),
         ("skip scalar empty", "no stage in it"),
     ],
