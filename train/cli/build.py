@@ -143,7 +143,7 @@ def check(args: argparse.Namespace) -> int:
         raise InputError(
             f"{paths[0]} has no stage in it. `build start` makes a folder."
         )
-    names = names or counted(found)
+    names = names or counted(*students)
     if len(students) > 1 or found[0].student.id or args.out or args.gradescope:
         worth, grade = dict.fromkeys(names, stages.MARKS), partial(grade_student, names)
         return grading.grade_all(args, students, grade, worth, True, is_own)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..console import say
 from ..exercises.code import Code
 from ..exercises.grader import Grading, Mark, total
 from ..exercises.handins import Handin, grouped, latest, modules_for
@@ -42,15 +43,26 @@ class Project:
         return Code(files, stage.name, lent, IMPORTS)
 
 
-def counted(handins: list[Handin]) -> list[str]:
+def counted(*packages: list[Handin]) -> list[str]:
     """The stages that count. The added ones do so once `build start` has written them.
 
-    Until then, a file with such a name is a helper of the learner's own.
+    A class has one total, so there they count if most of the packages have them.
     """
+    have = [has_added_stages(x) for x in packages if any(h.module in STAGES for h in x)]
+    is_most = sum(have) > len(have) / 2
+    if any(have) and not all(have):
+        say(
+            f"{sum(have)} of {len(have)} packages have the stages from {ADDED[0]} on, "
+            f"so those are {'' if is_most else 'not '}counted. To choose, add --only."
+        )
+    return [name for name in NAMES if is_most or name not in ADDED]
+
+
+def has_added_stages(handins: list[Handin]) -> bool:
+    """In an older package, a file such as bpe.py is a helper of the learner's own."""
     added = [handin for handin in handins if handin.module in ADDED]
-    has_all = {handin.module for handin in added} == set(ADDED)
     has_title = any(STAGES[h.module].title in (h.file.text or "") for h in added)
-    return [name for name in NAMES if has_all or has_title or name not in ADDED]
+    return has_title or {handin.module for handin in added} == set(ADDED)
 
 
 def stage_and_origin(handin: Handin) -> tuple[str, bool]:

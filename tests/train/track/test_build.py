@@ -103,6 +103,12 @@ def test_start_adds_the_later_stages_to_a_released_package_and_only_then_they_co
     assert {x.stem for x in files().keys() - before.keys()} == {*ADDED} - {"bpe"}
     assert counted() == (NAMES, ["170"])
 
+    shutil.copytree(ROOT / "tests/release/coursework/my", "class/ann/my")
+    for student, out_of in [("bob", "120"), ("cat", "170")]:
+        shutil.copytree("my", f"class/{student}/my")
+        _, said = command(capsys, "build", "check", "class", "--out", "b.csv", status=1)
+        assert sheet("b-students.csv")["ann"]["out_of"] == out_of and "--only" in said
+
 
 def test_the_released_starter_of_t5_is_still_not_started():
     released = Stage("t5")

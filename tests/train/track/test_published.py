@@ -24,8 +24,11 @@ from tinyattn.train.track import published, running, stages
 from tinyattn.train.track.reference import bpe, gpt, layers, llama, unigram
 
 OURS = {name: stage.reference for name, stage in stages.STAGES.items()}
-OLD = ROOT / "tests/release/coursework/my"
-RELEASED = OURS | {file.stem: file.read_text("utf-8") for file in OLD.glob("*.py")}
+RELEASED, OTHER_STYLE = (
+    OURS
+    | {x: (ROOT / folder / f"{x}.py").read_text("utf-8") for x in stages.NAMES[:12]}
+    for folder in ("tests/release/coursework/my", "tests/train/track/other_style")
+)
 LINES = [
     "the black cat's  goat",
     " it's  42\n\n x²½\t",
@@ -112,7 +115,7 @@ def test_gpt_learns_to_continue_a_text():
     assert [*islice(gpt.generate(model.next_logits, [0, 1], 0), 20)] == [*text[2:22]]
 
 
-@pytest.mark.parametrize("files", [OURS, RELEASED], ids=["ours", "released"])
+@pytest.mark.parametrize("files", [RELEASED, OTHER_STYLE], ids=["released", "other"])
 def test_the_translator_gives_the_stages_own_greedy_text(files, t5):
     package = Package(Code(files))
     translator = running.Translator(package, t5)
@@ -134,7 +137,8 @@ def test_the_answer_comes_from_the_learners_stages(smollm2):
         return "".join(assistant.reply("Why?", limit=10))
 
     wrong = OURS["heads"].replace("x.swapaxes(1, 2).reshape", "x.reshape")
-    assert answer(OURS) == answer(RELEASED) != answer(OURS | {"heads": wrong})
+    assert answer(OURS) == answer(RELEASED) == answer(OTHER_STYLE)
+    assert answer(OURS) != answer(OURS | {"heads": wrong})
 
 
 def test_a_conversation_goes_on_after_an_interruption_as_if_it_were_read_anew(smollm2):

@@ -41,6 +41,10 @@ MISTAKES = {
         "        n = 0\n",
         "        n, self.chunk = 0, 1000\n",
     ),
+    "Make the prompt before you add the assistant's empty message.": (
+        "template(self.messages,",
+        'template([*self.messages, {"role": "assistant", "content": ""}],',
+    ),
     "The answer must stop before END.": ("i != END", "True"),
     "The answer is not kept in `self.messages`.": ("self.messages.append(answer)", ""),
     "A piece must be in the message before it is yielded.": (

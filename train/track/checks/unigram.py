@@ -52,13 +52,21 @@ class Total(int):
 
 
 def split(package, word, scores):
+    """The beginnings of the word are tried too, which tells more mistakes apart."""
+    outcome = {"the total score": total_score(package, word, scores)}
+    for start in (word[:n] for n in range(1, min(len(word), 8))):
+        outcome[f"for {start!r}, the total score"] = total_score(package, start, scores)
+    return outcome
+
+
+def total_score(package, word, scores):
     pieces = package.unigram.best_split(word, scores)
     is_split = isinstance(pieces, list) and all(type(x) is str and x for x in pieces)
     assert is_split, f"It returned {pieces!r}, which is not a list of pieces."
-    assert "".join(pieces) == word, f"The pieces {pieces} do not spell the word."
+    assert "".join(pieces) == word, f"The pieces {pieces} do not spell {word!r}."
     total = Total(sum(scores.get(piece, -100) for piece in pieces))
     total.pieces = pieces
-    return {"the total score": total}
+    return total
 
 
 def random_scores(random, letters, longest):

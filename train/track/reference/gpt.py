@@ -23,7 +23,6 @@ from tinyattn.train.data import practice
 from .bpe import trained
 from .heads import causal_mask
 from .layers import Adam, Embedding, Linear, cross_entropy, parameters, random, softmax
-from .seq2seq import schedule
 from .tensor import Tensor
 from .transformer import EncoderBlock, LayerNorm
 
@@ -117,7 +116,7 @@ def demo(steps: int = 600) -> None:
     if len(ids) <= model.context:
         sys.exit(f"The text has only {len(ids)} tokens. Choose a longer one.")
     adam = Adam(parameters(model))
-    for step, rate in enumerate(schedule(steps)):
+    for step, rate in enumerate(np.linspace(0.01, 0, steps)):
         loss = text_loss(model, ids, random.integers(len(ids) - model.context, size=16))
         loss.backward()
         adam.step(rate)
