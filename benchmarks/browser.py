@@ -3,7 +3,8 @@
     make book
     python benchmarks/browser.py [NAME ...]    # such as 10-attention, bleu or tensor
 
-A block must print what the book shows, and a solution must pass.
+A block must print what the book shows, and a solution must pass. A block must also
+print and draw the same when it runs again, in any order, and after an edit and a Reset.
 """
 
 import sys
@@ -15,16 +16,8 @@ sys.path[:0] = [str(ROOT / "tests"), str(ROOT / "docs/publish")]
 
 from chapters import CHAPTERS  # noqa: E402
 from support.answers import EXERCISES, STAGES, solution  # noqa: E402
-from support.docs import comparable  # noqa: E402
+from support.blocks import faults_of_chapter  # noqa: E402
 from support.site import reader  # noqa: E402
-
-
-def run_chapter(page, name):
-    page.visit(f"book/{name}.html")
-    shown = page.outputs()
-    page.press_button("run", len(shown) - 1)  # which runs those above it first
-    pairs = zip(page.outputs(), shown, strict=True)
-    return [a for a, b in pairs if comparable(a.strip()) != comparable(b.strip())]
 
 
 def check_task(page, name):
@@ -39,7 +32,8 @@ def main():
     with reader() as page:
         for name in sys.argv[1:] or [*chapters, *EXERCISES, *STAGES]:
             start = time.perf_counter()
-            faults = (run_chapter if name in chapters else check_task)(page, name)
+            try_it = faults_of_chapter if name in chapters else check_task
+            faults = try_it(page, name)
             seconds = time.perf_counter() - start
             print(f"{name:20}{seconds:5.0f} s", *faults or ["ok"], flush=True)
             failed |= bool(faults)

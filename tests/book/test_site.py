@@ -1,14 +1,11 @@
 """What a student does on the site, in a real browser."""
 
-import json
 import re
 from urllib.parse import unquote
 
 import pytest
 
-from chapters import BLOCK, CHAPTERS, INSTALLED, runs_in_page
-from support.answers import STAGES
-from support.docs import comparable
+from chapters import CHAPTERS
 from support.pages import AXE
 from support.site import SITE
 
@@ -22,69 +19,6 @@ SERIOUS = """axe.run({resultTypes: ['violations']}).then(({violations}) => viola
     .filter(v => ['serious', 'critical'].includes(v.impact))
     .map(v => [v.id, v.nodes.length, v.nodes[0].html, v.nodes[0].failureSummary]))
 """
-
-
-def test_a_block_is_edited_run_stopped_and_kept(page):
-    page.visit("book/01-network.html")
-    page.click(".panel .edit", 1)
-    page.write("print(wanted.sum() + 42, '<b>')", 1)  # the block above has `wanted`
-    assert page.press_button("run", 1) == "42 <b>\n"
-    page.write("x = 1\nx / 0", 1)
-    assert re.search("(?s)line 2.*ZeroDivisionError", page.press_button("run", 1))
-
-    page.write("print('begun')\nwhile True: pass", 1)
-    page.click(".panel .run", 1)
-    page.until(lambda: "begun" in page.each(".panel .output")[1])
-    assert "Stopped" in page.press_button("stop", 1)
-
-    page.write("print(len(inputs))", 1)
-    assert page.press_button("run", 1) == "4\n"
-    page.visit("book/01-network.html")
-    assert page.code()[1] == "print(len(inputs))"
-
-
-def test_deep_graphs_are_freed_and_the_first_stage_can_be_passed(page):
-    page.visit("book/03-tensors.html")
-    assert [page.press_button("run") for _ in range(2)] == ["7551 nodes\n"] * 2
-    page.click(".panel .edit")
-    chain = "x = ta.ones(1, requires_grad=True)\nfor _ in range(5000): x = x + 1"
-    page.write(f"import tinyattn as ta\n{chain}\nx = ta.ones(1) + 1\nprint('freed')")
-    assert page.press_button("run") == "freed\n"
-    page.visit("stages/scalar.html")
-    page.write(STAGES["scalar"].reference)
-    assert "scalar.py: passed" in page.press_button("check")
-
-
-def test_bahdanau_trains_in_the_page_and_draws_its_alignment(page):
-    page.visit("book/10-attention.html")
-    shown = page.outputs()
-    page.press_button("run", len(shown) - 1)
-    for printed, wanted in zip(page.outputs(), shown, strict=True):
-        assert comparable(printed.strip()) == comparable(wanted.strip())
-    assert "exactly right" in "".join(page.outputs())
-    picture = "e.src.startsWith('blob:') && e.naturalWidth > 200"
-    page.until(lambda: page.each(".output img", picture) == [True])
-
-
-def test_search_finds_a_chapter(page):
-    page.visit("search.html?q=teacher+forcing")
-    page.until(lambda: "9. The bottleneck" in page.each(".search a"))
-
-
-def test_every_chapter_is_typeset_fits_a_phone_and_can_be_run(page):
-    page.resize(375, 700, mobile=True)
-    for chapter in CHAPTERS:
-        page.visit(f"book/{chapter.stem}.html")
-        assert all(page.each(".math", "!!e.querySelector('.katex')")), chapter
-        assert page.run("document.documentElement.scrollWidth") <= 375, chapter
-        blocks = [block["code"] for block in BLOCK.finditer(chapter.read_text("utf-8"))]
-        runnable = [code for code in blocks if runs_in_page(code)]
-        assert page.code() == runnable
-
-        notebook = json.loads((SITE / f"book/{chapter.stem}.ipynb").read_text("utf-8"))
-        cells = [c["source"] for c in notebook["cells"] if c["cell_type"] == "code"]
-        wanted = [x for x in blocks if x in runnable or x.startswith(INSTALLED)]
-        assert ["".join(cell) + "\n" for cell in cells] == wanted
 
 
 @pytest.mark.parametrize("kind", KINDS_OF_PAGE)

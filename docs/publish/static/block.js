@@ -7,7 +7,9 @@ import { ask, kept, restart } from "./python.js";
 /** @typedef {import("./python.js").Listener} Listener */
 
 const holders = findAll("[data-block]");
-const panels = holders.map((holder) => new Panel(find(".highlight-python", holder), holder.dataset.block ?? ""));
+const panels = holders.map(
+  (holder) => new Panel(find(".highlight-python", holder), holder.dataset.block ?? ""),
+);
 
 panels.forEach((panel, index) => {
   const upToHere = panels.slice(0, index + 1);
@@ -29,7 +31,8 @@ panels.forEach((panel, index) => {
   restarter.hidden = true;
 
   addBox(panel, async (code, listener) => {
-    if (!(await runAbove(index, listener.say))) return null;
+    offerRestart(panel);
+    if (!(await runAbove(index, (text) => listener.say(text)))) return null;
     return ask(["run", code, `block ${index + 1}`, true], listener, { after: index });
   });
 });
@@ -42,7 +45,7 @@ panels.forEach((panel, index) => {
 async function runAbove(index, say) {
   for (const [i, panel] of panels.slice(0, index).entries()) {
     if (kept[i]?.code === panel.code && panel.ranWith === panel.source()) continue;
-    if (!(await run(i, (text) => say(kept.length || i ? `Block ${i + 1} above: ${text}` : text)))) {
+    if (!(await run(i, (text) => say(`Block ${i + 1} above: ${text}`)))) {
       say(`Block ${i + 1} above did not finish.`);
       panel.output.scrollIntoView({ block: "nearest" });
       return false;
@@ -70,7 +73,8 @@ async function run(index, say) {
   const name = `block ${index + 1}`;
   const answer = await ask(["run", code, name], { say, print }, { after: index, keep: true });
   panel.show(answer);
-  if (answer.where) panels[Number(answer.where.file.replace("block ", "")) - 1].mark(answer.where.line);
+  if (answer.where)
+    panels[Number(answer.where.file.replace("block ", "")) - 1].mark(answer.where.line);
   if (answer.error) return false;
 
   // The later states, and so a trained model, stay if this block has done the same as before.

@@ -20,8 +20,12 @@ export async function downloadPython(onProgress) {
 
   const downloads = files.map(async ([name, { size, checksum }]) => {
     // The checksum is in the address, so that no cache gives an older release's file.
-    const blob = await download(name, `?v=${checksum}`, (bytes) => onProgress((arrived += bytes), total));
-    if (blob.size !== size) throw new Error(`The server sent ${blob.size} bytes for ${name}, and not ${size}.`);
+    const blob = await download(name, `?v=${checksum}`, (bytes) => {
+      arrived += bytes;
+      onProgress(arrived, total);
+    });
+    if (blob.size !== size)
+      throw new Error(`The server sent ${blob.size} bytes for ${name}, and not ${size}.`);
     return [name, blob];
   });
   return Object.fromEntries(await Promise.all(downloads));
@@ -42,7 +46,9 @@ async function download(name, version, onBytes) {
     timer = setTimeout(() => stall.abort(), STALLED);
   };
   const failure = (/** @type {string} */ cause) => {
-    throw new Error(stall.signal.aborted ? `Nothing arrived for ${STALLED / 1000} seconds.` : cause);
+    throw new Error(
+      stall.signal.aborted ? `Nothing arrived for ${STALLED / 1000} seconds.` : cause,
+    );
   };
 
   restartTimer();
@@ -50,11 +56,14 @@ async function download(name, version, onBytes) {
   const response = await fetch(address, { signal: stall.signal, cache: "no-cache" }).catch(() =>
     failure("The server could not be reached."),
   );
-  if (!response.ok || !response.body) throw new Error(`The server answered ${response.status} for ${name}.`);
+  if (!response.ok || !response.body)
+    throw new Error(`The server answered ${response.status} for ${name}.`);
 
   const [reader, parts] = [response.body.getReader(), /** @type {BlobPart[]} */ ([])];
   while (true) {
-    const { value } = await reader.read().catch(() => failure(`The connection was cut during ${name}.`));
+    const { value } = await reader
+      .read()
+      .catch(() => failure(`The connection was cut during ${name}.`));
     if (!value) return new Blob(parts, { type: TYPES[name.replace(/.*\./, "")] });
     parts.push(value);
     onBytes(value.length);

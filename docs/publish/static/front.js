@@ -15,13 +15,17 @@ const response = await fetch(new URL("translator.json", import.meta.url));
 /** @type {import("./translator.js").Model} */
 const model = await response.json();
 
-const box = make("div", null, { className: "box" });
-const label = make("label", box, { textContent: "Type an English sentence" });
+const box = make("div", null, { className: "panel box" });
+const bar = make("div", box, { className: "bar" });
+const label = make("label", bar, { textContent: "Type an English sentence" });
 const input = make("input", label, { value: EXAMPLES[0], spellcheck: false, oninput: update });
-make("button", box, { textContent: "Another example", onclick: nextExample });
+make("button", bar, { textContent: "Another example", onclick: nextExample });
 const answer = make("p", box, { role: "status" });
 const picture = shape("svg", box, { role: "img", width: WIDTH });
-make("p", box, { className: "known", textContent: `It knows only these words: ${model.english.join(", ")}.` });
+make("p", box, {
+  className: "known",
+  textContent: `It knows only these words: ${model.english.join(", ")}.`,
+});
 holder.replaceChildren(box); // in the place of a still picture
 update();
 
@@ -32,7 +36,11 @@ function nextExample() {
 
 function update() {
   // As `practice.words_of` does.
-  const english = input.value.toLowerCase().replace(/n['’]t/g, " not").match(/[\p{L}\p{N}_]+/gu) ?? [];
+  const english =
+    input.value
+      .toLowerCase()
+      .replace(/n['’]t/g, " not")
+      .match(/[\p{L}\p{N}_]+/gu) ?? [];
   const problem = problemWith(english);
   const french = problem ? [] : translate(model, english);
   const words = french.map(({ word }) => word).join(" ");

@@ -3,6 +3,7 @@
 // and no step of a random generator.
 
 const PAGE = 16_384; // numbers of four bytes
+const ZEROS = new Int32Array(PAGE);
 
 /**
  * @typedef {Int32Array[]} Snapshot the memory, cut into pages
@@ -19,7 +20,7 @@ export function snapshot(machine, earlier = []) {
   const used = (machine._sbrk(0) >>> 0) / 4;
   return Array.from({ length: Math.ceil(used / PAGE) }, (_, i) => {
     const page = machine.HEAP32.subarray(i * PAGE, (i + 1) * PAGE);
-    return earlier[i] && isEqual(page, earlier[i]) ? earlier[i] : page.slice();
+    return [earlier[i], ZEROS].find((other) => other && isEqual(page, other)) ?? page.slice();
   });
 }
 
@@ -28,7 +29,7 @@ export function snapshot(machine, earlier = []) {
  * @param {Snapshot} pages
  */
 export function restore(machine, pages) {
-  pages.forEach((page, i) => machine.HEAP32.set(page, i * PAGE));
+  for (const [i, page] of pages.entries()) machine.HEAP32.set(page, i * PAGE);
 }
 
 /**

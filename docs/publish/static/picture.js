@@ -25,4 +25,5 @@ function keepReadable(image) {
   }).observe(image);
 }
 
-for (const image of findAll("article p > img:only-child")) keepReadable(/** @type {HTMLImageElement} */ (image));
+for (const image of findAll("article p > img:only-child"))
+  keepReadable(/** @type {HTMLImageElement} */ (image));

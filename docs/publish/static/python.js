@@ -56,7 +56,11 @@ function discard() {
  * @returns {Promise<Answer>}
  */
 export function ask(request, listener, options = {}) {
-  return (queue = queue.then(() => new Promise((resolve) => send(request, listener, options, resolve))));
+  const answer = queue.then(
+    () => new Promise((resolve) => send(request, listener, options, resolve)),
+  );
+  queue = Promise.allSettled([answer]);
+  return answer;
 }
 
 /**
@@ -71,12 +75,21 @@ function send(request, listener, options, resolve) {
   /** @type {Place | undefined} */
   let where;
 
+  let said = "";
+
+  /** A screen reader would read the same status again each time. */
+  function say(/** @type {string} */ status) {
+    if (status !== said) listener.say(status);
+    said = status;
+  }
+
   function finish(/** @type {Answer} */ answer) {
     clearTimeout(timer);
     URL.revokeObjectURL(lifeline);
     current = null;
     if (!stopped) resolve(answer);
-    else if (!answer.error) resolve({ ...answer, stopped }); // it had just finished
+    else if (!answer.error)
+      resolve({ ...answer, stopped }); // it had just finished
     else resolve({ error: where ? `Stopped in ${quoted(where)}` : "Stopped.", stopped, where });
   }
 
@@ -89,7 +102,9 @@ function send(request, listener, options, resolve) {
   }
 
   function fail(/** @type {string} */ why) {
-    end({ error: isLoaded ? `Python had to stop. ${why}` : `Python did not load. ${why} ${RETRY}` });
+    end({
+      error: isLoaded ? `Python had to stop. ${why}` : `Python did not load. ${why} ${RETRY}`,
+    });
   }
 
   const force = () => end({ error: isLoaded ? FORCED : "Stopped.", stopped: true });
@@ -102,18 +117,19 @@ function send(request, listener, options, resolve) {
     },
   };
 
-  if (!worker) listener.say("Downloading Python...");
+  if (!worker) say("Downloading Python...");
   worker ??= new Worker(new URL("worker.js", import.meta.url), { type: "module" });
   worker.onerror = (event) => fail(event.message ?? "Its script could not be fetched.");
   worker.onmessage = ({ data }) => {
-    if (data.download) listener.say(progress(data.download));
+    if (data.download) say(progress(data.download));
     else if (data.ready) {
       [isLoaded, since] = [true, Date.now()];
-      listener.say("Running...");
+      say("Running...");
     } else if ("where" in data) {
       where = data.where ?? where;
       const seconds = Math.floor((Date.now() - since) / SLOW) * (SLOW / 1000);
-      if (seconds && where) listener.say(`Running for over ${seconds} seconds, now in line ${where.line} of ${where.file}...`);
+      if (seconds && where)
+        say(`Running for over ${seconds} seconds, now in line ${where.line} of ${where.file}...`);
     } else if ("printed" in data) listener.print(data.printed);
     else if (data.answer) finish(data.answer);
     else fail(data.broken);

@@ -13,7 +13,8 @@ const LONGEST = 40; // words in a translation
 const sigmoid = (/** @type {number} */ x) => 1 / (1 + Math.exp(-x));
 
 /** @type {(x: Vector, rows: Vector[]) => Vector} x times a matrix */
-const product = (x, rows) => rows[0].map((_, j) => x.reduce((sum, xi, i) => sum + xi * rows[i][j], 0));
+const product = (x, rows) =>
+  rows[0].map((_, j) => x.reduce((sum, xi, i) => sum + xi * rows[i][j], 0));
 
 /** @param {Vector} scores */
 function softmax(scores) {
@@ -30,7 +31,8 @@ function softmax(scores) {
  */
 export function translate({ words, weights }, english) {
   /** @type {(name: string, x: Vector) => Vector} */
-  const linear = (name, x) => product(x, weights[`${name}.weight`]).map((y, j) => y + weights[`${name}.bias`][j]);
+  const linear = (name, x) =>
+    product(x, weights[`${name}.weight`]).map((y, j) => y + weights[`${name}.bias`][j]);
 
   /** @type {(name: string) => State} */
   const start = (name) => {
@@ -41,8 +43,12 @@ export function translate({ words, weights }, english) {
   /** @type {(name: string, x: Vector, state: State) => State} */
   const lstm = (name, x, state) => {
     const both = [...x, ...state.h];
-    const [i, f, o] = ["input", "forget", "output"].map((gate) => linear(`${name}.${gate}_gate`, both).map(sigmoid));
-    const c = linear(`${name}.candidate`, both).map((g, j) => f[j] * state.c[j] + i[j] * Math.tanh(g));
+    const [i, f, o] = ["input", "forget", "output"].map((gate) =>
+      linear(`${name}.${gate}_gate`, both).map(sigmoid),
+    );
+    const c = linear(`${name}.candidate`, both).map(
+      (g, j) => f[j] * state.c[j] + i[j] * Math.tanh(g),
+    );
     return { h: c.map((cj, j) => o[j] * Math.tanh(cj)), c };
   };
 

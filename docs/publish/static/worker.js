@@ -50,9 +50,14 @@ function isRevoked(/** @type {string} */ address) {
 }
 
 async function start() {
-  const files = await downloadPython((arrived, total) => postMessage({ download: { arrived, total } }));
+  const files = await downloadPython((arrived, total) =>
+    postMessage({ download: { arrived, total } }),
+  );
   const load = (/** @type {string} */ name) => import(URL.createObjectURL(files[name]));
-  const [{ loadPyodide }, machine] = await Promise.all([load("pyodide.mjs"), load("pyodide.asm.mjs")]);
+  const [{ loadPyodide }, machine] = await Promise.all([
+    load("pyodide.mjs"),
+    load("pyodide.asm.mjs"),
+  ]);
 
   self.fetch = async (address) => new Response(files[String(address).replace(/.*\//, "")]); // for Pyodide
   const python = await loadPyodide({
@@ -96,7 +101,7 @@ async function perform({ request, lifeline, after = 0, keep, session, files = {}
   return result;
 }
 
-onmessage = async ({ data }) => {
+self.onmessage = async ({ data }) => {
   try {
     postMessage({ answer: await perform(data) });
   } catch (error) {
