@@ -27,15 +27,15 @@ def test_a_token_may_hold_the_end_of_one_character_and_the_start_of_the_next():
 
 
 def test_a_token_of_bytes_shows_its_character_and_joins_into_it(show, tmp_path):
-    found = load(publish(tmp_path / "gpt2", "gpt2")).attention("n’t 😀我们")
-    page = show(found)
+    found = load(publish(tmp_path / "gpt2", "gpt2")).attention("n’t 😀我们👩🏽‍🔬")
+    page = show(found, "#panel=lines")
     assert page.each("#rows button")[:9] == [
         *("n", "’⟨1/3⟩", "’⟨2/3⟩", "’⟨3/3⟩", "t", "▁"),
         *("😀⟨1/4⟩", "😀⟨2/4⟩", "😀⟨3/4⟩"),
     ]
     assert "bytes 1 to 2" in page.each("#legend")[0] and "bytes 1 to 2" in found.svg()
     page.click("#join")
-    assert page.each("#rows button") == ["n’t", "▁", "😀", "我", "们"]
+    assert page.each("#rows button") == ["n’t", "▁", "😀", "我", "们", "👩🏽‍🔬"]
 
 
 @pytest.mark.parametrize("sign", ["丄", "🔺"])

@@ -6,6 +6,8 @@ import { clamp, element, focusChoice, last, moveOf } from "./tools.js";
 /** @typedef {number[]} Group The places of a word's tokens. */
 
 const LATER_BYTES = /^.⟨[2-4](?:–\d)?\/\d⟩/u;
+const JOINER = "\u200d"; // makes one emoji of two
+const MODIFIER = /\u200d|\p{M}|\p{Emoji_Modifier}/u;
 // Chinese and Japanese have no spaces, so there each character stands alone.
 const LETTER = /(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}])[\p{L}\p{M}\p{N}'’]/u;
 
@@ -15,7 +17,8 @@ const LETTER = /(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}])[\p{L}\p{M}\p{N}'�
  */
 function goesOn(before, piece) {
   const [start, end] = [[...piece][0] ?? "", last([...before.replace(SOME_BYTES, "")]) ?? ""];
-  return LATER_BYTES.test(piece) || (LETTER.test(start) && (before === "▁" || LETTER.test(end)));
+  if (LATER_BYTES.test(piece) || MODIFIER.test(start) || end === JOINER) return true;
+  return LETTER.test(start) && (before === "▁" || LETTER.test(end));
 }
 
 /** @param {string[]} tokens */
