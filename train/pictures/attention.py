@@ -77,7 +77,7 @@ class AttentionMap:
                     f"The map {name!r} has {has}. The maps are {', '.join(self.views)}."
                 )
         part = of_views({k: v.part(**only) for k, v in (several or views).items()})
-        return replace(self, **vars(part) | {"tree": self.tree})
+        return replace(self, **vars(replace(part, tree=self.tree)))
 
     def _repr_html_(self) -> str:
         return page.framed(self.views, self.tree)
