@@ -22,6 +22,7 @@ html_copy_source = False
 mathjax_path = "katex/katex.min.js"
 mathjax_options = {"defer": "defer"}
 html_css_files = ["katex/katex.min.css", "book.css", "blocks.css"]
+html_css_files += ["talk.css"]
 html_js_files = ["served.js", ("book.js", {"type": "module"})]
 html_js_files += [("found.js", {"type": "module"})]
 html_css_files += ["drag/drag.css"]

@@ -45,7 +45,8 @@ class Pages:
             r"^\| \[.*?\]\(([\w/]+\.md)\)", read(ROOT / "README.md"), re.M
         )
         manual = [ROOT / name for name in ["README.md", *listed] if "book" not in name]
-        for file in [ROOT / "docs/book/README.md", *book, *manual]:
+        others = [ROOT / f"docs/book/{name}.md" for name in ("README", "talk")]
+        for file in [*others, *book, *manual]:
             self.texts[page_of(file)] = self.converted(file)
         self.texts |= practice_pages()
         self.add_reference()

@@ -8,8 +8,9 @@ from docstrings import fenced
 from markup import contents, page_of, read, title_of, unlisted
 from tinyattn.train.exercises.catalog import exercises
 from tinyattn.train.track.stages import STAGES
+from weights import demo_files
 
-PRACTICE = ["progress", "stages/index", "exercises/index"]  # in the menu
+PRACTICE = ["progress", "stages/index", "exercises/index", "book/talk"]  # in the menu
 
 KEPT = "Your work is saved [in this browser](/progress.md#where-your-work-is-kept)."
 EXERCISE = (
@@ -39,6 +40,8 @@ it. Import also takes single files, and it never deletes what you have here.
 ## Stages
 
 {stages}
+
+Two published models run on these stages: [](/book/talk.md).
 
 ## Exercises
 
@@ -76,7 +79,7 @@ def stage_pages():
     for number, (name, stage) in enumerate(STAGES.items(), 1):
         [chapter] = [file for file in CHAPTERS if f'.md "{name}"' in read(file)]
         about = f"{STAGE} Chapter {link_to(chapter)} explains the ideas. {KEPT}"
-        editor = task("stage", name, STAGES, stage.handout())
+        editor = task("stage", name, STAGES, stage.handout()) + demo_files(name)
         texts[f"stages/{name}"] = f"# Stage {number}: {name}\n\n{about}\n\n{editor}"
     about = (
         f"Write your own engine and models, in {len(STAGES)} stages. Each runs on "

@@ -16,6 +16,7 @@ PYODIDE_FILES = [
     "python_stdlib.zip",
 ]
 RUNNER = [HERE / "static/runner.py", ROOT / "train/exercises/freeing.py"]
+RUNNER += [HERE / "static/talking.py"]
 
 
 def add_packages(folder, numpy_wheel):

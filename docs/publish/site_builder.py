@@ -2,9 +2,9 @@
 
     python docs/publish/site_builder.py [FOLDER]
 
-Sphinx makes the pages, the search and the layout. Pyodide, NumPy, KaTeX and CodeMirror
-are fetched once, with npm and pip. They become part of the site, so that it asks no
-other host.
+Sphinx makes the pages, the search and the layout. Pyodide and the other libraries are
+fetched once, with npm and pip. They become part of the site, so that it asks no other
+host for them.
 """
 
 import shutil
@@ -22,6 +22,7 @@ from notebooks import write_notebook
 from pages import Pages
 from runtime import PYODIDE_FILES, add_packages
 from tinyattn.train.exercises.sandbox import DOWNLOAD_NUMPY, NUMPY, PYODIDE
+from weights import models_json
 
 HERE = Path(__file__).parent
 CACHE = ROOT / "build/book"
@@ -63,18 +64,18 @@ def add_python(folder):
     add_packages(folder, fetched(NUMPY))
 
 
-def add_editor(file):
-    """editor.js and CodeMirror in one file. package-lock.json pins the versions."""
+def add_bundle(file, libraries, package):
+    """A script and its libraries in one file. package-lock.json pins the versions."""
     modules, lock = ROOT / "node_modules", ROOT / "package-lock.json"
     installed = modules / ".package-lock.json"
     if not installed.exists() or installed.stat().st_mtime < lock.stat().st_mtime:
         subprocess.run(npm("ci"), cwd=ROOT, check=True)
     options = ["--bundle", "--minify", "--format=esm", "--log-level=warning"]
-    bundle = ["esbuild", HERE / "static/editor.js", *options, f"--outfile={file}"]
+    bundle = ["esbuild", HERE / "static" / file.name, *options, f"--outfile={file}"]
     subprocess.run(npm("exec", "--no", "--", *bundle), cwd=ROOT, check=True)
-    licence = (modules / "@codemirror/view/LICENSE").read_text("utf-8")
+    licence = (modules / package / "LICENSE").read_text("utf-8")
     with file.open("a", encoding="utf-8") as end:
-        end.write(f"/* This file includes CodeMirror and Lezer.\n\n{licence}*/\n")
+        end.write(f"/* This file includes {libraries}.\n\n{licence}*/\n")
 
 
 def add_source(path):
@@ -105,7 +106,11 @@ def build(site):
 
         wanted = ["katex.min.*", "fonts/*.woff2", "package/LICENSE"]
         unpack(KATEX, "package/dist/", wanted, html / "_static/katex")
-        add_editor(html / "_static/editor.js")
+        add_bundle(
+            html / "_static/editor.js", "CodeMirror and Lezer", "@codemirror/view"
+        )
+        add_bundle(html / "_static/sha256.js", "noble-hashes", "@noble/hashes")
+        (html / "_static/models.json").write_text(models_json(), "utf-8")
         add_python(html / "python")
         add_source(html / "tinyattn.zip")
         for chapter in CHAPTERS:

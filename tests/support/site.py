@@ -58,7 +58,7 @@ class Reading:
     def outputs(self):
         """What each panel has printed, once Python has finished."""
         self.until(lambda: not self.each(".panel .stop:not([hidden])"))
-        return self.each(".panel .output")
+        return self.each(".panel:not(.consent, .talk) .output")
 
     def press_button(self, name, panel=0):
         self.click(f".panel .{name}", panel)

@@ -1,6 +1,7 @@
 // Typesets the maths, and brings the page's blocks and exercises to life.
 import "./block.js";
 import "./progress.js";
+import "./talk.js";
 import "./task.js";
 import "./unsaved.js";
 import { findAll } from "./dom.js";

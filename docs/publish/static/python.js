@@ -7,6 +7,7 @@
  * @typedef {object} Listener
  * @property {(status: string) => void} say
  * @property {(text: string) => void} print
+ * @property {(told: any) => void} [hear] What Python sends with `tell_page(told=...)`.
  *
  * @typedef {object} Options Without these, a request starts from a fresh Python.
  * @property {number} [after] Start from the state that was kept after so many blocks.
@@ -131,6 +132,7 @@ function send(request, listener, options, resolve) {
       if (seconds && where)
         say(`Running for over ${seconds} seconds, now in line ${where.line} of ${where.file}...`);
     } else if ("printed" in data) listener.print(data.printed);
+    else if (data.told) listener.hear?.(data.told);
     else if (data.answer) finish(data.answer);
     else fail(data.broken);
   };

@@ -234,6 +234,7 @@ def prepare():
 
     signal.signal(signal.SIGUSR1, lambda _, frame: tell_page(where=running_line(frame)))
     sys.path.insert(0, str(FOLDER))
+    sys.path.append(str(Path(__file__).parent))  # for talking.py
 
 
 def answer(request):

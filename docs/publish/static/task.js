@@ -1,8 +1,8 @@
 // The page of an exercise, or of a stage of the build track.
+import { askWithFiles } from "./demo.js";
 import { download, find, findAll, make } from "./dom.js";
 import { Panel } from "./panel.js";
 import { checked } from "./piece.js";
-import { ask } from "./python.js";
 import { showStanding } from "./standing.js";
 import { change, ownCode, read, watch } from "./store.js";
 
@@ -42,7 +42,7 @@ class Task {
    */
   async send(request, ...kept) {
     this.panel.clear(...kept);
-    const answer = await ask(request, this.panel);
+    const answer = await askWithFiles(request, this.panel);
     this.panel.show(answer);
     if (answer.where?.file === this.name) await this.panel.mark(answer.where.line);
     const other = [answer.fault_in, answer.where?.file].find((x) => this.earlier.includes(x));
