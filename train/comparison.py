@@ -115,8 +115,8 @@ def shared_pairs(entries: Sequence[Entry], split: str) -> list[Pair]:
         if entry.plan.hashes[split] != first.plan.hashes[split]:
             raise InputError(
                 f"{first.name} and {entry.name} have different {split} sets, so their "
-                "scores do not compare. Train both with the same --data and --langs, "
-                "or score each on one file with `tinyattn evaluate RUN --data FILE`."
+                "scores do not compare. Train both with the same --data and --langs "
+                "(and both with a block_size, or neither), or give --data here."
             )
     run = max(entries, key=lambda e: e.plan.data is not None).run
     if not (pairs := held_out(run, split)):

@@ -173,9 +173,7 @@ def write(files: Files, folder: Path) -> None:
                     for key, array in content.items():
                         content[key] = np.ascontiguousarray(array)
                     save_file(content, path, {"format": "pt"})
-                    shutil.copymode(
-                        Path(draft, hub.TOKENIZER), path
-                    )  # or it is private
+                    shutil.copymode(Path(draft, hub.TOKENIZER), path)  # not private
                 elif isinstance(content, str):
                     path.write_bytes(content.encode())
                 else:

@@ -125,7 +125,7 @@ def fit(
             run.summary = saved[1].get("summary", {})
         else:
             run.summary = system.train(corpus)
-            run.save(summary=run.summary)
+            run.save_model(summary=run.summary)
 
     # 5. The scores on the test split.
     run.summary = {"model": plan.model, "run": str(run.path), **run.summary}

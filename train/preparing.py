@@ -11,7 +11,7 @@ from tinyattn.models import Translator
 from .console import listing, say
 from .data import Corpus, Tokenizer
 from .data.batches import Example, target_tokens
-from .data.lines import RUNNING
+from .data.lines import RUNNING, UNITS
 from .data.tokenizers import SpacedWordTokenizer, WordTokenizer
 from .errors import InputError
 from .store import optimizer_state
@@ -31,17 +31,10 @@ MOST_SPOILED = 0.05  # the share of pairs that may have letters that the model l
 
 
 def introduce(corpus: Corpus) -> None:
-    splits = corpus.train, corpus.val, corpus.test
-    train, val, test = map(len, splits)
-    unit = "answers" if corpus.is_conversations else "lines"
-    if corpus.form == RUNNING:
-        unit, (train, val, test) = "characters", (len(x[0][1]) for x in splits)
-    is_pairs = corpus.train[0][0] and not corpus.form
-    size = (
-        f"{' to '.join(corpus.langs)}, {train:,} pairs"
-        if is_pairs
-        else f"{train:,} {unit}"
-    )
+    train, val, test = corpus.sizes()
+    size = f"{train:,} {UNITS.get(corpus.form, 'lines')}"
+    if corpus.train[0][0] and not corpus.form:
+        size = f"{' to '.join(corpus.langs)}, {train:,} pairs"
     rest = f"{val:,} to validate, {test:,} to test"
     if corpus.val == corpus.test:
         rest = f"{val:,} held out" if val else "too few to hold any out"

@@ -176,7 +176,7 @@ class Recorder:
         if not self.val:
             why = "; every val pair is too long, so there is no score"
             say(label + why * bool(self.run.corpus.val))
-            self.run.save(step=self.done.steps, score=None)
+            self.run.save_model(step=self.done.steps, score=None)
             return {}
         perplexity = self.system.perplexity(self.val)
         if not math.log(perplexity) < DIVERGENCE_THRESHOLD:  # by the very last update
@@ -187,7 +187,7 @@ class Recorder:
         label += "" if found else f", loss {math.log(perplexity):.3f}"
         label += f", {scores.NAMES[self.measure]} {score:.1f}" if found else ""
         if score >= self.best or self.is_few:
-            self.run.save(step=self.done.steps, score=float(score))
+            self.run.save_model(step=self.done.steps, score=float(score))
             self.best = score
         say(label)
         return {f"val_{k}": x for k, x in ({"perplexity": perplexity} | found).items()}
@@ -201,7 +201,7 @@ class Recorder:
         record["unsaved"] = optimizer_state.unsaved(optimizer)
         self.folder.save_progress(arrays, record)
         if self.best == -math.inf:  # not validated yet: until then, the latest will do
-            self.run.save(step=self.done.steps, score=None)
+            self.run.save_model(step=self.done.steps, score=None)
         self.saved_at = time.monotonic()
 
     def restore(self, arrays: Arrays, record: Record) -> None:
@@ -224,7 +224,7 @@ class Recorder:
             )
         # The best score is kept with the best model, so the two cannot disagree.
         if not (best := self.folder.best_model()):
-            self.run.save(step=self.done.steps, score=None)
+            self.run.save_model(step=self.done.steps, score=None)
         elif (score := best.record.get("score")) is not None:
             with storage.blaming(best.file):
                 self.best = storage.typed(score, float)

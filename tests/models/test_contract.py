@@ -195,7 +195,7 @@ def test_saved_and_loaded_it_translates_the_same(cls, settings, tmp_path):
     run = untrained_run(cls, train_tokenizer(corpus, "word"), plan, tmp_path)
     for p in run.model.parameters():  # away from what the seed alone would give
         p.data = p.data + np.float32(0.01)
-    run.save(score=None)
+    run.save_model(score=None)
     again = load(tmp_path, model=cls)
     assert isinstance(again.model, Translator)
     # The layout in memory affects the rounding, so both get the same.

@@ -32,13 +32,18 @@ def main(args: argparse.Namespace) -> int:
         temperature=args.temperature, top_k=args.top_k, top_p=args.top_p, seed=args.seed
     )
     chat, status = Chat(system, opening, drawing, args.max_tokens), 0
+    was_stopped = False
     for text in filter(None, map(str.strip, questions())):
         if text == "/new":
             chat.forgotten = len(chat.turns)
             continue
         try:
             chat.ask(text, (lambda _: None) if args.json else show)
+            was_stopped = False
         except KeyboardInterrupt:
+            if was_stopped and not sys.stdin.isatty():  # a pipe has no pause to end in
+                raise
+            was_stopped = True
             say("\nStopped. The conversation goes on; Ctrl-C again ends it.")
         except InputError as error:
             say(f"tinyattn: {error}")
@@ -56,7 +61,9 @@ def questions() -> Iterator[str]:
         yield from chain.from_iterable(arriving(sys.stdin.buffer, None))
         return
     say("Type a question. /new starts again, and Ctrl-C ends the conversation.")
+    with contextlib.suppress(ImportError):  # Windows edits a line without it
+        import readline  # noqa: F401  it gives `input` the arrow keys
     with contextlib.suppress(KeyboardInterrupt, EOFError):
         while True:
-            print("> ", end="", file=sys.stderr, flush=True)
-            yield typed_text(input())
+            yield typed_text(input("> " * sys.stdout.isatty()))
+    say("")

@@ -97,7 +97,7 @@ def score_languages(entries: list[Entry], args: argparse.Namespace) -> list[Pair
         raise InputError("These runs have no running text. Give --data.")
     # Our own tokenisers tidy the spaces of a line, so the others get it tidied too.
     reader = max(systems, key=lambda x: (x.window > 0, not x.published))
-    if args.block_size:
+    if args.block_size is not None:
         reader = reader.in_windows(args.block_size)
         for system in systems:
             system.window = 0

@@ -58,7 +58,7 @@ def main(args: argparse.Namespace) -> None:
         synthetic = " (synthetic)" if run.plan.data == ["toy"] else ""
         print(demonstration(run, samples))
         split = "Held out" if run.corpus.val == run.corpus.test else "Test"
-        none = "It learned all of its few examples, so it has no held-out score."
+        none = "It was trained on all of its few examples, so it has no held-out score."
         print(
             f"\n{split}{synthetic}: {describe(run.summary)}"
             if run.corpus.test

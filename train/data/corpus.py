@@ -37,11 +37,12 @@ class Corpus:
 
     def texts(self) -> list[Pair]:
         """The training pairs, with all that is said in a conversation as plain text."""
-        return (
-            [(spoken(s), t) for s, t in self.train]
-            if self.is_conversations
-            else self.train
-        )
+        return [(spoken(s) if self.form else s, t) for s, t in self.train]
+
+    def sizes(self) -> list[int]:
+        """Of each split; running text is counted in characters."""
+        splits = self.train, self.val, self.test
+        return [len(x[0][1] if self.form == RUNNING else x) for x in splits]
 
     @property
     def title(self) -> str:

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ..errors import InputError
-from .conversations import SEPARATOR, is_conversation, pairs_in
+from .conversations import NOT_PAIRS, SEPARATOR, is_conversation, pairs_in
 from .formats import languages
 from .formats.columns import MAX_CHARACTERS, Langs, Pair, Part
 from .formats.text import SURROGATE, normalize
@@ -69,7 +69,7 @@ def as_part(split: str, pairs: list[Pair], langs: Langs) -> Part:
     """The order of each pair is kept: `langs` only names its two languages."""
     name = f"The {split} split"
     if any(SEPARATOR + "[{" in source for source, _ in pairs):
-        raise InputError("Only a language model learns conversations. Try --model lm.")
+        raise InputError(NOT_PAIRS)
     pairs = [(normalize(source), normalize(target)) for source, target in pairs]
     usable = [p for p in pairs if all(p) and max(map(len, p)) <= MAX_CHARACTERS]
     if not usable:

@@ -23,6 +23,7 @@ EXACT_PIECES = re.compile(rf"(?s).{{1,{PIECE}}}(?= |\Z)|.{{{PIECE}}}")
 
 
 RUNNING, CONVERSATIONS = "running text", "conversations"  # forms of a part
+UNITS = {RUNNING: "characters", CONVERSATIONS: "answers"}
 
 
 def read_text(
@@ -45,19 +46,21 @@ def read_text(
         train, held = (part(sources[0], text.split("\n")) for text in texts)
         return {"train": train, "val": held, "test": held}
     parts = {}
-    groups, others = files_by_split(sources, encoding)
+    groups, others = files_by_split(sources, encoding, running)
     for split, group in groups.items():
         name = listing([file.name for file in group])
-        if any(found := [read_conversations(file) for file in group]):
+        notes: list[str] = []
+        if any(found := [read_conversations(file, notes) for file in group]):
             if not all(found):
                 other = group[found.index([])].name
                 raise InputError(f"{other} has no conversations. Leave it out.")
             parts[split] = as_conversations(name, sum(found, []))
-            continue
-        tables = ((file.inner, one_language(file, running)) for file in group)
-        table = join_tables(name, tables)
-        parts[split] = part(name, [line for _, (line,) in table.rows])
-        parts[split].notes += table.notes
+        else:
+            tables = ((file.inner, one_language(file, running)) for file in group)
+            table = join_tables(name, tables)
+            parts[split] = part(name, [line for _, (line,) in table.rows])
+            notes = table.notes
+        parts[split].notes += notes
     if len({x.form for x in parts.values()}) > 1:
         raise InputError("Only some splits are conversations. Give one kind of data.")
     if ignored := listing([file.name for file in others]):
@@ -66,15 +69,17 @@ def read_text(
 
 
 def files_by_split(
-    sources: list[str], encoding: str | None
+    sources: list[str], encoding: str | None, running: bool
 ) -> tuple[dict[str, list[File]], list[File]]:
     """And the files that belong to none."""
     files: list[File] = []
     for source in sources:
         if source in named.NAMES and source not in named.TEXTS:
             raise InputError(f"{source} is pairs. Give a text file, sonnets or toy.")
-        is_named = source in named.TEXTS
-        files += named.text_files(source) if is_named else find_files(source, encoding)
+        if source in named.TEXTS:
+            files += named.text_files(source)
+        else:
+            files += find_files(source, encoding, with_code=running)
     # With several sources, the name of one of them may be that of a split.
     paths = [Path(file.name).absolute().parts for file in files]
     shared = len(os.path.commonprefix([path[:-1] for path in paths]))

@@ -4,6 +4,7 @@ It holds counts and hashes, and no sentence.
 """
 
 import hashlib
+import re
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ import numpy as np
 
 from .corpus import MAX_TOKENS, Corpus, fingerprint, looks_tokenized
 from .formats.columns import Pair
+from .lines import RUNNING
 from .sentences import split_sentences
 
 BUCKETS = 4096  # for the trigrams of characters
@@ -36,7 +38,8 @@ class Memory:
         texts = sample([source or target for source, target in corpus.train])
         capitals = np.array(np.mean([text != text.lower() for text in texts]))
         sentences = np.array(sentences_at_a_time(sides, corpus.langs))
-        return Memory(np.unique(hashes(corpus.train)), log_p, capitals, sentences)
+        seen = passages(corpus.train) if corpus.form == RUNNING else corpus.train
+        return Memory(np.unique(hashes(seen)), log_p, capitals, sentences)
 
     @staticmethod
     def from_arrays(arrays: dict[str, np.ndarray]) -> "Memory | None":
@@ -83,6 +86,12 @@ def sentences_at_a_time(sides: list[Sequence[str]], langs: Sequence[str]) -> int
     # Dates and summaries are not made sentence by sentence, so they stay whole.
     is_by_sentence = np.mean(sources > targets) < 0.02
     return int(np.quantile(sources, 0.9 if is_by_sentence else 0.99))
+
+
+def passages(pairs: list[Pair]) -> list[Pair]:
+    """Those lines and sentences of running text that seldom come twice by chance."""
+    parts = (part for _, text in pairs for part in re.split("[\n.。]", text))
+    return [("", part) for part in parts if len(part.strip().encode()) > 15]
 
 
 def sample(texts: Sequence[str]) -> Sequence[str]:

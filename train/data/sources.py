@@ -3,6 +3,7 @@
 from ..console import listing
 from ..errors import InputError
 from . import named
+from .conversations import NOT_PAIRS
 from .formats import languages, names
 from .formats.columns import Langs, Part, read_part
 from .formats.files import File, find_files
@@ -138,6 +139,9 @@ def read_sets(
         whole.note(
             f"read {len(used):,} files as one: {listing([f.inner for f in used])}."
         )
+    labels = set(whole.labels or ())
+    if not langs and ("messages" in labels or labels >= {"role", "content"}):
+        raise InputError(NOT_PAIRS)
     part = read_part(whole, langs)
     part.encoding = " and ".join(dict.fromkeys(f.encoding or "utf-8" for f in used))
     return part

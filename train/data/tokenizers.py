@@ -4,7 +4,7 @@ One vocabulary serves both languages. A tokeniser t keeps this promise for any t
 
     t.decode(t.encode(text), t.unknown_words(text)) == t.normalize(text)
 
-except that a word tokeniser that saw no sentence begin in lower case adds the capital.
+except that a word tokeniser may add a capital, or a space, to begin as it has learned.
 """
 
 import contextlib
@@ -35,7 +35,7 @@ LOWER = "\x02"  # opens a sentence that lacks the usual capital
 BAR = "\x03"  # stands in for ▁, which sentencepiece uses to mean a space
 HIDING = str.maketrans("▁\n\t", BAR + "\x04\x05")  # it cannot learn these three
 SHOWING = {mark: character for character, mark in HIDING.items()}
-MARKS = {"\x0e": BOS, "\x0f": EOS}  # as a chat template writes them
+START, END = "\x0e", "\x0f"  # BOS and EOS, as a chat template writes them
 LABELS = {FLIP: "<gap>", LOWER: "<lower>", " ": "␣"}
 SPACED_WORD = re.compile(r" ?\w+| ?\S|\s")
 DAMAGED = "The saved tokeniser is damaged. Copy the run again."
@@ -95,31 +95,28 @@ class Tokenizer(ABC):
 
     def continued(self, text: str, ids: list[int]) -> str:
         """The text, and these tokens after it."""
+        if self.keeps_spaces:
+            return self.normalize(text + self.decode(ids))
         return self.decode(self.encode(text) + ids, self.unknown_words(text))
 
     def continuation(self, text: str, more: str) -> list[int]:
-        """The ids of `more`, as they are after the text."""
+        """The ids of `more`, as they are after the text.
+
+        A tokeniser of lines ignores the spaces around a text, so it also tries one.
+        """
         before = self.encode(text)
-        for whole in map(self.encode, self.ways_to_join(text, more)):
+        for gap in [""] if self.keeps_spaces else ["", " "]:
+            whole = self.encode(text + gap + more)
             if whole[: len(before)] == before != whole:
                 return whole[len(before) :]
         return self.encode(more)
 
-    def ways_to_join(self, text: str, more: str) -> list[str]:
-        """A tokeniser of lines ignores the spaces around a text, so try with one."""
-        return [text + more] if self.keeps_spaces else [text + more, f"{text} {more}"]
-
     def conversation(self, turns: Turns, render: Render) -> list[int]:
-        cleaned = [
-            turn | {"content": self.normalize(turn["content"])} for turn in turns
-        ]
-        text = render(
-            cleaned, dict(zip(["bos_token", "eos_token"], MARKS, strict=True))
-        )
-        parts = re.split(f"([{''.join(MARKS)}])", text)
-        return [
-            i for x in parts for i in ([MARKS[x]] if x in MARKS else self.encode(x))
-        ]
+        cleaned = [x | {"content": self.normalize(x["content"])} for x in turns]
+        text, ids = render(cleaned, {"bos_token": START, "eos_token": END}), []
+        for part in re.split(f"([{START}{END}])", text):
+            ids += {START: [BOS], END: [EOS]}.get(part) or self.encode(part)
+        return ids
 
     def settled(self, text: str) -> str:
         """The beginning of a decoded text that further tokens cannot change."""
@@ -139,7 +136,8 @@ class Tokenizer(ABC):
     def unknown_words(self, text: str) -> list[str]:
         """The text behind each UNK of encode(text), in order."""
         tokens = self.split(self.normalize(text))
-        return [label(token) for token in tokens if token not in self.ids]
+        unknown = [token for token in tokens if token not in self.ids]
+        return [self.join([x]) if self.keeps_spaces else label(x) for x in unknown]
 
 
 def label(token: str) -> str:
@@ -250,7 +248,10 @@ class SpacedWordTokenizer(CharTokenizer):
     """Words for running text. Each takes the space before it along, as in GPT-2."""
 
     def split(self, text: str) -> list[str]:
-        return SPACED_WORD.findall(text)
+        """An answer may begin with a word that was only ever seen after a space."""
+        first = SPACED_WORD.match(text)
+        needs_space = first and first[0] not in self.ids and f" {first[0]}" in self.ids
+        return SPACED_WORD.findall(f" {text}" if needs_space else text)
 
     def state(self) -> bytes:
         return b"spaced\n" + json.dumps(list(self.ids)).encode()

@@ -48,7 +48,7 @@ def main(steps: int = 200) -> None:
         optimizer.step()
     share = np.mean([lead(run, *x).item() > 0 for x in held_out])
     print(f"After: {share:.0%} of the held-out pairs are ranked rightly.")
-    run.save()  # in place of the run's model, so that `tinyattn chat` opens it
+    run.save(f"{run.path}-dpo")  # a new run, for `tinyattn chat` or `compare`
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ class Chat:
         self.turns: Turns = []  # the user's and the assistant's, by turns
         self.forgotten = 0  # how many of them the model no longer reads
         self.reader = sampling.Reader(system.model, system.window)
-        question = writing.Prompt([], [], is_question=True)
+        question = self.fitting({"role": "user", "content": ""})  # refuse mistakes now
         self.choose = writing.chooser(system.generation, drawing, [question])
         writing.length_limit({}, question, max_tokens)
 
@@ -38,18 +38,13 @@ class Chat:
             most, reader = self.max_tokens, self.reader
             writing.write(system, [text], [prompt], self.choose, most, show, reader)
         finally:
-            if shown:
-                self.turns += [
-                    question,
-                    {"role": "assistant", "content": "".join(shown)},
-                ]
+            if answer := "".join(shown):
+                self.turns += [question, {"role": "assistant", "content": answer}]
 
     def fitting(self, question: dict[str, str]) -> writing.Prompt:
         """The prompt, with as many of the earlier turns as leave room for an answer."""
         system, start = self.system, self.forgotten
-        prompt = system.prompt(
-            [*self.opening, question], chat=True
-        )  # it must fit alone
+        prompt = system.prompt([*self.opening, question], True)  # it must fit alone
         most = system.plan.questions if system.template == system.plain else 0
         if most and len(self.turns) - start > 2 * (most - 1):
             start = len(self.turns) - 2 * (most - 1)
@@ -65,6 +60,6 @@ class Chat:
                 break
             start += 2
         if start > needed:
-            say(f"The first {start} turns no longer fit, so they are left out.")
+            say(f"{start - needed} old turns no longer fit, so they are left out.")
         self.forgotten = start
         return prompt

@@ -16,13 +16,15 @@ from ..console import say
 from ..data import Corpus, Data, Langs, Pair, load_lines, load_text
 from ..data.batches import Example, Passage
 from ..data.conversations import Turns, checked, turns_of
+from ..data.memory import passages
+from ..data.tokenizers import label
 from ..errors import InputError
 from ..pictures.attention import AttentionMap, of_text
 from ..published import chat
 from ..trainer.plan import Plan
 from .inside import Reading
 from .neural import Neural
-from .writing import MOST_TOKENS, Prompt
+from .writing import MOST_TOKENS, Prompt, words_of
 
 
 def refuse_langs(langs: Langs) -> None:
@@ -53,9 +55,23 @@ class Language(Neural):
         Each line and each conversation had the start token. Running text had none, so
         there only an empty text needs something to go on from: a line break.
         """
-        if self.window and not self.plan.template:
+        if self.plan.recipe and self.plan.recipe.block_size and not self.plan.template:
             return self.tokenizer.encode(text) or self.tokenizer.encode("\n")
         return [self.model.special.bos, *self.tokenizer.encode(text)]
+
+    def read(self, text: str | Turns) -> list[int]:
+        """The ids of a text, or of a conversation, which may wait for an answer."""
+        if isinstance(text, str):
+            return self.opening(text)
+        turns = checked(text)
+        if not (self.plan.template or self.tokenizer.template):
+            self.say_once("This model has not learned to chat, so expect little.")
+        return self.asking(turns, more=turns[-1]["role"] == "user")
+
+    @cached_property
+    def start(self) -> list[int]:
+        """The start token, if a text gets one."""
+        return self.opening("a")[: -len(self.tokenizer.encode("a"))]
 
     def fitting(self, ids: list[int], what: str, slides: bool = False) -> list[int]:
         most = MOST_TOKENS if slides and self.window else self.window or self.context
@@ -98,15 +114,24 @@ class Language(Neural):
             asked = [turns_of(source) for source, _ in corpus.train]
             most = max(sum(x["role"] == "user" for x in turns) for turns in asked)
             self.plan = replace(self.plan, template=self.template, questions=most)
-        else:
+            self.examples(corpus.val + corpus.test)  # refuse one now, not at the end
+        elif self.window:
             self.require_window(self.window)
 
-    def require_window(self, size: int) -> None:
-        if not 0 <= size <= self.context:
-            raise InputError(
-                f"This model's block_size can be {self.context:,} at most."
+    def warn_of(self, pairs: list[Pair]) -> None:
+        if pairs[0][0] or not (self.window and self.memory):
+            super().warn_of(pairs)
+        elif self.memory.count_seen(parts := passages(pairs)) > len(parts) / 10:
+            say(
+                f"Warning: {self.memory.count_seen(parts) / len(parts):.0%} of this "
+                "text is also in train, so it scores better than new text would."
             )
-        if size and not self.tokenizer.keeps_spaces:
+
+    def require_window(self, size: int) -> None:
+        most = self.context - len(self.start)
+        if not 1 <= size <= most:
+            raise InputError(f"This model's block_size must be from 1 to {most:,}.")
+        if not self.tokenizer.keeps_spaces:
             raise InputError(
                 "This model learned lines, so it has no token for a line break. Leave "
                 "out block_size, or train a new model with it."
@@ -127,8 +152,8 @@ class Language(Neural):
                 found.append(self.answered(turns_of(source), text))
             elif size := self.window:
                 ids = self.tokenizer.encode(text)
-                starts = range(0, len(ids) - 1, size)
-                found += [Passage([ids[i]], ids[i + 1 : i + 1 + size]) for i in starts]
+                for i in range(1, len(ids), size):
+                    found.append(Passage([*self.start, ids[i - 1]], ids[i : i + size]))
             elif len(ids := self.opening(text)) - 1 <= self.tokenizer.most_tokens:
                 line = Passage(ids[:1], [*ids[1:], self.model.special.eos])
                 found.append(line if self.name or self.plan.template else ([], ids[1:]))
@@ -160,27 +185,25 @@ class Language(Neural):
     def prompt(self, text: str | Turns, chat: bool) -> Prompt:
         """A text is a question for a model that has learned to answer."""
         answers = self.plan.template or (self.name and self.tokenizer.template)
-        if isinstance(text, str) and not (chat and answers):
-            ids = self.opening(text)
-            ids = ids if self.window else self.fitting(ids, "The prompt")
-        else:
-            turns = (
-                [{"role": "user", "content": text}] if isinstance(text, str) else text
-            )
-            if (turns := checked(turns))[-1]["role"] != "user":
-                raise InputError("A conversation must end with a turn of the user.")
-            if not (self.plan.template or self.tokenizer.template):
-                self.say_once("This model has not learned to chat, so expect little.")
-            ids, text = self.fitting(self.asking(turns), "The prompt"), turns
+        if isinstance(text, str) and chat and answers:
+            text = [{"role": "user", "content": text}]
+        ids, is_question = self.read(text), not isinstance(text, str)
+        if is_question and checked(text)[-1]["role"] != "user":
+            raise InputError("A conversation must end with a turn of the user.")
+        if is_question or not self.window:
+            self.fitting(ids, "The prompt")
         room = math.inf if self.window else self.context - len(ids) + 1
-        return Prompt([], ids, not isinstance(text, str), room, self.window)
+        return Prompt([], ids, is_question, room, self.window)
 
     # Looking inside
 
-    def labels(self, text: str, ids: list[int]) -> list[str]:
-        typed = iter(self.tokenizer.unknown_words(text))
+    def labelled(self, text: str | Turns) -> tuple[list[int], list[str]]:
+        """The ids that it reads, and their labels. Unknown words are named."""
+        ids, words = self.read(text), words_of(text)
+        self.name_unknown_words([words])
+        typed = map(label, self.tokenizer.unknown_words(words))
         pieces = self.tokenizer.labels(ids)
-        return [next(typed, x) if x == "<unk>" else x for x in pieces]
+        return ids, [next(typed, x) if x == "<unk>" else x for x in pieces]
 
     def reader(self, source: list[int]) -> Translator:
         """A text may have no start token. Then its first token takes that place."""
@@ -193,9 +216,10 @@ class Language(Neural):
     ) -> Reading:
         if translation is not None or beam is not None:
             raise InputError("A language model has no translation or beam: give text.")
-        self.attended_ids(sentence)
-        ids = self.fitting(self.opening(sentence), "The text")
-        labels = self.labels(sentence, ids)
+        ids, labels = self.labelled(sentence)
+        if not self.ids(words_of(sentence)):
+            raise InputError("The sentence is empty. Give some words to attend to.")
+        self.fitting(ids, "The text")
         end = self.tokenizer.piece(self.model.special.eos)
         return Reading(ids[:1], ids[1:], labels, [*labels[1:], end])
 

@@ -9,9 +9,10 @@ import tinyattn as ta
 from tinyattn.models import search
 from tinyattn.models.classic.ngram import NGram
 
+from ..console import say
 from ..data import Corpus, Pair
 from ..data.batches import target_tokens
-from ..data.conversations import Turns
+from ..data.conversations import Turns, checked
 from .language import Language
 from .writing import words_of
 
@@ -52,8 +53,8 @@ def score(system: Language, prompt: str | Turns, text: str) -> float:
         given = system.opening(prompt)
         more = system.tokenizer.continuation(prompt, text)
     else:
-        system.prompt(prompt, chat=True)
-        given, (*more, _) = system.answered(prompt, text)
+        system.prompt(prompt, chat=True)  # refuses what is no question
+        given, (*more, _) = system.answered(checked(prompt), text)
     system.name_unknown_words([words_of(prompt), text])
     return float(log_probs(system, given + more)[len(given) - 1 :].sum())
 
@@ -74,6 +75,11 @@ def measure(system: Language, pairs: list[Pair]) -> dict[str, float]:
     size = len(text.encode()) + ends - len(unread.encode())
     # An unknown token does not tell which text it stands for, so add that text.
     unknown = "".join(x for _, t in kept for x in system.tokenizer.unknown_words(t))
+    if (share := len(unknown.encode()) / size) > 0.05:
+        say(
+            f"Warning: the model has no tokens for {min(share, 1):.0%} of this text. "
+            "That lowers its loss and perplexity, so go by the bits per byte."
+        )
     loss, tokens = system.loss(examples), target_tokens(examples)
     bits = loss * tokens / math.log(2) + 8 * len(unknown.encode())
     figures = {"tokens": tokens, "loss": loss, "bits_per_byte": bits / size}

@@ -16,7 +16,7 @@ from tinyattn.models import Translator
 from ..console import say
 from ..data import Pair, Tokenizer, batches, split_words
 from ..data.batches import Batch, Example
-from ..data.tokenizers import WordTokenizer
+from ..data.tokenizers import SpacedWordTokenizer, WordTokenizer
 from ..errors import InputError
 from ..pictures.attention import AttentionMap
 from ..store import storage
@@ -70,6 +70,8 @@ class Neural(System):
         unknown = self.tokenizer.unknown_words
         if self.published or isinstance(self.tokenizer, WordTokenizer):
             return unknown(text)
+        if isinstance(self.tokenizer, SpacedWordTokenizer):
+            return [word.strip() or repr(word) for word in unknown(text)]
         # The other tokenisers lack only characters. Name the words that have them.
         return [word for word in split_words(text) if unknown(word)]
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from tinyattn.models import sampling
 
-from ..console import say
+from ..console import Location, say
 from ..data import Corpus, Given, Langs, Pair, Tokenizer, as_data, normalize
 from ..data.conversations import Turns
 from ..data.lines import RUNNING
@@ -21,7 +21,7 @@ from ..errors import InputError
 from ..pictures.attention import AttentionMap, GradientMap, of_gradients, of_sentences
 from ..pictures.lens import Lens
 from ..store import storage
-from ..store.folder import Folder
+from ..store.folder import PAIRS, Folder, claim
 from ..trainer.plan import Plan
 from ..trainer.settings import given
 from . import details, inside, likelihood, translating, writing
@@ -80,13 +80,22 @@ class Run:
         """The rows of metrics.jsonl."""
         return self.folder.history() if self.folder else []
 
-    def save(self, **record: Any) -> None:
-        """Write model.safetensors, which alone is enough to translate."""
-        if not self.folder:
+    def save(self, out: Location) -> None:
+        """Make a new run of the model as it is now, such as after your own training."""
+        if self.system.name:
             raise InputError("Only a run can be saved. Make one with fit(init=...).")
+        if (folder := Folder(Path(out))).has_work():
+            raise InputError(f"{out} holds a run already. Give another folder.")
+        pairs = self.folder.pairs() if self.folder and self.folder.has(PAIRS) else None
+        with contextlib.ExitStack() as held:
+            claim(folder, self.plan, False, held).write_plan(self.plan, pairs)
+            Run(self.system, folder.path, folder).save_model()
+
+    def save_model(self, **record: Any) -> None:
+        """Write model.safetensors, which alone is enough to translate."""
         memory = self.system.memory
         text = storage.prefixed("text", vars(memory) if memory else {})
-        self.folder.save_model(self.plan, self.system.arrays() | text, record)
+        Folder(self.path).save_model(self.plan, self.system.arrays() | text, record)
 
     # Translating and scoring
 
@@ -118,6 +127,8 @@ class Run:
         """log p of the translation; for a language model, of a text after a prompt."""
         if isinstance(self.system, Language):
             return likelihood.score(self.system, sentence, translation)
+        if not isinstance(sentence, str):
+            raise InputError(WITHOUT["opening"].format(self.plan.model))
         return float(self.able("score").score(sentence, translation))
 
     def explain(self, sentence: str, beam: int | None = None) -> list[str]:
@@ -223,19 +234,16 @@ class Run:
 
     def logits(self, text: str | Turns) -> np.ndarray:
         """(T, V): row t scores the token after the t-th one that the model reads."""
-        ids, system = self.ids(text), self.able("opening")
-        system.name_unknown_words([writing.words_of(text)])
+        system = self.able("opening")
+        ids, _ = system.labelled(text)
         return likelihood.logits(system, ids)
 
-    def log_probs(self, text: str) -> list[tuple[str, float]]:
+    def log_probs(self, text: str | Turns) -> list[tuple[str, float]]:
         """Each token with its log p, except a first one that has nothing before it."""
         system = self.able("opening")
-        ids = system.opening(text)
-        system.name_unknown_words([text])
-        tokens = system.labels(text, ids)[1:]
-        return list(
-            zip(tokens, likelihood.log_probs(system, ids).tolist(), strict=True)
-        )
+        ids, labels = system.labelled(text)
+        log_p = likelihood.log_probs(system, ids).tolist()
+        return list(zip(labels[1:], log_p, strict=True))
 
     # Looking inside
 
@@ -257,16 +265,15 @@ class Run:
 
     def ids(self, text: str | Turns) -> list[int]:
         """What a language model reads for this text, with its start token, if any."""
-        return list(self.able("opening").prompt(text, chat=False).ids)
+        return list(self.able("opening").read(text))
 
     def logit_lens(self, text: str | Turns) -> Lens:
         """The likeliest next token at each place, if the model stopped at a block."""
         system = self.able("opening")
-        ids, words = system.fitting(self.ids(text), "The text"), writing.words_of(text)
-        system.name_unknown_words([words])
-        best, p = inside.best_guesses(self.model, ids)
+        ids, labels = system.labelled(text)
+        best, p = inside.best_guesses(self.model, system.fitting(ids, "The text"))
         guesses = [[*map(system.tokenizer.piece, row)] for row in best.tolist()]
-        return Lens(system.labels(words, ids), guesses, p)
+        return Lens(labels, guesses, p)
 
     def encoder_states(self, sentence: str) -> np.ndarray:
         """(S, D): a row for each of the sentence's tokens, and for the end token."""

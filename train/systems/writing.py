@@ -80,7 +80,8 @@ def write(
 
     def as_text(i: int, written: list[int]) -> str:
         if prompts[i].is_question:
-            return tokenizer.decode(written)
+            answer = tokenizer.decode(written)
+            return answer if system.published else answer.lstrip(" ")
         return tokenizer.continued(texts[i], written)
 
     def show(text: str) -> None:

@@ -36,7 +36,7 @@ def untrained(tmp_path):
         tokenizer = train_tokenizer(corpus, "word")
         run = untrained_run(cls, tokenizer, plan, tmp_path / name)
         run.path.mkdir(exist_ok=True)
-        run.save(score=None)
+        run.save_model(score=None)
         return run
 
     return untrained

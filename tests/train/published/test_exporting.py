@@ -102,7 +102,7 @@ def test_both_exports_of_a_lora_run_give_its_logits_everywhere(published, name):
 
 @pytest.mark.parametrize("name", ["t5", "gpt2", "qwen2", "qwen3"])
 def test_a_run_without_lora_is_exported_without_its_base(published, name, capsys):
-    tuned(base := published(name), lora=0, eps=0.1).save()
+    tuned(base := published(name), lora=0, eps=0.1).save_model()
     shutil.rmtree(base)
     command(capsys, "export", "run", "--out", "whole")
     assert_same(theirs(in_transformers(name, "whole")), ours(load("run")))
@@ -157,7 +157,7 @@ def test_pefts_adapter_opens_and_can_be_tuned_further(published, name, settings)
     expected = theirs(made_by_peft(name, f"from/{name}", **settings))
     assert_same(ours(load(f"from/{name}")), expected)
     run = tuned(f"from/{name}", lora=1)
-    run.save()
+    run.save_model()
     export(load("run"), "both", adapter=True)
     assert_same(theirs(in_peft(name, "both")), ours(run))
     edit(Path("from", name, CONFIG), lora_alpha=4)

@@ -204,5 +204,5 @@ def test_a_file_of_a_published_model_points_to_its_folder(published):
 def test_saving_never_replaces_published_weights(published):
     before = (file := published("gpt2") / "model.safetensors").read_bytes()
     with pytest.raises(InputError, match="fit"):
-        load(file.parent).save()
+        load(file.parent).save(file.parent)
     assert file.read_bytes() == before

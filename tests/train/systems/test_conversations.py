@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import sys
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -49,8 +50,10 @@ def tune(out, **options):
         table([("id", "Questions", "Answers"), *((1, *fact) for fact in FACTS), ()]),
         table([("answer", "question"), *(fact[::-1] for fact in FACTS)], delimiter=";"),
         table([("Our facts",), (), ("prompt", "completion"), *FACTS], delimiter="\t"),
+        json_lines({"prompt": said(q), "completion": said(q, a)[1:]} for q, a in FACTS),
+        table([("id", "messages"), *((1, json.dumps(said(*x))) for x in FACTS)]),
     ],
-    ids=["messages", "lists", "one list", "records", "csv", "semicolons", "tsv"],
+    ids=range(9),
 )
 def test_every_form_gives_the_same_answers_and_few_are_all_trained_on(
     tmp_path, content
@@ -58,6 +61,32 @@ def test_every_form_gives_the_same_answers_and_few_are_all_trained_on(
     (tmp_path / "data").write_text(content, "utf-8-sig", newline="")
     corpus = load_text([str(tmp_path / "data")])
     assert (corpus.train, corpus.val, corpus.test) == (FACTS, [], [])
+
+
+def test_parquet_and_excel_give_the_same_answers_and_tell_what_is_left_out(tmp_path):
+    arrow, parquet = optional("pyarrow"), optional("pyarrow.parquet")
+    columns = {"topic": ["x"] * 4, "messages": [said(*fact) for fact in FACTS]}
+    parquet.write_table(arrow.table(columns), tmp_path / "a.parquet")
+    book = optional("openpyxl").Workbook()
+    for row in ("topic", "question", "answer"), *(("x", *fact) for fact in FACTS):
+        book.active.append(row)
+    book.save(tmp_path / "a.xlsx")
+    for path in tmp_path.iterdir():
+        corpus = load_text([str(path)])
+        assert corpus.train == FACTS and "left out the columns topic" in corpus.notes[0]
+    book.active.append(("x", "Who?", "#N/A"))
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(InputError, match="row 6, has the error value #N/A"):
+        load_text([str(tmp_path / "a.xlsx")])
+
+
+@pytest.mark.parametrize("wrap", [list, lambda x: {"a": "A", "b": "B", "messages": x}])
+def test_conversations_are_never_read_as_a_translators_pairs(tmp_path, capsys, wrap):
+    path = tmp_path / "chats.jsonl"
+    path.write_text(json_lines(wrap(said(*fact)) for fact in FACTS), "utf-8")
+    assert "--model lm" in runs.refusal(capsys, "data", path)
+    out, _ = runs.command(capsys, "data", path, "--model", "lm")
+    assert "answers    4" in out and "\n".join(FACTS[0]) in out
 
 
 def test_the_answers_of_one_conversation_stay_in_one_split(tmp_path):
@@ -76,6 +105,7 @@ def test_the_answers_of_one_conversation_stay_in_one_split(tmp_path):
         ({"text": "Hello"}, "list of turns"),
         ({"messages": said("Hello")}, "an assistant's after it"),
         ({"messages": said("Hello", " ")}, "no text for the assistant"),
+        ({"messages": said("a", "b") + said("a", "c")[1:]}, "no question before it"),
         ({"messages": [{"role": "bot", "content": "Hi"}]}, "role 'bot'"),
     ],
 )
@@ -161,7 +191,34 @@ def test_a_run_without_held_out_answers_says_so(student, capsys, tmp_path):
 def test_an_example_longer_than_the_context_is_refused(student, tmp_path):
     with pytest.raises(InputError, match="'Who is cat.'.* at most 40.*block_size"):
         tune(tmp_path / "run", init=student.path, data=[(FACTS[0][0], "Le chat " * 5)])
+    data = {"train": FACTS, "val": FACTS, "test": [(FACTS[0][0], "Le chat " * 5)]}
+    with pytest.raises(InputError, match="at most 40"):
+        tune(tmp_path / "run", init=student.path, data=data)
     assert not (tmp_path / "run" / "run.json").exists()
+
+
+def test_a_whole_conversation_can_be_scored_and_looked_into(student):
+    (question, answer), turns = FACTS[0], said(*FACTS[0])
+    *_, end = log_p = [x for _, x in student.log_probs(turns)]
+    expected = student.score(said(question), answer) + end
+    assert sum(log_p[-len(answer) - 1 :]) == pytest.approx(expected, abs=1e-4)
+    assert len(student.attention(turns).weights) == len(student.logits(turns))
+
+
+def test_a_changed_model_is_saved_as_a_new_run_and_replaces_none(tmp_path):
+    options = {"init": publish(tmp_path / "gpt2", "gpt2"), "settings": {"lora": 2}}
+    run = load(tune(tmp_path / "old", data=FACTS, **options).path)
+    before = run.logits(said("a"))
+    for p in run.model.parameters():
+        p.data += 0.1 * p.requires_grad
+    run.save(tmp_path / "new")
+    with pytest.raises(InputError, match="holds a run already"):
+        run.save(run.path)
+    old, new = load(run.path), load(tmp_path / "new")
+    np.testing.assert_array_equal(old.logits(said("a")), before)
+    np.testing.assert_allclose(new.logits(said("a")), run.logits(said("a")), atol=1e-5)
+    assert np.abs(new.logits(said("a")) - before).max() > 0.01
+    assert new.corpus.train == FACTS
 
 
 def test_a_tuning_on_conversations_resumes_exactly(tmp_path):
@@ -208,6 +265,13 @@ def test_a_chat_survives_ctrl_c_an_overlong_turn_and_a_full_context(
     out, err = runs.command(capsys, *words, status=2)
     assert out == "\n" * 6 and len(shown) > 4
     assert "Stopped" in err and "at most 90" in err and "no longer fit" in err
+
+
+def test_a_second_ctrl_c_ends_a_chat_that_reads_a_pipe(student, capsys, monkeypatch):
+    monkeypatch.setattr(chat_command, "show", mock.Mock(side_effect=KeyboardInterrupt))
+    typing(monkeypatch, *(question for question, _ in FACTS))
+    _, err = runs.command(capsys, "chat", student.path, status=130)
+    assert err.count("The conversation goes on") == 1
 
 
 def test_what_is_no_conversation_is_refused(tmp_path):

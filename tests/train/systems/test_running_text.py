@@ -72,6 +72,42 @@ def test_each_tokeniser_gives_running_text_back_exactly(tmp_path, kind):
         assert tokenizer.decode(ids) == text and 1 not in ids
 
 
+def test_words_are_unknown_only_if_they_are_and_are_kept_as_typed(tmp_path, capsys):
+    run = train(tmp_path, {"tokenizer": "word"}, steps=1)
+    capsys.readouterr()
+    assert run.generate("The red gnu", max_tokens=1).startswith("The red gnu")
+    assert capsys.readouterr().err == "This model does not know: gnu\n"
+    assert run.tokenizer.encode("cat") == run.tokenizer.encode(" cat")
+    found = run.evaluate({"test": ["The red gnu"]})
+    bits = found["loss"] * 2 / math.log(2) + 8 * len(" gnu")
+    assert found["bits_per_byte"] == pytest.approx(bits / len(" red gnu"))
+    assert "no tokens for 50%" in capsys.readouterr().err
+
+
+def test_scoring_the_training_text_warns_and_held_out_text_does_not(run, capsys):
+    assert runs.command(capsys, "evaluate", run.path)[1] == ""
+    _, err = runs.command(capsys, "evaluate", run.path, "--data", *run.plan.data)
+    assert "of this text is also in train" in err
+    assert "from 1 to" in runs.refusal(capsys, "evaluate", run.path, "--block-size", 0)
+
+
+def test_a_window_begins_with_the_start_token_that_a_tokeniser_adds(tmp_path):
+    run, text = load(publish(tmp_path, "llama")), "The red cat"
+    found = run.evaluate({"test": [text]}, block_size=N)
+    log_p = [x for _, x in run.log_probs(text)[1:]]
+    assert found["loss"] == pytest.approx(-np.mean(log_p), rel=1e-5)
+
+
+def test_a_folder_of_code_and_notes_is_running_text(tmp_path, capsys):
+    texts = {"a.py": "def f():\n\treturn 1\n" * 9, "b.md": "# Notes\n" * 9}
+    for name, text in (texts | {"a.pyc": "\0" * 9}).items():
+        (tmp_path / name).write_text(text, "utf-8")
+    out, _ = runs.command(capsys, "data", tmp_path, "--running", "--json")
+    report, whole = json.loads(out), "\n".join(texts.values())
+    assert report["examples"] == [["", whole]]
+    assert report["splits"]["train"] == len(whole) * 9 // 10
+
+
 def test_rows_past_the_block_size_come_from_the_window_that_ends_there(run):
     text = TEXT[:40]
     ids, logits = run.tokenizer.encode(text), run.logits(text)
@@ -160,7 +196,7 @@ def test_what_cannot_be_running_text_is_refused(tmp_path):
     gpt2, data = publish(tmp_path / "gpt2", "gpt2"), tmp_path / "lines.txt"
     for message, options in {
         "no token for a line break": {"init": lines},
-        "64 at most": {"init": gpt2},
+        "from 1 to 64": {"init": gpt2},
         "block_size": {"model": "luong"},
         "text_loss": {"model": Own},
         "names a file": {"model": "lm", "data": TEXT},

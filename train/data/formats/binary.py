@@ -10,7 +10,7 @@ from . import files
 from .files import check_limits
 from .records import flatten
 from .tables import Table
-from .text import normalize
+from .text import clean
 
 CELL_BYTES = 8  # what a cell counts towards the size limit, even an empty one
 
@@ -76,4 +76,4 @@ def cell_text(value: object) -> str:
 
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         value = value.date()
-    return "" if value is None else normalize(unescape(str(value)))  # _x000D_ is a CR
+    return "" if value is None else clean(unescape(str(value))).strip()  # _x000D_: CR

@@ -24,8 +24,9 @@ NOT_TEXT = re.compile(
 DECLARED = re.compile(rb"""\s*<\?xml[^>]*encoding=["'](?!utf)([\w-]+)""", re.IGNORECASE)
 OFFICE_PARTS = {"[Content_Types].xml", "content.xml", "Index/Document.iwa"}
 CLUTTER = re.compile(
-    r"(^|/)(\.|~\$|__macosx|_about|readme|licen[cs]e)|\.(md|py|sh|ipynb|db|ini)$|/$"
+    r"(^|/)(\.|~\$|__macosx|_about|readme|licen[cs]e)|\.(pyc|ipynb|db|ini)$|/$"
 )
+CODE = ".md", ".py", ".sh"  # clutter too, except as running text
 DAMAGE = "If it is damaged or locked, fetch it again or unpack it yourself."
 
 
@@ -62,7 +63,9 @@ class File:
         return text
 
 
-def find_files(source: str | Path, encoding: str | None = None) -> list[File]:
+def find_files(
+    source: str | Path, encoding: str | None = None, with_code: bool = False
+) -> list[File]:
     """The file itself, or the files of a folder (two levels deep) or of a .zip."""
     path = Path(source).expanduser()
     inside: dict[str, Callable[[], Any]] = {}
@@ -81,7 +84,8 @@ def find_files(source: str | Path, encoding: str | None = None) -> list[File]:
     if not path.is_dir() and (not inside or OFFICE_PARTS.intersection(inside)):
         opener = partial(path.open, "rb")
         return [File(str(path), opener, plain_name(path.name), encoding)]
-    if names := [name for name in inside if not CLUTTER.search(plain_name(name))]:
+    names = [name for name in inside if not CLUTTER.search(plain_name(name))]
+    if names := [x for x in names if with_code or not plain_name(x).endswith(CODE)]:
         return [File(f"{path}/{n}", inside[n], plain_name(n), encoding) for n in names]
     raise InputError(f"{source} holds no files. Name the file that has the sentences.")
 

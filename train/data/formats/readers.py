@@ -61,7 +61,7 @@ def both_languages(file: File) -> Table:
         raise InputError(
             f"{file.name} is empty, or has one column in one language. Put a tab, a "
             "comma or ||| between each sentence and its translation, or give two "
-            "aligned files."
+            "aligned files. Text in one language needs --model lm."
         )
     return table.normalize()
 
