@@ -12,7 +12,6 @@ from safetensors.numpy import load_file, save_file
 from support import optional
 from support.published import TEMPLATE
 from support.runs import PAIRS, command, no_frills, refusal, train
-from tinyattn import nn
 from tinyattn.models import pad
 from tinyattn.train import InputError, export, fit, load
 
@@ -29,9 +28,10 @@ def tuned(init, lora, out="run", langs=("en", "fr"), **settings):
     with no_frills():
         settings |= {"lora": lora}
         run = fit(data=data, init=init, out=out, settings=settings, **options)
+    random = np.random.default_rng(0)
     for p in run.model.parameters():
         if p.requires_grad:
-            nn.init.normal_(p, std=0.2)
+            p.data[...] = random.normal(0, 0.2, p.shape)
     return run
 
 
