@@ -135,9 +135,9 @@ def test_every_kind_of_system_takes_pairs():
     lines = {"train": [english for english, _ in PAIRS]}
     with no_frills():
         fit("lm", lines, steps=1, settings=tiny("lm"), out="c")
+        answering = fit("lm", PAIRS, steps=1, settings=tiny("lm"), out="d")
     assert load("c").evaluate()["sentences"] == 4
-    with pytest.raises(InputError, match="reads lines"):
-        fit("lm", PAIRS)
+    assert answering.corpus.train == PAIRS and answering.plan.template
     with pytest.raises(InputError, match="no use for callback="):
         fit("rules", PAIRS, callback=print)
 
