@@ -3,7 +3,7 @@
 import { findAll, make } from "./dom.js";
 
 // An SVG's words are 13 pixels high or more, and those of a PNG from matplotlib are 18.
-const SMALLEST = { svg: 0.8, png: 0.58 };
+const SMALLEST = { svg: 0.78, png: 0.58 };
 
 /**
  * @param {Element} parent
