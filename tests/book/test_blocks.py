@@ -68,7 +68,8 @@ def test_stop_names_the_line_and_keeps_the_state_until_python_is_restarted(page)
     assert run(page, 1) not in (token, "")
 
     page.write("import itertools\nprint('in C')\nsum(itertools.count())", 1)
-    assert "Python did not answer" in stop_once_it_prints(page, ".run", 1, "in C")
+    shown = stop_once_it_prints(page, ".run", 1, "in C")
+    assert "did not answer" in shown and "last seen in line 3 of block 2" in shown
 
 
 def test_deep_graphs_are_freed_and_a_blocks_files_do_not_outlast_it(page):

@@ -72,10 +72,11 @@ export function ask(request, listener, options = {}) {
  */
 function send(request, listener, options, resolve) {
   const lifeline = URL.createObjectURL(new Blob(["go on"])); // worker.js explains it
-  let [since, timer, stopped] = [0, 0, false];
+  let nextNote = 0; // the time at which the status next names the running line
+  let timer = 0;
+  let stopped = false;
   /** @type {Place | undefined} */
   let where;
-
   let said = "";
 
   /** A screen reader would read the same status again each time. */
@@ -88,10 +89,9 @@ function send(request, listener, options, resolve) {
     clearTimeout(timer);
     URL.revokeObjectURL(lifeline);
     current = null;
-    if (!stopped) resolve(answer);
-    else if (!answer.error)
-      resolve({ ...answer, stopped }); // it had just finished
-    else resolve({ error: where ? `Stopped in ${quoted(where)}` : "Stopped.", stopped, where });
+    const error = where ? `Stopped in ${quoted(where)}` : "Stopped.";
+    // A request that ended just before Stop keeps its result.
+    resolve(stopped && answer.error ? { error, stopped, where } : { stopped, ...answer });
   }
 
   /** Ends Python, in whatever state it is. */
@@ -124,13 +124,14 @@ function send(request, listener, options, resolve) {
   worker.onmessage = ({ data }) => {
     if (data.download) say(progress(data.download));
     else if (data.ready) {
-      [isLoaded, since] = [true, Date.now()];
+      [isLoaded, nextNote] = [true, Date.now() + SLOW];
       say("Running...");
     } else if ("where" in data) {
       where = data.where ?? where;
-      const seconds = Math.floor((Date.now() - since) / SLOW) * (SLOW / 1000);
-      if (seconds && where)
-        say(`Running for over ${seconds} seconds, now in line ${where.line} of ${where.file}...`);
+      if (where && Date.now() > nextNote) {
+        nextNote = Date.now() + SLOW;
+        say(`Still running, now in line ${where.line} of ${where.file}...`);
+      }
     } else if ("printed" in data) listener.print(data.printed);
     else if (data.told) listener.hear?.(data.told);
     else if (data.answer) finish(data.answer);

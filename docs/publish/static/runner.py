@@ -41,8 +41,10 @@ def run_block(code, names, filename="<block>"):
     """As in a notebook, the last line's value is printed. A picture is returned."""
     body = ast.parse(code, filename).body
     ends_in_value = body and isinstance(body[-1], ast.Expr)
-    last = body.pop() if ends_in_value else ast.parse("None").body[0]
+    last = body.pop() if ends_in_value else None
     exec(compile(ast.Module(body, []), filename, "exec"), names)
+    if not last:
+        return None
     value = eval(compile(ast.Expression(last.value), filename, "eval"), names)
     if hasattr(value, "svg"):
         return value
@@ -193,6 +195,32 @@ def running_line(frame):
     return frame and place(frame.f_code.co_filename, frame.f_lineno)
 
 
+def report_lines():
+    """Tell the page where the reader's code is, so that Stop can name the line."""
+
+    def on_signal(_, frame):
+        tell_page(where=running_line(frame), looking=True)
+
+    signal.signal(signal.SIGUSR1, on_signal)
+
+    # No signal arrives during one long call, so each line also reports its first run.
+    monitoring, events, tool = sys.monitoring, sys.monitoring.events, 4  # a free id
+
+    def on_start(code, _):
+        if code.co_filename in own:
+            monitoring.set_local_events(tool, code, events.LINE)
+        return monitoring.DISABLE
+
+    def on_line(code, line):
+        tell_page(where=place(code.co_filename, line))
+        return monitoring.DISABLE
+
+    monitoring.use_tool_id(tool, "the page")
+    monitoring.register_callback(tool, events.PY_START, on_start)
+    monitoring.register_callback(tool, events.LINE, on_line)
+    monitoring.set_events(tool, events.PY_START)
+
+
 def failure(error):
     """A traceback of the reader's own lines only."""
     report = traceback.TracebackException.from_exception(error)
@@ -232,7 +260,8 @@ def prepare():
         name = file.relative_to(site_packages).as_posix().partition(".")[0]
         importlib.import_module(name.replace("/", "."))
 
-    signal.signal(signal.SIGUSR1, lambda _, frame: tell_page(where=running_line(frame)))
+    sys.modules.update(js=None, pyodide_js=None)  # nor would it keep their objects
+    report_lines()
     sys.path.insert(0, str(FOLDER))
     sys.path.append(str(Path(__file__).parent))  # for talking.py
 

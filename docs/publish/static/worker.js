@@ -13,11 +13,11 @@ let lastSession;
 
 // Python asks for a signal very often while it runs. We answer from time to time with
 // SIGUSR1, at which runner.py reports its line, and after Stop always with SIGINT.
-const watch = { lifeline: "", stopping: false, nextLook: Infinity, asked: 0 };
+const watch = { lifeline: "", stopping: false, nextLook: Infinity };
 const signals = {
   get 0() {
     if (watch.stopping) return SIGINT;
-    if (++watch.asked % 16 || Date.now() < watch.nextLook) return 0;
+    if (Date.now() < watch.nextLook) return 0;
     watch.nextLook = Date.now() + LOOK_EVERY;
     return SIGUSR1;
   },
@@ -31,7 +31,7 @@ const device = {
     const message = JSON.parse(new TextDecoder().decode(memory.slice(start, start + length)));
     if (message.finished) Object.assign(watch, { stopping: false, nextLook: Infinity });
     else postMessage(message);
-    if ("where" in message) watch.stopping = isRevoked(watch.lifeline);
+    if (message.looking) watch.stopping = isRevoked(watch.lifeline);
     return length;
   },
 };
