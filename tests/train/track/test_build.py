@@ -74,6 +74,25 @@ def test_each_listed_mistake_is_named(stage, hurried):
         assert any(mark.hint == hint for mark in marks), hint
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (
+            'x = self.weight("model.embed_tokens")',
+            'x = Tensor(self.weights["model.embed_tokens.weight"])',
+        ),
+        (
+            'self.linear(f"{name}.up_proj", x)',
+            'x @ self.weight(f"{name}.up_proj").swapaxes(0, 1)',
+        ),
+    ],
+)
+def test_a_llama_that_copies_a_matrix_loses_only_the_mark_for_memory(old, new):
+    marks = marks_for("llama", STAGES["llama"].reference.replace(old, new))
+    [failed] = [mark for mark in marks if not mark.marks]
+    assert "float64 copy" in failed.hint
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_a_learners_own_style_passes(name):
     file = ROOT / "tests/train/track/other_style" / f"{name}.py"

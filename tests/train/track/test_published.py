@@ -1,6 +1,7 @@
 """The last stages on tiny files of the published kinds, beside other libraries."""
 
 import hashlib
+import io
 import sys
 import threading
 from dataclasses import replace
@@ -21,7 +22,7 @@ from tinyattn.models import search
 from tinyattn.train import InputError, load
 from tinyattn.train.exercises.code import Code, Package
 from tinyattn.train.track import published, running, stages
-from tinyattn.train.track.reference import bpe, gpt, layers, llama, unigram
+from tinyattn.train.track.reference import bpe, chat, gpt, layers, llama, unigram
 
 OURS = {name: stage.reference for name, stage in stages.STAGES.items()}
 RELEASED, OTHER_STYLE = (
@@ -157,6 +158,25 @@ def test_a_conversation_goes_on_after_an_interruption_as_if_it_were_read_anew(sm
     assert list(assistant.reply("When?", limit=5)) == answer
 
 
+def test_a_question_that_does_not_fit_is_refused_and_the_chat_goes_on(
+    smollm2, monkeypatch, capsys
+):
+    monkeypatch.setattr(published, "download", lambda _: smollm2)
+    monkeypatch.setattr(chat.Chat.reply, "__defaults__", (5, 0))
+
+    def said(*lines):
+        monkeypatch.setattr(sys, "stdin", io.StringIO("\n".join(lines)))
+        chat.demo()
+        return capsys.readouterr()
+
+    monkeypatch.setattr(sys, "argv", ["chat"])
+    with_it, without = said("Why?", "1" * 8192, "How?"), said("Why?", "", "How?")
+    assert with_it.out == without.out and "the model takes 8,192" in with_it.err
+    monkeypatch.setattr(sys, "argv", ["chat", "1" * 8192])
+    with pytest.raises(SystemExit, match="2"):
+        said()
+
+
 def pinned(model, folder):
     """The model, with the sizes and hashes of the tiny files."""
     contents = {file.name: (folder / file.name).read_bytes() for file in model.files}
@@ -217,7 +237,7 @@ def test_the_demos_need_numpy_alone(t5, smollm2, tmp_path, monkeypatch):
     absent = ["tokenizers", "safetensors", "regex", "pooch", "tqdm", "matplotlib"]
     code = DEMOS.format(absent=absent, t5=str(t5), smollm2=str(smollm2))
     done = in_new_process(
-        [sys.executable, "-X", "utf8", "-c", code], input=b"Why?\nHow?\n"
+        [sys.executable, "-X", "utf8", "-c", code], input=b"Why?\n\nHow?\n"
     )
     assert done.stderr.decode().count("The tokeniser is ours") == 1, (
         done.stderr.decode()
@@ -226,4 +246,4 @@ def test_the_demos_need_numpy_alone(t5, smollm2, tmp_path, monkeypatch):
     first, second = ("".join(assistant.reply(x, 5)) for x in ("Why?", "How?"))
     out = done.stdout.decode().replace("\r\n", "\n")
     assert "by my tokeniser" in out
-    assert out.endswith(f"> {first}\n> {second}\n> {first}\n")
+    assert out.endswith(f"> {first}\n> > {second}\n> {first}\n")

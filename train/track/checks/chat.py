@@ -1,3 +1,4 @@
+from contextlib import suppress
 from itertools import islice
 
 import numpy as np
@@ -6,6 +7,10 @@ from tinyattn.train.exercises import marks
 from tinyattn.train.track.comparing import Comparing
 
 MISTAKES = {
+    "Call `self.check_length(question, limit)` first.": (
+        "self.check_length(question, limit)",
+        "",
+    ),
     "The line break after END is missing.": (', *tokenizer.encode("\\n")]', "]"),
     "The role and the content must be encoded in one call, as one text.": (
         "*tokenizer.encode(text),",
@@ -20,7 +25,15 @@ MISTAKES = {
         'if not text.endswith("\\ufffd")',
         "if True",
     ),
+    "Only a text that *ends* in \\ufffd must wait.": (
+        'not text.endswith("\\ufffd")',
+        '"\\ufffd" not in text',
+    ),
     "The ids that still wait at the end are lost.": ("if waiting:", "if False:"),
+    "This computes the whole answer before it yields the first piece.": (
+        "stream(takewhile(lambda i: i != END, ids),",
+        "stream(list(takewhile(lambda i: i != END, ids)),",
+    ),
     "This reads all the ids before it yields anything.": (
         "for i in ids:",
         "for i in list(ids):",
@@ -33,6 +46,19 @@ MISTAKES = {
         "cache, list(ids)",
         "cache, ids",
     ),
+    "Keep the cache that the model returns, in `self.cache`.": (
+        "self.cache, self.read = cache, list(ids)",
+        "self.read = list(ids)",
+    ),
+    "Stop counting at the first id that differs.": (
+        "        cache = [(",
+        "        n = sum(a == b for a, b in zip(self.read, ids[:-1]))\n"
+        "        cache = [(",
+    ),
+    "The model was stopped, and `self.cache` no longer matches `self.read`.": (
+        "self.chunk], cache)\n",
+        "self.chunk], cache)\n            self.cache = cache\n",
+    ),
     "The cache must be cut down to the ids that are the same.": (
         "(keys[:, :, :n], values[:, :, :n])",
         "(keys, values)",
@@ -44,6 +70,10 @@ MISTAKES = {
     "Make the prompt before you add the assistant's empty message.": (
         "template(self.messages,",
         'template([*self.messages, {"role": "assistant", "content": ""}],',
+    ),
+    "The answer must stop after `limit` ids.": (
+        "temperature), limit)",
+        "temperature), 500)",
     ),
     "The answer must stop before END.": ("i != END", "True"),
     "The answer is not kept in `self.messages`.": ("self.messages.append(answer)", ""),
@@ -72,6 +102,10 @@ def shown(ids):
     return repr(b"".join(tokens).decode(errors="replace"))
 
 
+class Stopped(Exception):
+    """Stands for Ctrl+C, which the id 0 causes."""
+
+
 class Scripted:
     """Stands for a Llama. After a prompt, it writes these tokens, and then END.
 
@@ -84,7 +118,9 @@ class Scripted:
 
     def __call__(self, ids, cache):
         assert len(ids), "The model was called with no ids."
-        before = cache[0][0][0, 0, :, 0].astype(int).tolist()
+        if 0 in ids:
+            raise Stopped
+        before = np.ravel(cache[0][0][:1, :1, :, :1]).astype(int).tolist()
         assert len(cache) == 2 and all(
             np.array_equal(got, want)
             for pair, right in zip(cache, self.cache_of(before), strict=True)
@@ -138,14 +174,22 @@ def asked(package, ids_of_each_call, chunk):
     chat = package.chat.Chat(model, tokenizer_of(package))
     chat.chunk = chunk
     for number, wanted in enumerate(ids_of_each_call, 1):
-        ids[:], model.calls = (
-            wanted,
-            [],
-        )  # `generate` too has one list for all its calls
+        ids[:] = wanted  # `generate` too has one list for all its calls
+        model.calls = []
         logits = chat.next_logits(ids)
         outcome[f"in call {number}, the model got (cache, ids)"] = repr(model.calls)
         outcome[f"the result of call {number}"] = logits
     return outcome
+
+
+def interrupted(package, first_ids, stopped_ids, last_ids, chunk):
+    chat = package.chat.Chat(Scripted(), tokenizer_of(package))
+    chat.chunk = chunk
+    chat.next_logits(first_ids)
+    with suppress(Stopped):
+        chat.next_logits(stopped_ids)
+    chat.next_logits(last_ids)
+    return {"the text that the model then saw": sum(chat.model.calls[-1], [])}
 
 
 @marks(3)
@@ -156,6 +200,8 @@ def next_logits(work, random):
         agrees.trial(work, "Chat.next_logits", asked, ids_of_each_call=calls, chunk=9)
     calls = [[4, 5, 6, 7, 8], [4, 5, 6, 7, 8, 9, 4, 5, 6]]
     agrees.trial(work, "Chat.next_logits", asked, ids_of_each_call=calls, chunk=2)
+    given = {"first_ids": [4, 5], "stopped_ids": [7, 8, 0], "last_ids": [4, 5, 6]}
+    agrees.trial(work, "Chat.next_logits", interrupted, **given, chunk=2)
 
 
 def talked(package, model_writes, questions, limit, pieces_taken):
@@ -170,7 +216,17 @@ def talked(package, model_writes, questions, limit, pieces_taken):
         outcome[f"the prompt for {question}"] = prompt
         messages = [(message["role"], message["content"]) for message in chat.messages]
         outcome[f"the messages after {question}"] = repr(messages)
+        if pieces_taken == 1:
+            outcome[f"the model's calls for one piece of {question}"] = len(model.calls)
     return outcome
+
+
+def overfull(package, question, limit, context):
+    chat = package.chat.Chat(Scripted([b"a"]), tokenizer_of(package))
+    chat.messages[0]["content"], chat.context = "Be kind.", context
+    with suppress(package.chat.TooLong):
+        list(chat.reply(question, limit))
+    return {"the messages": repr([message["content"] for message in chat.messages])}
 
 
 @marks(2)
@@ -181,6 +237,9 @@ def reply(work, random):
         agrees.trial(
             work, "Chat.reply", talked, **given, limit=limit, pieces_taken=taken
         )
+    for question, limit in [("A?", 9), ("A?", 10), ("AB?", 9)]:  # only the first fits
+        given = {"question": question, "limit": limit, "context": 48}
+        agrees.trial(work, "Chat.reply", overfull, **given)
 
 
 def sampled(package, temperature):

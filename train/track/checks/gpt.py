@@ -3,7 +3,7 @@ from itertools import islice
 import numpy as np
 
 from tinyattn.train.exercises import marks
-from tinyattn.train.track.comparing import Comparing, Made
+from tinyattn.train.track.comparing import Comparing, Made, is_tensor
 
 MISTAKES = {
     "The positions are not added.": (" + self.position(np.arange(T))", ""),
@@ -34,6 +34,10 @@ MISTAKES = {
         "softmax(Tensor(logits[best]) / temperature).data",
         "softmax(Tensor(logits) / temperature).data[best]",
     ),
+    "At a low temperature, exp overflows or gives 0. Your `softmax` avoids that.": (
+        "softmax(Tensor(logits[best]) / temperature).data",
+        "np.exp(logits[best] / temperature) / np.exp(logits[best] / temperature).sum()",
+    ),
     "The caller's list must not change. Work on a copy.": ("list(prompt)", "prompt"),
     "`next_logits` must get the new ids too.": (
         "(next_logits(ids),",
@@ -55,11 +59,20 @@ def model(work, random, B=2, T=3, layers=2):
     agrees(work, "GPT.__call__", self=small(layers, context=4), ids=ids)
 
 
+def array(y):
+    assert not is_tensor(y), "The result must be an array. Take the tensor's `data`."
+    return y
+
+
+def after(package, self, ids):
+    return {"the result": array(self.build(package)[0].next_logits(ids))}
+
+
 @marks(1)
 def next_logits(work, random, length=5):
     """next_logits reads the end of a text."""
     ids = random.permutation(V)[:length].tolist()
-    agrees(work, "GPT.next_logits", self=small(), ids=ids)
+    agrees.trial(work, "GPT.next_logits", after, self=small(), ids=ids)
 
 
 @marks(2)
@@ -69,14 +82,19 @@ def text_loss(work, random, B=2, context=3):
     agrees(work, "text_loss", model=small(1, context), text=text, starts=starts)
 
 
+def softened(package, logits, temperature, top):
+    p = array(package.gpt.probabilities(logits, temperature, top))
+    return {"the result": p, "logits, after the call,": logits}
+
+
 @marks(2)
 def probabilities(work, random, V=5, top=3):
     """probabilities is a softmax of the highest logits, at any temperature."""
     logits = (random.permutation(9)[: V + 1] - 4) / 2
     for temperature in (1, 0.5, 3, 0, 0.001):
         given = {"logits": logits, "temperature": temperature}
-        agrees(work, "probabilities", **given, top=top)
-        agrees(work, "probabilities", **given, top=50)
+        agrees.trial(work, "probabilities", softened, **given, top=top)
+        agrees.trial(work, "probabilities", softened, **given, top=50)
 
 
 def favouring_the_sum(ids):

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 
 from tinyattn.train.exercises import marks
@@ -13,6 +15,10 @@ MISTAKES = {
     "A point is the columns i and i + d/2, and not two neighbours.": (
         "x[..., : d // 2], x[..., d // 2 :]",
         "x[..., ::2], x[..., 1::2]",
+    ),
+    "The second half is computed from the new first half. Leave x as it is.": (
+        "a * sin + b * cos]",
+        "(a * cos - b * sin) * sin + b * cos]",
     ),
     "The groups take turns here, but neighbouring heads must share one.": (
         "// (heads // x.shape[1])",
@@ -36,7 +42,10 @@ MISTAKES = {
         ", (k.data, v.data)\n",
     ),
     "Each new token sees the later ones.": ("k, v, mask)", "k, v, True)"),
-    "The mask must be the last T rows, and not the first.": ("[S:]", "[: len(ids)]"),
+    "The mask must be the last T rows, and not the first.": (
+        "T, S, bool)",
+        "T, 0, bool)",
+    ),
     "The final norm is left out.": ('self.norm("model.norm", x[:, -1:])', "x[:, -1:]"),
     "The logits must be those after the last token.": (", x[:, -1:])", ", x[:, :1])"),
     "This returns the old cache.": ("0], new_cache", "0], cache"),
@@ -48,18 +57,18 @@ V, LAYER = 7, "model.layers"
 class Small:
     """Stands for a Llama with the published names, and heads of width 4."""
 
-    def __init__(self, groups, sharing, layers):
+    def __init__(self, groups, sharing, layers, hidden=5, words=V):
         self.sizes, self.width = (
             (groups * sharing, groups, layers),
             4 * groups * sharing,
         )
         D, K = self.width, 4 * groups
-        shapes = {"model.embed_tokens": (V, D), "model.norm": (D,)}
+        shapes = {"model.embed_tokens": (words, D), "model.norm": (D,)}
         block = {"input_layernorm": (D,), "post_attention_layernorm": (D,)}
         block |= {"self_attn.q_proj": (D, D), "self_attn.o_proj": (D, D)}
         block |= {"self_attn.k_proj": (K, D), "self_attn.v_proj": (K, D)}
-        block |= {"mlp.gate_proj": (5, D), "mlp.up_proj": (5, D)}
-        block |= {"mlp.down_proj": (D, 5)}
+        block |= {"mlp.gate_proj": (hidden, D), "mlp.up_proj": (hidden, D)}
+        block |= {"mlp.down_proj": (D, hidden)}
         for n in range(layers):
             shapes |= {f"{LAYER}.{n}.{name}": shape for name, shape in block.items()}
         random = np.random.default_rng(0)
@@ -157,10 +166,29 @@ def read(package, self, ids, cache):
     }
 
 
-@marks(3)
+@marks(2)
 def model(work, random, G=2, T=3, layers=2):
     """The whole Llama gives the right logits and cache, with and without a past."""
     for S in (0, 5):
         given = {"ids": random.permutation(V)[:T].tolist()}
         given["cache"] = [random_past(random, G, S) for _ in range(layers)]
         agrees.trial(work, "Llama.__call__", read, self=Small(G, 2, layers), **given)
+
+
+@marks(1, last=True)
+def memory(work, random):
+    """No matrix is copied, so SmolLM2 will fit into memory."""
+    small = Small(64, 1, 1, hidden=256, words=256)  # every matrix is (256, 256)
+    weights = {name: w.astype(np.float32) for name, w in small.weights.items()}
+    llama, cache = work.Llama(weights, *small.sizes), [random_past(random, 64, 0)]
+    tracemalloc.start()  # NumPy reports its arrays to it
+    try:
+        llama([0], cache)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 256 * 256 * 8, (
+        f"One token took {peak:,} bytes, which is more than a float64 copy of a "
+        "matrix. Use `self.linear` for every product, and `self.weight` for the "
+        "embeddings."
+    )

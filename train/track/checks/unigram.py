@@ -30,6 +30,10 @@ MISTAKES = {
     ),
     "Unknown characters in a row must get only one UNK.": ("ids[-1:] != [UNK]", "True"),
     "The special tokens must be left out.": (" if piece in self.scores)", ")"),
+    "A special token is one with no score. An ordinary piece may have a < too.": (
+        "pieces if piece in self.scores",
+        'pieces if "<" not in piece',
+    ),
     "The space at the beginning must go.": ('.removeprefix(" ")', ""),
     "Only one space goes, and only at the beginning.": (
         '.removeprefix(" ")',
@@ -101,7 +105,8 @@ def unknown(work, random, length=7):
 def long_word(work, random):
     """best_split is quick on a long word, because it does not try every split."""
     scores = {"a": -3, "b": -3, "ab": -5, "ba": -4, "ab" * 10: -9}
-    agrees.trial(work, "best_split", split, word="ab" * 45, scores=scores)
+    for word in ["ab" * 45, "x" * 120]:  # like a line of Chinese, with its low total
+        agrees.trial(work, "best_split", split, word=word, scores=scores)
 
 
 def called(package, scores, text=None, ids=None, vocabulary=VOCABULARY):
@@ -131,6 +136,6 @@ def encode(work, random):
 @marks(2)
 def decode(work, random):
     """decode gives the text, without special tokens."""
-    for ids in [[4, 7], [8, 9, 7], [0, 8, 2, 7, 1], [3, 8, 3], []]:
+    for ids in [[4, 7], [8, 9, 7], [0, 8, 2, 7, 1], [3, 8, 3], [13, 14, 1], []]:
         given = {"vocabulary": VOCABULARY, "scores": SCORES, "ids": ids}
         agrees.trial(work, "Unigram.decode", called, **given)

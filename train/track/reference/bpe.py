@@ -48,7 +48,8 @@ def learn(text: str, count: int) -> list[Pair]:
     Begin with the single bytes of each word. Count every two neighbours in every word,
     so that a a a has the pair (a, a) twice, and a word that occurs twice counts twice.
     Merge the commonest pair in all the words, and count again. Of pairs that are
-    equally common, take the smallest, as Python's `min` would.
+    equally common, take the smallest, as Python's `min` would. `pairwise(tokens)` gives
+    every two neighbours, and a `Counter` can count them.
     """
     words = [single_bytes(word) for word in published.split_words(text)]
     merges: list[Pair] = []
@@ -88,8 +89,9 @@ class BPE:
     def decode(self, ids: list[int]) -> str:
         r"""The text again. A character may lie in several tokens, so join them first.
 
-        A model can write bytes that are no text. Their `decode(errors="replace")` turns
-        those into the character "\ufffd".
+        `b"".join(tokens)` is a `bytes` object, and its method `decode` gives the text.
+        A model can write bytes that are no text. With `errors="replace"`, that method
+        turns them into the character "\ufffd".
         """
         return b"".join(self.vocabulary[i] for i in ids).decode(errors="replace")
 

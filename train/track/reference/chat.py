@@ -64,22 +64,39 @@ def stream(ids: Iterable[int], tokenizer: bpe.BPE) -> Iterator[str]:
         yield tokenizer.decode(waiting)
 
 
+class TooLong(Exception):
+    pass
+
+
 class Chat:
     def __init__(self, model: llama.Llama, tokenizer: bpe.BPE) -> None:
         self.model, self.tokenizer = model, tokenizer
         self.messages = [{"role": "system", "content": SYSTEM}]
         self.read: list[int] = []  # the ids whose keys and values are in the cache
         self.cache = model.empty_cache
-        self.chunk = 200  # T ids need T² scores, so a long text is read in parts
+        self.chunk = 64  # T ids need T² scores, so a long text is read in parts
+        self.context = 8192  # SmolLM2 has never been trained on a longer text
+
+    def check_length(self, question: str, limit: int) -> None:
+        messages = [*self.messages, {"role": "user", "content": question}]
+        length = len(template(messages, self.tokenizer)) + limit
+        if length > self.context:
+            raise TooLong(
+                f"The conversation and its answer may need {length:,} tokens, but the "
+                f"model takes {self.context:,}. Ask something shorter, or start again."
+            )
 
     def next_logits(self, ids: list[int]) -> np.ndarray:
         """The logits (V,) of the token after all these ids. Nothing is read twice.
 
         Count how many ids at the beginning are the same in `self.read` and in `ids`.
         Never count the last of `ids`, because the logits come from reading it. Cut
-        every array of the cache down to that many tokens. Then give the model the rest
-        of the ids, `self.chunk` of them in each call, or fewer in the last. Keep the
-        last cache in `self.cache`, and a copy of `ids` in `self.read`.
+        every array (1, G, S, d) of the cache down to that many tokens. Then give the
+        model the rest of the ids, `self.chunk` of them in each call, or fewer in the
+        last. Each call gets the cache that the call before it returned.
+
+        Keep the last cache in `self.cache`, and a copy of `ids` in `self.read`. Set the
+        two together at the end, so that they still match if Ctrl+C stops the model.
         """
         n = 0
         while n < min(len(self.read), len(ids) - 1) and self.read[n] == ids[n]:
@@ -95,13 +112,16 @@ class Chat:
     ) -> Iterator[str]:
         """Yield the answer piece by piece, as `stream` does.
 
-        Add the user's message to `self.messages`, and make the prompt with `template`.
-        The answer's ids come from `generate`, with `self.next_logits`. They stop before
-        the first END, or after `limit` ids. `takewhile` and `islice` can do that.
+        Call `self.check_length` first. Then add the user's message to `self.messages`,
+        and make the prompt with `template`. The answer's ids come from `generate`, with
+        the function `self.next_logits` and this temperature. `islice(ids, limit)` ends
+        them after `limit` ids, and `takewhile(lambda i: i != END, ids)` before END. Do
+        not make a list of them, or nothing is shown until the whole answer is written.
 
         Add the assistant's message too, and add each piece to its content *before* you
         yield the piece. Then the conversation can go on even if an answer is stopped.
         """
+        self.check_length(question, limit)
         self.messages.append({"role": "user", "content": question})
         prompt = template(self.messages, self.tokenizer)
         answer = {"role": "assistant", "content": ""}
@@ -112,11 +132,18 @@ class Chat:
             yield piece
 
 
-def show(pieces: Iterable[str]) -> None:
-    with suppress(KeyboardInterrupt):  # Ctrl+C stops only this answer
+def show(pieces: Iterable[str]) -> int:
+    # Prints an answer as it comes. Returns 2, as an exit status, if there is none.
+    try:
         for piece in pieces:
             print(piece, end="", flush=True)
+    except KeyboardInterrupt:  # Ctrl+C stops only this answer
+        pass
+    except TooLong as error:
+        print(error, file=sys.stderr)
+        return 2
     print()
+    return 0
 
 
 def demo() -> None:
@@ -127,12 +154,14 @@ def demo() -> None:
     folder = published.download(published.SMOLLM2)
     chat = Chat(llama.load(folder), bpe.load(folder))
     if sys.argv[1:]:
-        show(chat.reply(" ".join(sys.argv[1:])))
+        if status := show(chat.reply(" ".join(sys.argv[1:]))):
+            sys.exit(status)
         return
-    print("Ask a question. Ctrl+C stops an answer, and an empty line ends the chat.")
+    print("Ask a question. Ctrl+C stops an answer. At the > sign, it ends the chat.")
     with suppress(EOFError, KeyboardInterrupt):
-        while question := input("> ").strip():
-            show(chat.reply(question))
+        while True:
+            if question := input("> ").strip():
+                show(chat.reply(question))
 
 
 if __name__ == "__main__":

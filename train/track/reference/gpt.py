@@ -52,7 +52,8 @@ class GPT:
     def next_logits(self, ids: list[int]) -> np.ndarray:
         """The logits (V,) of the token after one text, as an array.
 
-        If the text is longer than the context, only its last `context` ids are read.
+        Call the model on a batch of one row, (1, T). If the text is longer than the
+        context, only its last `context` ids are read.
         """
         return self(np.array([ids[-self.context :]])).data[0, -1]
 
@@ -62,6 +63,7 @@ def text_loss(model: GPT, text: np.ndarray, starts: np.ndarray) -> Tensor:
 
     A window is the `model.context` ids from one of the `starts` (B,) on. The target of
     each id is the id that follows it in the text. The text is long enough for that.
+    `cross_entropy` takes one row for each target, so reshape the logits to (B T, V).
     """
     places = starts[:, None] + np.arange(model.context)  # (B, T)
     logits = model(text[places])
@@ -69,12 +71,15 @@ def text_loss(model: GPT, text: np.ndarray, starts: np.ndarray) -> Tensor:
 
 
 def probabilities(logits: np.ndarray, temperature: float, top: int) -> np.ndarray:
-    """softmax(logits / temperature), of only the `top` highest logits. Both are (V,).
+    """softmax(logits / temperature), of only the `top` highest logits.
 
     Every other token gets 0, so the result sums to 1. `top` may be more than V. A low
     temperature favours the likeliest tokens, and a temperature of 0 gives all of the
     probability to the likeliest one, as greedy search does. If logits are equal, you
     may take them in any order.
+
+    The logits and the result are arrays (V,), but `softmax` takes and returns a tensor.
+    `np.argsort` gives the places of an array's numbers, from the smallest number up.
     """
     best, p = np.argsort(-logits)[:top], np.zeros(len(logits))
     if temperature == 0:
@@ -92,8 +97,8 @@ def generate(
 ) -> Iterator[int]:
     """Continue the prompt: `yield` one new id after another, for as long as is asked.
 
-    `next_logits` takes all the ids so far. Draw the next id with `random.choice`, whose
-    argument `p` takes the probabilities. Leave the list `prompt` as it is.
+    `next_logits` takes all the ids so far, and `probabilities` turns its result into p.
+    `random.choice(len(p), p=p)` draws the next id. Leave the list `prompt` as it is.
 
     A function with `yield` is a *generator*. It pauses at each `yield` until its caller
     wants the next value, so its loop needs no end.

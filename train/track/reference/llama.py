@@ -9,7 +9,8 @@ A new token does not change the keys and values of the earlier ones. So we keep 
 a *cache*, and compute only the new token. The cache is a list with a pair of keys and
 values for each layer. Both are arrays (1, G, S, d), for the S tokens that have been
 read. They must not be tensors: a tensor keeps alive all that it was computed from, and
-the memory would soon be full.
+the memory would soon be full. Nothing is trained here, so you may compute with a
+tensor's array `x.data` at any time, and make a new `Tensor` of the result.
 
 The weights have these names, where N counts the layers from 0:
 
@@ -19,6 +20,9 @@ The weights have these names, where N counts the layers from 0:
     model.layers.N.post_attention_layernorm     the norm before the feed-forward layer
     model.layers.N.mlp.gate_proj                and .up_proj, .down_proj
     model.norm                                  the final norm
+
+Apply them with `self.linear(name, x)` and `self.norm(name, x)`, which are given. Those
+make no copy of a matrix. A copy would take more time than the product itself.
 """
 
 import sys
@@ -29,7 +33,7 @@ import numpy as np
 from tinyattn.train.track import published
 
 from . import bpe
-from .heads import causal_mask, join_heads, scaled_dot_product, split_heads
+from .heads import join_heads, scaled_dot_product, split_heads
 from .recurrent import sigmoid
 from .tensor import Tensor, concatenate
 
@@ -38,8 +42,7 @@ BASE = 100_000  # of SmolLM2's angles
 
 
 def float32(array: np.ndarray) -> Tensor:
-    # `Tensor(array)` would make a float64 copy, and SmolLM2 would need 1.1 GB. This
-    # tensor has no edges either. We do not train here, so we need no gradients.
+    # `Tensor(array)` would make a float64 copy, and SmolLM2 would need 1.1 GB.
     x = Tensor(0.0)
     x.data, x.shape = np.asarray(array, np.float32), array.shape
     return x
@@ -101,11 +104,17 @@ class Llama:
     ) -> tuple[Tensor, Past]:
         """T new tokens x (1, T, D) attend to the S earlier tokens and to themselves.
 
-        `name` is like "model.layers.0.self_attn". Split the queries into H heads, and
-        the keys and values into G. Rotate the queries and the keys, which begin at
-        position S. Put the new keys and values after those of `past`, and share them.
-        Attend as in stage 10, with this mask (T, S + T). Join the heads, and apply
-        o_proj. Returns that result, and the longer (keys, values), (1, G, S + T, d).
+        `name` is like "model.layers.0.self_attn". `past` is (keys, values), two arrays
+        (1, G, S, d). At the beginning of a text S is 0, so they are empty.
+
+        1. Apply q_proj, k_proj and v_proj to x, for the queries, keys and values. Split
+           the queries into H heads, and the keys and the values into G.
+        2. Rotate the queries and the keys, which begin at position S.
+        3. Put the new keys and values after those of `past`, along the axis of S.
+        4. Share them, and call `scaled_dot_product` with this mask (T, S + T). It
+           returns the context and the weights. Join the context's heads; apply o_proj.
+
+        Returns that result, and the two longer arrays of step 3 as a pair.
         """
         q = split_heads(self.linear(f"{name}.q_proj", x), self.heads)
         k = split_heads(self.linear(f"{name}.k_proj", x), self.groups)
@@ -123,16 +132,19 @@ class Llama:
     ) -> tuple[np.ndarray, list[Past]]:
         """Read T more ids. Returns the logits (V,) after the last, and a new cache.
 
-        x (1, T, D) is the ids' rows of `self.weight("model.embed_tokens")`. Each layer
-        has attention and then the feed-forward layer, both wired as x + f(norm(x)). The
-        mask is the last T rows of a causal mask for all S + T tokens. After the final
-        norm, apply model.embed_tokens as a linear layer. That is the largest matrix, so
-        apply it only to the last token, `x[:, -1:]`. The logits are an array.
+        x (1, T, D) is the ids' rows of `self.weight("model.embed_tokens")`, as a batch
+        of one text. Each layer has attention and then the feed-forward layer, both
+        wired as x + f(norm(x)). After the final norm, apply model.embed_tokens as a
+        linear layer. That is the largest matrix, so apply it only to the last token,
+        `x[:, -1:]`. The logits are an array.
+
+        The mask is `np.tri(T, S + T, S, bool)`. That is the last T rows of the causal
+        mask for all S + T tokens, without the cost of making the other rows.
 
         Leave the old cache as it is. Before the first token, it is `self.empty_cache`.
         """
-        S = cache[0][0].shape[2]
-        mask, new_cache = causal_mask(S + len(ids))[S:], []
+        S, T = cache[0][0].shape[2], len(ids)
+        mask, new_cache = np.tri(T, S + T, S, bool), []
         x = self.weight("model.embed_tokens")[np.array([ids])]
         for n, past in enumerate(cache):
             layer = f"model.layers.{n}"

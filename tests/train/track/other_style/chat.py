@@ -23,11 +23,16 @@ def stream(ids, tokenizer):
         yield text[shown:]
 
 
+class TooLong(Exception):
+    pass
+
+
 class Chat:
     def __init__(self, model, tokenizer):
         self.model, self.tokenizer = model, tokenizer
         self.messages = [{"role": "system", "content": "You are an assistant."}]
         self.read, self.cache, self.chunk = [], model.empty_cache, 200
+        self.context = 8192
 
     def next_logits(self, ids):
         self.read = list(os.path.commonprefix([self.read, ids[:-1]]))
@@ -46,9 +51,12 @@ class Chat:
                     break
                 yield i
 
-        self.messages += [{"role": "user", "content": question}]
-        ids = written(template(self.messages, self.tokenizer))
-        self.messages += [{"role": "assistant", "content": ""}]
+        asked = {"role": "user", "content": question}
+        prompt = template(self.messages + [asked], self.tokenizer)
+        if len(prompt) + limit > self.context:
+            raise TooLong
+        ids = written(prompt)
+        self.messages += [asked, {"role": "assistant", "content": ""}]
         for piece in stream(ids, self.tokenizer):
             self.messages[-1]["content"] += piece
             yield piece

@@ -22,10 +22,13 @@ class Llama:
         self.layers = layers
 
     def weight(self, name):
-        return Tensor(self.weights[f"{name}.weight"])
+        weight, array = Tensor(0.0), self.weights[f"{name}.weight"]
+        weight.data, weight.shape = array, array.shape
+        return weight
 
-    def linear(self, name, x):  # in float64
-        return x @ self.weight(name).swapaxes(0, 1)
+    def linear(self, name, x):
+        weight = self.weight(name).data
+        return Tensor(x.data.astype(weight.dtype) @ weight.T)
 
     def norm(self, name, x):
         return self.weight(name) * x / ((x * x).mean(axis=-1) + 1e-5) ** 0.5
