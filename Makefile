@@ -41,7 +41,7 @@ lint: $(VENV)/has-lint lint-js
 
 # The scripts of the site and of the viewer. `npx biome check --write` formats them.
 lint-js: node_modules/.package-lock.json
-	npx biome ci
+	npx biome ci --colors=off
 	npx tsc
 
 node_modules/.package-lock.json: package-lock.json

@@ -9,7 +9,6 @@ highlight_language = "text"
 smartquotes = False
 
 html_theme = "furo"
-html_static_path = ["static"]
 pygments_style = "a11y-high-contrast-light"
 pygments_dark_style = "a11y-high-contrast-dark"
 exclude_patterns = ["__pycache__", "**/__pycache__", "**.pyc"]

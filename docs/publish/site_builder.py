@@ -7,12 +7,14 @@ fetched once, with npm and pip. They become part of the site, so that it asks no
 host for them.
 """
 
+import re
 import shutil
 import subprocess
 import sys
 import tarfile
 import tempfile
 import zipfile
+import zlib
 from pathlib import Path
 
 from sphinx.cmd.build import build_main
@@ -28,6 +30,7 @@ HERE = Path(__file__).parent
 CACHE = ROOT / "build/book"
 
 KATEX = "katex@0.19.2"
+SCRIPT_NAME = r'(?<=["`])[\w./]+\.js(?=["?])'  # in a string of JavaScript
 
 
 def npm(*words):
@@ -89,6 +92,21 @@ def add_source(path):
                 archive.write(file, "tinyattn-source" / file.relative_to(ROOT))
 
 
+def versioned_static(folder):
+    """A copy of static/, in which the scripts name each other with a checksum of all.
+
+    Otherwise, a browser would mix scripts from its cache with those of a new release.
+    """
+    shutil.copytree(HERE / "static", folder)
+    scripts = sorted(folder.rglob("*.js"))
+    inputs = [*scripts, ROOT / "package-lock.json"]
+    checksum = zlib.crc32(b"".join(file.read_bytes() for file in inputs))
+    for file in scripts:
+        text = re.sub(SCRIPT_NAME, rf"\g<0>?v={checksum}", file.read_text("utf-8"))
+        file.write_text(text, "utf-8")
+    return folder
+
+
 def build(site):
     if site.exists() and any(site.iterdir()) and not (site / "tinyattn.zip").exists():
         sys.exit(f"{site} holds something other than the book. Name another folder.")
@@ -101,6 +119,8 @@ def build(site):
             (source / name).parent.mkdir(parents=True, exist_ok=True)
             (source / name).write_bytes(content)
         options = ["-q", "-W", "-j", "auto", "-c", HERE, "-d", Path(scratch, "trees")]
+        static = versioned_static(Path(scratch, "static"))
+        options += ["-D", f"html_static_path={static}"]
         if build_main([*map(str, [*options, source, html])]):
             sys.exit("The book has the faults that are listed above.")
 

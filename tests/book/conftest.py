@@ -12,7 +12,7 @@ def shared_reader():
 
 @pytest.fixture
 def page(shared_reader):
-    """Chromium, with a new tab and an empty store."""
+    """Chromium, with one tab and an empty store."""
     shared_reader.start_again()
     yield shared_reader
     shared_reader.check()

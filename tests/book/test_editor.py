@@ -52,7 +52,7 @@ def test_a_phone_gets_the_keys_that_its_keyboard_lacks(page):
 
 def test_a_chapter_loads_no_editor_and_no_python_until_it_is_asked(page):
     def loaded():
-        names = page.run("performance.getEntriesByType('resource').map(e => e.name)")
+        names = page.loaded()
         return [x for x in names if "editor" in x or "worker" in x or "/python/" in x]
 
     page.visit("book/01-network.html")

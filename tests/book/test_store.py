@@ -38,6 +38,7 @@ def test_back_shows_the_newest_work_and_typing_adds_to_it(page):
     page.write("newer")
     page.back()
     page.back()
+    assert page.seen("Page.frameNavigated")[0]["type"] == "BackForwardCacheRestore"
     page.until(lambda: page.code() == ["newer"])
     type_at_end(page, "1")
     page.visit(BLEU)
@@ -67,7 +68,7 @@ def test_a_tab_that_has_missed_a_change_keeps_both_texts(page):
     newer = page.work()["exercise/bleu"] | {"text": "newer"}
     page.store({"#exercise/bleu": json.dumps(newer)})
     page.press("2")
-    assert "Another tab" in page.each("[role=status]")[0]
+    assert "Another tab" in page.until(lambda: page.each("[role=status]")[0])
     assert page.code() == ["older12"] and "newer" in versions(page)
 
 
@@ -96,8 +97,8 @@ def test_a_large_deletion_and_the_last_pass_outlive_many_checks(page):
     type_at_end(page, "y")
     page.write("oops")
     page.run(f"""(async () => {{
-        const {{change}} = await import('{BELOW}/_static/store.js');
-        const {{checked}} = await import('{BELOW}/_static/piece.js');
+        const {{change}} = await {page.module("store.js")};
+        const {{checked}} = await {page.module("piece.js")};
         for (let i = 0; i < 50; i++) change('exercise/bleu', piece =>
             checked(piece, `try ${{i}}`, {{marks: 1, out_of: 10, passed: i === 3}}));
     }})()""")
@@ -150,6 +151,15 @@ def test_a_refused_store_is_announced_and_leaving_asks_first(page):
     [dialog] = page.seen("Page.javascriptDialogOpening")
     assert dialog["type"] == "beforeunload"
     page.forgive()
+
+
+def test_an_open_editor_survives_the_clearing_of_the_sites_data(page):
+    page.visit(BLEU)
+    page.write("mine")
+    page.run("localStorage.clear(); dispatchEvent(new Event('focus'))")
+    assert "was deleted" in page.until(lambda: page.each("[role=status]")[0])
+    page.press("Control+z")
+    assert page.work()["exercise/bleu"]["text"] == "mine"
 
 
 def test_a_damaged_piece_can_be_read_and_a_newer_format_is_not_overwritten(page):

@@ -64,12 +64,19 @@ def test_an_exercises_result_is_in_view_names_its_line_and_grows_old(page):
 
 
 def test_a_stage_runs_on_the_readers_earlier_ones_or_on_ours_if_skipped(page):
+    page.resize(1000, 500)
     page.visit("stages/tensor.html")
     drawing = "from tinyattn.train import draw_curve\n"
     drawing += "draw_curve({'loss': [3, 2, 1]}).save('loss.svg')\n"
     page.write(STAGES["tensor"].reference + drawing)
     assert "w = [ 2. -3.]" in page.press_button("run")
     page.until(lambda: page.each(".output img", "e.naturalWidth > 200") == [True])
+
+    # The checks are in a tensor.py too, whose lines are of no use to the reader.
+    page.write(STAGES["tensor"].reference + "del Tensor.backward\n")
+    report = page.press_button("check")
+    assert "could not go on" in report and "tensor.py, line" not in report
+    assert page.each(".output pre", "e.scrollTop > 0") == [True]  # to the first FAIL
 
     page.keep("stage/scalar", WRONG_SCALAR)
     page.write(STAGES["tensor"].reference)

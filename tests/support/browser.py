@@ -37,10 +37,11 @@ class Page:
 
     def until(self, f):
         """f's first value that is true."""
-        deadline = time.monotonic() + PATIENCE
+        start = time.monotonic()
         while not (value := f()):
-            assert time.monotonic() < deadline, "It never happened."
-            time.sleep(0.05)
+            waited = time.monotonic() - start
+            assert waited < PATIENCE, "It never happened."
+            time.sleep(min(0.05 + waited / 20, 0.5))  # asking costs the browser time
         return value
 
     def each(self, selector, expression="e.textContent", frame=None):
@@ -75,24 +76,31 @@ class Browser(Page):
             line, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
         )
         self.numbers, self.unread = itertools.count(1), b""
-        self.events, self.tabs = [], []
+        self.events, self.tabs, self.sessions = [], [], []
         self.new_tab()
 
-    def new_tab(self, **where):
+    def new_tab(self):
         """Goes to a new tab. To go back to this one, set `session` to what it was."""
         self.session = {}
-        tab = self.ask("Target.createTarget", url="about:blank", **where)
-        self.session = self.ask("Target.attachToTarget", flatten=True, **tab)
-        self.tabs.append(tab)
+        self.tabs.append(self.ask("Target.createTarget", url="about:blank"))
+        self.attach()
+
+    def attach(self):
+        self.session = self.ask("Target.attachToTarget", flatten=True, **self.tabs[-1])
+        self.sessions.append(self.session)
         for domain in ("Page", "Runtime", "Network", "Log"):
             self.ask(f"{domain}.enable")
         self.ask("Emulation.setFocusEmulationEnabled", enabled=True)
         self.resize(800, 1200)
 
-    def close_tabs(self):
+    def back_to_one_tab(self):
+        """A new session has none of the old one's settings. A new tab would be slower."""
         self.session = {}
-        while self.tabs:
+        while self.sessions:
+            self.ask("Target.detachFromTarget", **self.sessions.pop())
+        while self.tabs[1:]:
             self.ask("Target.closeTarget", **self.tabs.pop())
+        self.attach()
 
     def close(self):
         self.process.stdin.close()  # at which it quits

@@ -82,8 +82,16 @@ class Reading:
 
     def work(self):
         """Every piece in the store, by its key."""
-        module = f"import('{BELOW}/_static/store.js')"
-        return self.run(f"{module}.then(store => store.everything())")
+        return self.run(f"{self.module('store.js')}.then(store => store.everything())")
+
+    def loaded(self):
+        """The addresses of the page's scripts, pictures and so on."""
+        return self.run("performance.getEntriesByType('resource').map(e => e.name)")
+
+    def module(self, name):
+        """JavaScript that imports the page's own copy of that script."""
+        [address] = [x for x in self.loaded() if f"/{name}?" in x]
+        return f"import({address!r})"
 
     def downloaded(self, name):
         """The file, once it has arrived."""
@@ -124,9 +132,10 @@ class Reader(Reading, Browser):
         self.events.clear()
 
     def start_again(self):
-        """A new tab and an empty store. The browser's cache stays, which saves time."""
-        self.close_tabs()
-        self.new_tab()
+        """One tab and an empty store. The browser's cache stays, which saves time."""
+        self.back_to_one_tab()
+        self.open(f"{self.address}/_static/icon.svg")
+        self.run("sessionStorage.clear()")
         origin = self.address.removesuffix(BELOW)
         self.ask("Storage.clearDataForOrigin", origin=origin, storageTypes="all")
         shutil.rmtree(self.downloads, ignore_errors=True)

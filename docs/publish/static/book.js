@@ -1,4 +1,5 @@
 // Typesets the maths, and brings the page's blocks and exercises to life.
+import "./access.js";
 import "./block.js";
 import "./progress.js";
 import "./talk.js";

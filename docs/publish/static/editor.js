@@ -9,7 +9,7 @@ import { classHighlighter } from "@lezer/highlight";
 import { make } from "./dom.js";
 import { difference } from "./piece.js";
 
-const KEYS = "Shift+Enter runs. Tab indents. Ctrl+F searches. Escape leaves the editor.";
+const KEYS = "Tab indents. Ctrl+F searches. Escape leaves the editor.";
 
 // A phone's keyboard has none of these keys.
 const TOUCH_KEYS = {
@@ -40,20 +40,22 @@ export class Editor {
   /**
    * @param {string} text
    * @param {Element} below The editor is put above this element.
-   * @param {{typed: (text: string) => void, run: () => void, leave: () => void}} on
+   * @param {HTMLElement} main The button that Shift+Enter presses, and that Escape goes to.
+   * @param {(text: string) => void} typed
    */
-  constructor(text, below, on) {
+  constructor(text, below, main, typed) {
+    const help = `Shift+Enter presses ${main.textContent}. ${KEYS}`;
     const keys = [
-      ...["Shift-Enter", "Mod-Enter"].map((key) => ({ key, run: handled(on.run) })),
+      ...["Shift-Enter", "Mod-Enter"].map((key) => ({ key, run: handled(() => main.click()) })),
       ...searchKeymap, // if the search is open, Escape closes that first
-      { key: "Escape", run: handled(on.leave) },
+      { key: "Escape", run: handled(() => main.focus()) },
       commands.indentWithTab,
       ...commands.defaultKeymap,
       ...commands.historyKeymap,
     ];
     const listener = EditorView.updateListener.of(({ transactions, state }) => {
       const isTyped = transactions.some((t) => t.docChanged && !t.isUserEvent(FROM_STORE));
-      if (isTyped) on.typed(state.doc.toString());
+      if (isTyped) typed(state.doc.toString());
     });
     const extensions = [
       python(),
@@ -67,10 +69,10 @@ export class Editor {
       failingLine,
       listener,
       EditorView.lineWrapping,
-      EditorView.contentAttributes.of({ "aria-label": `Python code. ${KEYS}`, tabindex: "0" }),
+      EditorView.contentAttributes.of({ "aria-label": `Python code. ${help}`, tabindex: "0" }),
     ];
     this.view = new EditorView({ doc: text, extensions });
-    const hint = make("div", null, { className: "keys", textContent: KEYS });
+    const hint = make("div", null, { className: "keys", textContent: help });
     below.before(this.view.dom, hint, this.touchKeys());
   }
 

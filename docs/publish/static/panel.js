@@ -8,6 +8,8 @@ import { Versions } from "./versions.js";
 /** @import { Editor } from "./editor.js" */
 
 const OLD = "This result is old: the code has changed since.";
+const CLEARED = "Your code was deleted from this browser. Undo in the editor brings it back.";
+const OVERTAKEN = "Another tab had changed this code. Its text is under Versions.";
 const NO_EDITOR = "The editor did not load. Check your connection, and press Edit.";
 
 let failedLoads = 0; // a browser never fetches a failed module again from the same address
@@ -58,7 +60,10 @@ export class Panel extends Controls {
   }
 
   drawCode() {
-    this.code = read(this.key).text ?? this.original;
+    const { text, time } = read(this.key);
+    const wasCleared = !time && this.editor && this.code !== this.original;
+    if (wasCleared) this.warn(CLEARED);
+    this.code = text ?? this.original;
     const isChanged = this.code !== this.original;
     this.editor?.setText(this.code);
     this.plain.textContent = this.editor || !isChanged ? "" : this.code;
@@ -83,12 +88,20 @@ export class Panel extends Controls {
     this.oldNote.hidden = !this.isOld || isEmpty;
   }
 
+  /**
+   * Says it after `drawOutput`, which clears the status when the code has changed.
+   * @param {string} text
+   */
+  warn(text) {
+    setTimeout(() => this.say(text));
+  }
+
   /** @param {string} code */
   typed(code) {
     const [seen, text] = [this.code, code === this.original ? null : code];
     change(this.key, (piece) => {
       const isUnseen = (piece.text ?? this.original) !== seen;
-      if (isUnseen) this.say("Another tab had changed this code. Its text is under Versions.");
+      if (isUnseen) this.warn(OVERTAKEN);
       return isUnseen ? replaced(piece, text, "replaced") : edited(piece, text);
     });
   }
@@ -114,11 +127,8 @@ export class Panel extends Controls {
     try {
       /** @type {typeof import("./editor.js")} */
       const { Editor } = await import(`./editor.js?${failedLoads}`);
-      this.editor ??= new Editor(this.code, this.bar, {
-        typed: (code) => this.typed(code),
-        run: () => find(".primary", this.bar).click(),
-        leave: () => find(".primary", this.bar).focus(),
-      });
+      const main = find(".primary", this.bar);
+      this.editor ??= new Editor(this.code, this.bar, main, (code) => this.typed(code));
     } catch {
       failedLoads++;
       this.say(NO_EDITOR);

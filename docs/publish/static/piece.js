@@ -24,6 +24,8 @@
 /** @type {Piece} */
 export const UNTOUCHED = { text: null, time: 0, skipped: false, versions: [] };
 
+export const LONG_AGO = 1; // the time of a text that was stored without one
+
 const MOST_VERSIONS = 8; // of those that are kept in passing, and as many of the others
 const PAUSE = 10 * 60_000; // while the reader types, a version is kept this often
 const LARGE_CUT = 200; // characters. An edit that deletes more keeps a version too.

@@ -1,6 +1,6 @@
 // Pieces of work in the browser's localStorage, one under each key.
 // What the browser does not take stays in memory, and is offered again at every change.
-import { merged, UNTOUCHED } from "./piece.js";
+import { LONG_AGO, merged, UNTOUCHED } from "./piece.js";
 
 /** @import { Piece } from "./piece.js" */
 
@@ -14,15 +14,20 @@ const unsaved = new Map();
 /** @type {Map<string, {old: string, text: string | null}>} An old key stays until the new is saved. */
 const moving = new Map();
 
+/** @type {Map<string, {stored: string | null, piece: Piece}>} Not to parse all at each keystroke. */
+const known = new Map();
+
 /** @type {"" | "full" | "refused" | "outdated"} Why some work is not saved. */
 export let trouble = "";
 
 /** @param {string} key */
 export function load(key) {
   const [stored, waiting] = [item(PREFIX + key), unsaved.get(key)];
-  if (!waiting) return parsed(stored);
+  if (known.get(key)?.stored !== stored) known.set(key, { stored, piece: parsed(stored) });
+  const piece = known.get(key)?.piece ?? UNTOUCHED;
+  if (!waiting) return piece;
   // If another tab could save in the meantime, its text must survive too.
-  return stored === waiting.base ? waiting.piece : merged(parsed(stored), waiting.piece);
+  return stored === waiting.base ? waiting.piece : merged(piece, waiting.piece);
 }
 
 /**
@@ -32,6 +37,7 @@ export function load(key) {
 export function put(key, piece) {
   unsaved.set(key, { piece, base: item(PREFIX + key) });
   flush();
+  if (!trouble) askToKeep();
 }
 
 export function keys() {
@@ -59,6 +65,13 @@ export function flush() {
   }
 }
 
+// Otherwise a browser may delete the work when its disk is full, and Safari after a week.
+function askToKeep() {
+  if (sessionStorage.getItem(`${PREFIX}asked`)) return; // Firefox puts the question to the reader
+  sessionStorage.setItem(`${PREFIX}asked`, "yes");
+  navigator.storage?.persist(); // a page without HTTPS has no `storage`
+}
+
 // Before there was a format, the site kept bare texts under SITE/task/NAME and SITE/CHAPTER/NUMBER.
 
 const FIRST_STAGES =
@@ -73,7 +86,8 @@ export function migrate() {
     const [piece, text] = [load(key), item(SITE + old)];
     if (moving.get(key)?.text === text) continue;
     moving.set(key, { old, text });
-    put(key, merged(piece, { ...piece, text, time: Date.now() }));
+    const time = piece.time ? Date.now() : LONG_AGO; // any export is newer than that site
+    put(key, merged(piece, { ...piece, text, time }));
   }
 }
 

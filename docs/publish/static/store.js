@@ -25,7 +25,6 @@ export function watch(f) {
  */
 export function change(key, f) {
   put(key, f(load(key)));
-  askToKeep();
   for (const watcher of watchers) watcher();
 }
 
@@ -57,14 +56,6 @@ export function progress(key) {
   const [state, result] = [stateOf(piece), piece.skipped ? null : resultOf(piece)];
   const marks = result ? `${result.marks} of ${result.out_of} marks` : "";
   return { state, marks, isDone: state === "passed" || state === "skipped" };
-}
-
-let hasAsked = false;
-
-// Otherwise a browser may delete the work when its disk is full, and Safari after a week.
-function askToKeep() {
-  if (!hasAsked) navigator.storage?.persist(); // a page without HTTPS has no `storage`
-  hasAsked = true;
 }
 
 function catchUp() {

@@ -69,6 +69,16 @@ class Task {
     }
     const verdict = passed ? "Passed." : "Not passed yet.";
     panel.say(panel.isOld ? "" : verdict);
+    this.scrollToFailure();
+  }
+
+  /** A report begins with what is right, which may fill the room for it. */
+  scrollToFailure() {
+    const { printed } = this.panel;
+    const [before, failure] = printed.textContent.split(/^(?=FAIL)(.*)/ms);
+    if (!failure) return;
+    printed.replaceChildren(before);
+    printed.scrollTop = make("span", printed, { textContent: failure }).offsetTop;
   }
 
   /** An investigation's figure stays while the reader's explanation of it is checked. */

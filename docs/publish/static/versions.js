@@ -1,5 +1,6 @@
 // The list of a panel's earlier versions. Each can be read, and brought back.
 import { make } from "./dom.js";
+import { LONG_AGO } from "./piece.js";
 import { read } from "./store.js";
 
 /** @import { Panel } from "./panel.js" */
@@ -43,7 +44,8 @@ export class Versions {
 
   /** @param {Version} version */
   entry({ text, time, why, result }) {
-    const when = new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+    const date = new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+    const when = time > LONG_AGO ? date : "Some time ago";
     const marks = result ? `: ${result.marks} of ${result.out_of} marks` : "";
     const entry = make("details", null);
     make("summary", entry, { textContent: `${when}, ${REASONS[why]}${marks}` });
