@@ -13,7 +13,7 @@ pytestmark = pytest.mark.slow
 
 KINDS_OF_PAGE = ["index.html", "book/10-attention.html", "book/glossary.html"]
 KINDS_OF_PAGE += ["progress.html", "stages/scalar.html", "exercises/bleu.html"]
-KINDS_OF_PAGE += ["manual/site.html", "search.html?q=coverage"]
+KINDS_OF_PAGE += ["book/talk.html", "manual/site.html", "search.html?q=coverage"]
 KINDS_OF_PAGE += ["reference/tinyattn.optim.html", "source/tinyattn/mode.py.html"]
 ONLY_FAULTS = "resultTypes: ['violations']"
 ONLY_COLOURS = "runOnly: ['color-contrast', 'link-in-text-block']"

@@ -94,7 +94,7 @@ class Browser(Page):
         self.resize(800, 1200)
 
     def back_to_one_tab(self):
-        """A new session has none of the old one's settings. A new tab would be slower."""
+        """A new session forgets the old one's settings. A new tab is slower."""
         self.session = {}
         while self.sessions:
             self.ask("Target.detachFromTarget", **self.sessions.pop())
