@@ -23,6 +23,8 @@ HINTS = {  # for an exception whose text has these words in it
     "EOFError": "Nobody types while a file is graded. Take out input().",
     "SystemExit": "The grader has to go on after your code. Take out the exit.",
     "MemoryError": "Does something grow for ever?",
+    "memoryview": "Is an array used in the place of a Tensor?",
+    "'tuple' object has no": "If a function returns several values: a, b = f(x).",
 }
 
 
