@@ -35,7 +35,7 @@ A private window forgets it when you close it. <span data-persistence></span>
 
 Export gives one zip with all your code, its earlier versions and its marks. Import it
 in another browser, or hand it in: [the command line](/manual/site.md#your-work) grades
-it. Import also takes single files, and it never deletes what you have here.
+it. Import also takes `.py` files, and it never deletes what you have here.
 
 ## Stages
 

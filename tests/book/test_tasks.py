@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 
 from support.answers import STAGES, solution
+from support.classes import notebook
 from support.runs import command
 from support.site import FirefoxReader, nginx
 
@@ -156,3 +157,5 @@ def test_work_goes_from_firefox_behind_nginx_to_the_command_line_and_to_chromium
     said, report = page.bring_in(tmp_path / "cut.zip")
     assert said == "Nothing was imported." and report.startswith("cut.zip is damaged")
     assert page.work() == work
+    (tmp_path / "week1.ipynb").write_text(notebook(SHARED_NODE), "utf-8")
+    assert "tinyattn exercise export" in page.bring_in(tmp_path / "week1.ipynb")[1]

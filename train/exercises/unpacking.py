@@ -138,6 +138,8 @@ def contents(
         problem = "This zip holds too much. Hand in only the code."
     except InputError as error:
         problem = str(error)
+    except ImportError:  # the site's Python has no IPython
+        problem = "For a notebook, import the zip of `tinyattn exercise export FILE`."
     except Exception as error:  # each kind of compression has errors of its own
         problem = f"It cannot be read, so hand it in again ({str(error)[:80]})."
     return [File(path, time, problem=problem)]

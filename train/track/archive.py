@@ -154,7 +154,8 @@ class Gathering:
                 if answer.note:
                     self.notes.append(f"{h.label} is {answer.note}.")
             elif h.module not in self.modules:
-                self.notes.append(f"Left out {h.label}. {answer.error}")
+                why = answer.error.replace(f"{h.own_path.name} ", "It ", 1)
+                self.notes.append(f"Left out {h.label}. {why}")
 
     def take_modules(self, files: list[Handin]) -> None:
         for h in sorted(files, key=lambda h: h.file.time):

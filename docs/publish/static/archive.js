@@ -42,9 +42,10 @@ export async function importAll(controls, chosen) {
     const ours = read(key);
     change(key, (piece) => merged(piece, theirs));
     if (ours.text === null || theirs.text === null || ours.text === theirs.text) continue;
-    const used = read(key).text === ours.text ? "this browser's" : "the imported";
-    controls.print(`${key}: ${used} code is newer. The other is under Versions.\n`);
+    const isKept = read(key).text === ours.text;
+    const outcome = isKept ? "the code here is newer, and stays" : "the imported code is used";
+    controls.print(`${key}: ${outcome}. The other is under Versions.\n`);
   }
-  for (const note of answer.notes) controls.print(`${note}\n`);
+  for (const note of answer.notes) controls.print(`${note.replaceAll("/files/", "")}\n`);
   controls.say(`Imported ${pieces.length} ${pieces.length === 1 ? "piece" : "pieces"} of work.`);
 }

@@ -95,7 +95,7 @@ function noteRewrittenBlocks() {
 /** @param {HTMLElement} holder */
 function addTransfer(holder) {
   const controls = new Controls(holder);
-  const accept = ".zip,.py,.ipynb";
+  const accept = ".zip,.py";
   const chooser = make("input", holder, { type: "file", accept, multiple: true, hidden: true });
   chooser.onchange = async () => {
     const files = [...(chooser.files ?? [])];
