@@ -2,7 +2,7 @@
 
     make book
     pip install torch transformers psutil
-    python benchmarks/talk.py [--released] [--only speed]
+    python benchmarks/talk.py speed answers demos longest [--released]
 
 A fresh profile gets the reference, pasted into each stage's editor. With --released,
 stages 1 to 12 are those of release 088ecb4. The files are downloaded by name, and an
@@ -73,7 +73,7 @@ class Meter:
 
     def __init__(self, page):
         self.browser, self.peak, self.highest = psutil.Process(page.process.pid), 0, 0
-        self.seconds = {}  # by process, so that one which ends still counts
+        self.seconds = {}  # by thread, so that one which ends still counts
         threading.Thread(target=self.watch, daemon=True).start()
 
     def each(self, measure):
@@ -91,8 +91,10 @@ class Meter:
                 time.sleep(1)
 
     def clocks(self):
-        self.seconds |= self.each(lambda process: sum(process.cpu_times()[:2]))
-        return time.perf_counter(), sum(self.seconds.values())
+        """The time, and each thread's CPU time."""
+        for threads in self.each(psutil.Process.threads).values():
+            self.seconds |= {x.id: x.user_time + x.system_time for x in threads}
+        return time.perf_counter(), dict(self.seconds)
 
     def memory(self):
         """Since the last call."""
@@ -112,6 +114,16 @@ TOKENS = """new Promise((resolve) => {
 })"""
 
 
+def between(start, end):
+    """The busiest thread is Python's. The others compile WebAssembly, for example."""
+    used = [seconds - start[1].get(thread, 0) for thread, seconds in end[1].items()]
+    return {
+        "on the clock": end[0] - start[0],
+        "CPU, busiest thread": max(used),
+        "CPU, all threads": sum(used),
+    }
+
+
 def timed(talk, meter, question, most=1000):
     """The answer. It is stopped after `most` tokens."""
     turn, start = len(talk.seen(".turn")), meter.clocks()
@@ -122,9 +134,10 @@ def timed(talk, meter, question, most=1000):
     end = meter.clocks()
     if talk.is_running():
         talk.click(".talk .stop")
-    print(f"{question}  [{talk.finish()} {meter.memory()}]", *talk.seen(".error"))
-    for i, clock in enumerate(["on the clock", "in CPU time "]):
-        wait, rate = first[i] - start[i], count / (end[i] - first[i])
+    print(f"{question[:50]}  [{talk.finish()} {meter.memory()}]", *talk.seen(".error"))
+    waiting, writing = between(start, first), between(first, end)
+    for clock, wait in waiting.items():
+        rate = count / writing[clock]
         print(f"  {clock}: first word {wait:.1f} s, then {rate:.1f} tokens a second")
     text = talk.page.each(f"{talk.holder} .answer")[-1]
     print(f"  {count + early} tokens: {text[:150]!r}", flush=True)
@@ -161,6 +174,13 @@ def answers(page, meter, work):
     return got == want and not want[QUESTIONS[0]].startswith(wrong)
 
 
+def longest(page, meter, work):
+    """The memory of a conversation that is nearly as long as the page allows."""
+    question = "The cat sat on the mat. " * 135 + "Write a long story about that cat."
+    timed(opened(page, "smollm2"), meter, question)
+    return True
+
+
 def demos(page, meter, work):
     results = []
     for name in ["t5", "unigram", "bpe", "llama"]:
@@ -172,10 +192,10 @@ def demos(page, meter, work):
 
 
 def main():
-    parts = {part.__name__: part for part in [speed, answers, demos]}
+    parts = {part.__name__: part for part in [speed, answers, demos, longest]}
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--released", action="store_true")
-    parser.add_argument("--only", choices=parts)
     args = parser.parse_args()
     work = {name: stage.reference for name, stage in STAGES.items()}
     for name in list(work)[:12] if args.released else []:
@@ -191,8 +211,7 @@ def main():
         print(f"Chromium before any download: {meter.memory()}")
         for name in MODELS:
             print(f"Download of {name}:", opened(page, name).download(), meter.memory())
-        chosen = [parts[args.only]] if args.only else parts.values()
-        results = [part(page, meter, work) for part in chosen]
+        results = [parts[name](page, meter, work) for name in args.parts]
         print(f"The highest memory: {meter.highest / 1e6:,.0f} MB")
     return not all(results)
 

@@ -153,7 +153,7 @@ def test_two_tabs_share_one_download(page, hub):
     page.until(lambda: WEIGHTS in hub.fetched())
     page.new_tab()
     opened(page).click(".download")
-    assert "another tab" in talk.seen(".consent [role=status]")[0]
+    page.until(lambda: "another tab" in "".join(talk.seen(".consent [role=status]")))
     go_on.set()
     assert talk.transferred() == "Done."
     assert hub.fetched() == FILES
@@ -219,15 +219,16 @@ def test_the_models_answer_on_the_readers_code(page, hub, folders):
     questions = ["the cat", "the dog sleeps " * 12 + "now", MARKUP]
     talk.ask(questions[0])
     talk.ask(questions[1])
-    page.keep("stage/chat", BRIEF + "\n")
+    page.keep("stage/luong", "# It is not used, but Python must start again.")
     right = talk.ask(questions[2])
     assert right == expected({"chat": BRIEF}, *questions)
     assert talk.seen(".speaker")[-1].endswith("on your code for 1 of 9 stages")
 
     unscaled = changed("heads", " / q.shape[-1] ** 0.5", "")
     page.keep("stage/heads", unscaled)
+    wrong = talk.ask("the cat")[3:]
+    assert "a new conversation begins" in talk.seen(".divider")[0]
     talk.click(".new")
-    wrong = talk.ask("the cat")
     assert wrong == expected({"chat": BRIEF, "heads": unscaled}, "the cat") != right[:1]
 
     # A failure names the line, and gives the question back.
@@ -241,14 +242,14 @@ def test_the_models_answer_on_the_readers_code(page, hub, folders):
         ("bytes(2**31 - 99), bytes(2**31 - 99)", "raised in your heads.py"),
     ]:
         page.keep("stage/heads", code)
-        assert talk.ask("a fox") == wrong
+        assert talk.ask("a fox") == []
         assert advice in talk.seen(".advice")[0]
         assert page.each(".talk .box input", "e.value")[0] == "a fox"
     assert "not enough memory" in talk.seen(".talk .error")[0]
     assert page.each(".advice a", "e.href")[0].endswith("stages/heads.html#line-1")
     page.keep("stage/heads", REFERENCE["heads"])
     talk.ask("猫" * 600)
-    assert "the page takes 1,500. Press New conversation." in talk.seen(".error")[0]
+    assert "the page takes 1,000. Ask a shorter question." in talk.seen(".error")[0]
 
     # The answer streams as text, beside what the code prints, and Stop keeps it.
     endless = (

@@ -120,9 +120,11 @@ class Talking:
 
     def transferred(self):
         """The status and any message, once the files have come or failed to."""
-        status = ".consent [role=status]"
-        self.page.until(lambda: any("..." not in x for x in self.seen(status)))
-        self.page.until(lambda: not any("open" in x for x in self.seen(status)))
+        status, ends = (
+            ".consent [role=status]",
+            {"Done.", "Did not finish.", "Cancelled."},
+        )
+        self.page.until(lambda: ends & {*self.seen(status)})
         self.page.until(lambda: not self.seen(".cancel"))
         return " ".join(self.seen(status) + self.seen(".consent .error"))
 

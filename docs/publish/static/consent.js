@@ -6,6 +6,7 @@ import { adopt, describe, download, isBorrowed, kept, remove, StoreError } from 
 /** @import { Model, Published, Transfer } from "./weights.js" */
 
 const RETRY = "Press Download to try again. Your work is safe.";
+const WAITING = "Waiting for another tab, which is fetching the files...";
 const FROM_DISK = "You can still save the files from their links, and press Choose files.";
 
 const otherTabs = new BroadcastChannel("tinyattn files");
@@ -44,9 +45,10 @@ export class Consent {
     this.downloader.classList.add("primary");
     this.chooser = controls.button("Choose files", () => input.click());
     this.cancelButton = controls.button("Cancel", () => this.canceller?.abort());
-    this.deleter = controls.button("Delete the files", () => this.deleteAll());
     this.meter = make("progress", controls.bar, { ariaLabel: "The files that have arrived" });
     this.count = make("span", controls.bar);
+    // Far from Cancel, whose place it would take just as the reader presses that.
+    this.deleter = controls.button("Delete the files", () => this.deleteAll(), controls.bar);
     const input = make("input", controls.bar, { type: "file", multiple: true, hidden: true });
     input.onchange = () => {
       const chosen = [...(input.files ?? [])];
@@ -119,16 +121,21 @@ export class Consent {
     this.canceller = new AbortController();
     const { signal } = this.canceller;
     this.controls.clear();
-    this.controls.say("Waiting for another tab, which is fetching the files...");
+    this.controls.say("");
+    const waiting = setTimeout(() => this.controls.say(WAITING), 500);
     this.meter.removeAttribute("value");
     this.count.textContent = "";
     this.draw();
     navigator.storage?.persist(); // a large store is the first that a browser would clear
     try {
-      const start = () => work.call(this, signal);
+      const start = () => {
+        clearTimeout(waiting);
+        return work.call(this, signal);
+      };
       await (navigator.locks?.request(this.model.repository, { signal }, start) ?? start());
       this.controls.say("Done.");
     } catch (error) {
+      clearTimeout(waiting);
       if (signal.aborted) this.controls.say("Cancelled.");
       else this.controls.show({ error: /** @type {Error} */ (error).message });
     }
@@ -201,6 +208,6 @@ const total = (/** @type {Published[]} */ files) => files.reduce((sum, x) => sum
 /** @param {Published[]} files */
 function sizeOf(files) {
   const bytes = total(files);
-  if (bytes < 1e6) return `${Math.ceil(bytes / 1e3)} kB`;
+  if (bytes < 1e6) return `${Math.ceil(bytes / 1e3)}\u00a0kB`;
   return `${(bytes / 1e6).toFixed(bytes < 1e7 ? 1 : 0)} MB`;
 }

@@ -37,8 +37,32 @@ function release() {
 otherTabs.onmessage = () => isBusy || release();
 addEventListener("pagehide", release); // a browser keeps the page alive for Back
 
+/** @import { Answer, Listener } from "./python.js" */
+
+/** @type {{done: Promise<Answer>, say: Listener["say"]} | null} */
+let starting = null;
+let hasAsked = false;
+
+/** Lets Python start while the reader types. That is half of the wait for a first answer. */
+export function startPython() {
+  if (hasAsked || isBusy) return;
+  hasAsked = true;
+  const done = ask(["talking.start"], { say: (status) => starting?.say(status), print() {} });
+  starting = { done, say() {} };
+  done.then(() => {
+    starting = null;
+  });
+}
+
 /** @type {typeof ask} */
 export async function askWithModel(request, listener, options) {
+  hasAsked = true;
+  if (starting) {
+    starting.say = listener.say;
+    listener.say("Starting Python...");
+    const answer = await starting.done;
+    if (answer.stopped) return answer;
+  }
   otherTabs.postMessage("I need the memory.");
   holdsModel = true;
   note(true);

@@ -2,16 +2,21 @@
 import { addConsent } from "./consent.js";
 import { Controls, isBusy } from "./controls.js";
 import { findAll, make } from "./dom.js";
-import { askWithModel, lastVisit } from "./heavy.js";
+import { askWithModel, lastVisit, startPython } from "./heavy.js";
 import { ownCode, watch } from "./store.js";
 import { kept } from "./weights.js";
 
 /** @import { Consent } from "./consent.js" */
 /** @import { Answer } from "./python.js" */
 
+const CHANGED = "The code has changed, so a new conversation begins here.";
+
 class Talk {
   /** @type {{role: string, content: string}[]} What the assistant is to remember. */
   messages = [];
+
+  /** The code that gave those answers. */
+  code = "";
 
   /**
    * @param {HTMLElement} holder
@@ -49,6 +54,7 @@ class Talk {
       sender.click();
     };
     this.clearer = controls.button(translates ? "Clear" : "New conversation", () => this.clear());
+    this.input.onfocus = async () => (await consent.missing()).length || startPython();
     if (lastVisit) controls.show({ error: lastVisit });
     watch(() => this.draw());
     this.draw();
@@ -97,6 +103,7 @@ class Talk {
     }
 
     const work = this.work();
+    this.noteCode(work);
     const { turn, text } = this.addTurn(question, work);
     input.value = "";
     const answer = await this.compute(question, work, text);
@@ -108,6 +115,19 @@ class Talk {
     } else this.messages.push({ role: "user", content: question }, { role: "assistant", content });
     this.report(answer, content);
     this.draw();
+  }
+
+  /**
+   * The answers of faulty code would mislead the model even after the fault is repaired.
+   * @param {Record<string, string>} work
+   */
+  noteCode(work) {
+    const code = JSON.stringify([ownCode("file"), this.model.stages.map((stage) => work[stage])]);
+    if (code !== this.code && this.messages.length && !this.language) {
+      make("p", this.log, { className: "divider", textContent: CHANGED });
+      this.messages = [];
+    }
+    this.code = code;
   }
 
   /**

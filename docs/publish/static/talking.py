@@ -1,7 +1,7 @@
 """Runs a published model in the page, on the reader's stages. talk.js asks for it.
 
 The page holds the conversation, and sends all of it with each question. So nothing is
-lost when Python has to start again, or when the reader changes a stage.
+lost when Python has to start again.
 """
 
 import functools
@@ -17,11 +17,16 @@ from tinyattn.train.track import published, running
 FILES = Path("/files")  # where worker.js puts the model's files
 
 # In tokens. With these, the page stays below 1.5 GB of memory.
-LONGEST_CONVERSATION, LONGEST_ANSWER = 1500, 500
+LONGEST_CONVERSATION, LONGEST_ANSWER = 1000, 500
 LONGEST_SOURCE, LONGEST_TRANSLATION = 100, 200
 AT_ONCE = 64  # a long prompt is read in parts, which saves memory and shows progress
 
 CUT = "The answer was cut off at {} tokens."
+
+
+def start():
+    """Importing this module is all that it takes."""
+    return {}
 
 
 @functools.cache
