@@ -10,6 +10,7 @@ import pytest
 
 from support import ROOT
 from support.hub import Talking, pinned, send, serving
+from support.site import SITE
 from support.track_models import tiny_smollm2, tiny_t5
 from tinyattn.train.exercises.code import MINE, Code, Package
 from tinyattn.train.track.running import Assistant, Translator
@@ -87,9 +88,11 @@ def test_the_page_names_the_stages_that_really_run_and_the_demos_that_download(f
 
 def test_the_real_sizes_and_host_are_shown_and_the_page_is_linked(page):
     for name in ["index", "progress", "stages/t5", "stages/chat"]:
-        page.visit(f"{name}.html")
-        assert page.each("article a[href$='book/talk.html']"), name
-    assert page.each(".sidebar-tree a[href$='book/talk.html']")
+        menu, _, article = (
+            (SITE / f"{name}.html").read_text("utf-8").partition("<article")
+        )
+        assert PAGE in menu
+        assert PAGE in article.partition("</article>")[0]
     page.visit("book/19-assistant.html")
     talk = Talking(page, "smollm2")
     assert "271 MB from huggingface.co" in talk.seen(".consent .about")[0]
@@ -111,7 +114,7 @@ def test_files_are_fetched_after_consent_once_and_can_be_deleted(page, hub):
         assert not {"Referer", "Range", "Cookie"} & {*headers}
 
     page.keep("stage/heads", "mine")
-    page.visit("progress.html")
+    page.open("about:blank")
     talk = opened(page)
     assert "are kept in this browser" in talk.seen(".consent .about")[0]
     talk.click(".delete")
@@ -239,13 +242,11 @@ def test_the_models_answer_on_the_readers_code(page, hub, folders):
             "raised in your heads.py, line 26",
         ),
         ("def f(:\n", "raised in your heads.py, line 1."),
-        ("bytes(2**31 - 99), bytes(2**31 - 99)", "raised in your heads.py"),
     ]:
         page.keep("stage/heads", code)
         assert talk.ask("a fox") == []
         assert advice in talk.seen(".advice")[0]
         assert page.each(".talk .box input", "e.value")[0] == "a fox"
-    assert "not enough memory" in talk.seen(".talk .error")[0]
     assert page.each(".advice a", "e.href")[0].endswith("stages/heads.html#line-1")
     page.keep("stage/heads", REFERENCE["heads"])
     talk.ask("猫" * 600)
@@ -270,7 +271,6 @@ def test_the_models_answer_on_the_readers_code(page, hub, folders):
     page.keep("stage/unigram", "1 / 0")
     talk.click(".talk .about label")  # our code for every stage
     page.each(".talk select", "e.value = 'German'")
-    page.keep("stage/t5", "1 / 0")
     talk.begin("the cat")
     page.until(lambda: talk.seen(".answer"))
     talk.click(".talk .stop")
@@ -280,6 +280,11 @@ def test_the_models_answer_on_the_readers_code(page, hub, folders):
         *talk.seen(".answer")
     )
     assert talk.seen(".speaker")[-1] == "t5-small, on our code"
+
+    talk.click(".talk .about label")
+    page.keep("stage/unigram", "bytes(2**31 - 99), bytes(2**31 - 99)")
+    talk.ask("the cat")
+    assert "not enough memory" in talk.seen(".talk .error")[0]
 
     page.resize(360, 700, mobile=True)
     page.run((ROOT / ".venv/axe/node_modules/axe-core/axe.min.js").read_text("utf-8"))

@@ -73,6 +73,7 @@ class Hub(ThreadingHTTPServer):
             page.events[:] = [x for x in page.events if self.address not in str(x)]
             type(page).check(page)
 
+        page.ask("Network.clearBrowserCache")  # a page there has the stricter policy
         self.requests.clear()
         self.instead.clear()
         page.instead["models.json"] = lambda x: send(x, self.listing.encode())
