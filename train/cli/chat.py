@@ -21,6 +21,7 @@ def flags(parser: argparse.ArgumentParser) -> None:
     add = add_shared(parser, "run --model --device")
     add("--system", type=typed_text, metavar="TEXT", help="how the model should behave")
     add("--max-tokens", type=int, default=500, metavar="N", help="in one answer")
+    add("--all-turns", action="store_true", help="also more than it was tuned on")
     add_drawing(parser)
 
 
@@ -32,6 +33,8 @@ def main(args: argparse.Namespace) -> int:
         temperature=args.temperature, top_k=args.top_k, top_p=args.top_p, seed=args.seed
     )
     chat, status = Chat(system, opening, drawing, args.max_tokens), 0
+    if args.all_turns:
+        chat.most_questions = 0
     was_stopped = False
     for text in filter(None, map(str.strip, questions())):
         if text == "/new":

@@ -19,6 +19,8 @@ class Chat:
         self.opening = opening  # the system's turn, which is never left out
         self.turns: Turns = []  # the user's and the assistant's, by turns
         self.forgotten = 0  # how many of them the model no longer reads
+        # A tuned model mixes up its answers if it reads more turns than it learned.
+        self.most_questions = system.plan.questions  # 0 stands for any number
         self.reader = sampling.Reader(system.model, system.window)
         question = self.fitting({"role": "user", "content": ""})  # refuse mistakes now
         self.choose = writing.chooser(system.generation, drawing, [question])
@@ -45,12 +47,12 @@ class Chat:
         """The prompt, with as many of the earlier turns as leave room for an answer."""
         system, start = self.system, self.forgotten
         prompt = system.prompt([*self.opening, question], True)  # it must fit alone
-        most = system.plan.questions if system.template == system.plain else 0
+        most = self.most_questions
         if most and len(self.turns) - start > 2 * (most - 1):
             start = len(self.turns) - 2 * (most - 1)
             system.say_once(
-                "This model learned only shorter conversations, so it does not read "
-                "older turns."
+                "This model was tuned on shorter conversations, so it does not read "
+                "older turns. To give it all that fit, add --all-turns."
             )
         size, needed = system.window or system.context, start
         while start < len(self.turns):

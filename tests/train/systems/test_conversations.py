@@ -288,3 +288,14 @@ def test_what_is_no_conversation_is_refused(tmp_path):
             load(folder).generate(turns)
     with pytest.raises(InputError, match="Only a language model"):
         tune(tmp_path / "run", model="luong", data=[said("a", "b", "c", "d")])
+
+
+def test_a_tuned_model_reads_as_many_turns_as_it_learned(tmp_path, capsys, monkeypatch):
+    folder = publish(tmp_path / "llama", "llama")
+    run = tune(tmp_path / "run", init=folder, data=[said("a", "b", "c", "d")])
+    for flags, first in ([], 2), (["--all-turns"], 0):
+        typing(monkeypatch, "The cat", "A fox", "Le chien")
+        words = "chat", run.path, "--json", "--max-tokens", 6, *flags
+        turns = json.loads(runs.command(capsys, *words)[0])
+        answers = [run.generate(turns[i:5], max_tokens=6) for i in (first, 2 - first)]
+        assert turns[5]["content"] == answers[0] != answers[1]
