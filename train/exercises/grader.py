@@ -22,8 +22,6 @@ HINTS = {  # for an exception whose text has these words in it
     "RecursionError": "Recursion gives up at a depth of about 1,000; a loop does not.",
     "EOFError": "Nobody types while a file is graded. Take out input().",
     "SystemExit": "The grader has to go on after your code. Take out the exit.",
-    "memoryview": "An array is used in the place of a Tensor.",
-    "'tuple' object has no attribute": "Several values were returned: a, b = f(x).",
     "MemoryError": "Does something grow for ever?",
     "memoryview": "Is an array used in the place of a Tensor?",
     "'tuple' object has no": "If a function returns several values: a, b = f(x).",
