@@ -13,6 +13,7 @@ import re
 import sys
 import unicodedata
 import zlib
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 
 import numpy as np
@@ -22,7 +23,7 @@ from tinyattn.models.symbols import BOS, EOS, PAD, UNK
 
 from ..errors import InputError
 from .formats.columns import Pair
-from .scores import bleu, exact_match
+from .scores import exact_match
 
 __all__ = ["BOS", "EOS", "PAD", "WORDS", "batches", "decode", "encode", "report"]
 __all__ += ["ENGLISH", "FRENCH", "held_out", "read", "sentences", "share_right"]
@@ -127,7 +128,7 @@ def report(
 ) -> float:
     """Print the scores of `translate`, from ids to ids, on held-out sentences.
 
-    Returns the BLEU of them all. This is the one function here that needs sacrebleu.
+    Returns the BLEU of them all.
     """
     all_outputs: list[str] = []
     all_references: list[str] = []
@@ -136,13 +137,34 @@ def report(
         english, french = map(list, zip(*held_out(count, n), strict=True))
         outputs = [decode(row) for row in translate(encode(english))]
         right = exact_match(outputs, french)
-        print(f"{n:7}  {bleu(outputs, french, tokenized=True):5.1f}   {right:.0f}%")
+        print(f"{n:7}  {bleu(outputs, french):5.1f}   {right:.0f}%")
         all_outputs += outputs
         all_references += french
-    score = bleu(all_outputs, all_references, tokenized=True)
+    score = bleu(all_outputs, all_references)
     print(f"    all  {score:5.1f}")
     print(f"English:   {english[0]}\nmodel:     {outputs[0]}\nreference: {french[0]}")
     return score
+
+
+def bleu(outputs: list[str], references: list[str]) -> float:
+    """The same number as sacrebleu's, which the book's site does not have."""
+
+    def grams(texts: list[str], n: int) -> Counter[tuple[int | str, ...]]:
+        return Counter(
+            (row, *words[i : i + n])
+            for row, words in enumerate(map(str.split, texts))
+            for i in range(len(words) - n + 1)
+        )
+
+    found = [(grams(outputs, n), grams(references, n)) for n in (1, 2, 3, 4)]
+    matches = np.array([(got & wanted).total() for got, wanted in found])
+    totals = np.array([got.total() for got, _ in found])
+    if not (matches.any() and totals.all()):
+        return 0.0
+    # The first length with no match counts half a match, and the next a quarter.
+    smoothed = np.where(matches, matches, 0.5 ** np.cumsum(matches == 0))
+    brevity = min(0, 1 - grams(references, 1).total() / totals[0])
+    return float(100 * np.exp(brevity + np.log(smoothed / totals).mean()))
 
 
 def sentence(draw: random.Random, clauses: int, is_held_out: bool) -> Pair:
