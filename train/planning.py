@@ -31,7 +31,6 @@ TOKENIZER = "tokenizer", "vocabulary"
 KEPT_BY_INIT = *TOKENIZER, "lora", "block_size"  # of the recipe
 # Fine-tuning takes small steps, because a published model has much to lose.
 FINE_TUNING = {"label_smoothing": 0.0, "validations": 2, "warmup": 0.15}
-CHAT_EPOCHS = 20
 WHOLE_RATE, LORA_RATE = 1e-4, 1e-3
 # The settings that each of the user's own functions makes useless.
 REPLACES = {
@@ -201,8 +200,8 @@ def completed(system: Neural, examples: list[Example], cluster: Cluster) -> Plan
     """The defaults that depend on the data and the machine."""
     plan, usual = system.plan, 1024 if len(examples) < SMALL_CORPUS else 2048
     batch_tokens = plan.batch_tokens or (256 if system.published else usual)
-    if system.published and plan.template:  # more passes would teach it nothing else
-        steps = min(300, CHAT_EPOCHS * len(make_batches(examples, batch_tokens)))
+    if system.published and plan.template:  # with more passes, it forgets more
+        steps = min(max(10 * len(make_batches(examples, batch_tokens)), 40), 300)
     elif system.published:
         steps = 300
     elif plan.data == ["toy"]:  # bahdanau learns it soonest, above all with Muon

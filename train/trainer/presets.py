@@ -95,7 +95,7 @@ def for_running_text(
     build: Build, given: Settings, is_new: bool, has_functions: bool
 ) -> Settings:
     """A model that exists already, or is the user's own, keeps its shape."""
-    has_chosen = has_functions or given.keys() & {"optimizer", "lr", "schedule"}
+    has_chosen = has_functions or given.get("optimizer", "muon") != "muon"
     shape = RUNNING_MODEL if is_new and build is LanguageModel else {}
     tokens = (
         {"vocabulary": 1000}

@@ -178,6 +178,7 @@ def test_init_goes_on_with_running_text(run, tmp_path):
     with runs.no_frills():
         more = fit(init=run.path, out=tmp_path / "more", steps=1)
     assert more.corpus.val == run.corpus.val and more.plan.recipe.label_smoothing == 0
+    assert (run.plan.recipe.optimizer, run.plan.recipe.lr) == ("muon", 0.02)  # lr alone
 
 
 def test_a_published_model_is_scored_on_running_text_too(run, tmp_path, capsys):
