@@ -9,6 +9,7 @@ import pytest
 import diagrams
 from chapters import BLOCK, CHAPTERS, QUOTED, REFERENCE, ROOT, results
 from support.docs import comparable
+from tinyattn.train.data import practice
 
 each_chapter = pytest.mark.parametrize("chapter", CHAPTERS, ids=lambda path: path.stem)
 NUMBER = r"\d+\.?\d*"
@@ -27,6 +28,14 @@ def test_the_code_prints_and_draws_what_is_shown(chapter):
             assert new == pytest.approx(old, abs=0.2)  # of a pixel
             figures += 1
     assert figures
+
+
+@pytest.mark.parametrize(("number", "text"), [(1, "vache"), (3, "la"), (5, "0,5; 0,3")])
+def test_a_box_that_needs_two_things_says_so(number, text):
+    source = CHAPTERS[number - 1].read_text("utf-8")
+    [code] = [x["code"] for x in BLOCK.finditer(source) if "Try your own" in x["code"]]
+    with pytest.raises(AssertionError, match="Give two"):
+        exec(re.sub('".*"', repr(text), code, count=1), {"practice": practice})
 
 
 def definitions(source):
