@@ -57,6 +57,9 @@ def test_stop_names_the_line_and_keeps_the_state_until_python_is_restarted(page)
     page.write("x = 1\nx / 0", 1)
     assert re.search("(?s)line 2.*ZeroDivisionError", run(page, 1))
     page.until(lambda: page.each(".cm-line.failing") == ["x / 0"])
+    try_sentence(page, "La vache")  # far below, so the page must go to the error
+    [top] = page.each(".error", "e.getBoundingClientRect().top")
+    assert 0 < top < page.run("innerHeight")
 
     page.write("token = 1\nprint('begun')\nwhile True: pass", 1)
     shown = stop_once_it_prints(page, ".run", 1, "begun")

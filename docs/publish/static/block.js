@@ -46,8 +46,9 @@ async function runAbove(index, say) {
   for (const [i, panel] of panels.slice(0, index).entries()) {
     if (kept[i]?.code === panel.code && panel.ranWith === panel.source()) continue;
     if (!(await run(i, (text) => say(`Block ${i + 1} above: ${text}`)))) {
-      say(`Block ${i + 1} above did not finish.`);
-      panel.output.scrollIntoView({ block: "nearest" });
+      say("");
+      panel.say("Did not finish. The blocks below need this one.");
+      panel.output.scrollIntoView({ block: "center", behavior: "instant" });
       return false;
     }
   }
