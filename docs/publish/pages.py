@@ -19,6 +19,8 @@ AFTERWORDS = ["numpy", "glossary", "reading", "plans"]
 TEXTBOOK = "tinyattn/*.py tinyattn/ops/*.py tinyattn/nn/*.py models/*.py"
 
 LINK = re.compile(r'(\]\(|src=")(?!https?:|#)([^)"\s#]+)(#[^)"\s]*)?(?: "(\w+)")?')
+# Where the book's Markdown links to the manual, the site has the thing itself.
+IN_SITE = {"../build.md": "stages/index", "../site.md#your-work": "progress"}
 NEEDS = '<p class="installed">This needs the installed package.</p>\n\n'
 # On the front page, the first picture gives way to the translator itself.
 TRANSLATOR = """<div data-translator>
@@ -64,6 +66,8 @@ class Pages:
             path = (file.parent / link[2]).resolve()
             if link[4]:  # the title of a link to a stage is its name
                 return f"{link[1]}/stages/{link[4]}.md"
+            if page := IN_SITE.get(link[2] + (link[3] or "")):
+                return f"{link[1]}/{page}.md"
             return f"{link[1]}/{self.linked(path)}{link[3] or ''}"
 
         def block(found):

@@ -3,6 +3,8 @@
 The scripts task.js and progress.js fill in the elements that have a `data-` attribute.
 """
 
+from functools import cache
+
 from chapters import CHAPTERS
 from docstrings import fenced
 from markup import contents, page_of, read, title_of, unlisted
@@ -14,13 +16,15 @@ PRACTICE = ["progress", "stages/index", "exercises/index", "book/talk"]  # in th
 
 KEPT = "Your work is saved [in this browser](/progress.md#where-your-work-is-kept)."
 EXERCISE = (
-    "Write your answer below, and press Check. Run runs the file itself. For an "
-    "investigation it draws the figure here, which can take a minute. Download gives "
-    "the file to hand in."
+    "The file below begins with the task. Scroll down in it, write your answer, and "
+    "press **Check**. **Run** {run}. **Download** gives the file to hand in."
 )
+PRINTS = "shows what the file prints"
+DRAWS = "draws the figure, which can take a minute"
 STAGE = (
-    "Replace each `raise NotImplementedError` with your own code, and press Check. "
-    "Run runs the demo at the end of the file. A demo that trains takes minutes."
+    "Replace each `raise NotImplementedError` with your own code, and press **Check**. "
+    "**Run** starts the demo at the end of the file. A demo that trains takes minutes. "
+    "If you are stuck, press **Skip**, and your later stages will use our code."
 )
 PROGRESS = """# Your progress
 
@@ -59,17 +63,14 @@ def practice_pages():
 
 def exercise_pages():
     texts, known = {}, exercises()
-    index = f"# Exercises\n\n{summary('exercise')}\n"
+    index = f"# Exercises\n\n{summary('exercise')}\n\n{exercise_list('##')}"
     for chapter in CHAPTERS:
-        chosen = [e for e in known.values() if e.chapter == chapter.stem]
-        if chosen:
-            titles = {exercise.name: exercise.title for exercise in chosen}
-            index += f"\n## {title_of(chapter)}\n\n{listed('exercise', titles)}\n"
-        for exercise in chosen:
+        for exercise in exercises_of(chapter):
             name = exercise.name
             about = f"{exercise.title} This belongs to chapter {link_to(chapter)}."
             editor = task("exercise", name, known, exercise.handout())
-            body = f"{about}\n\n{EXERCISE} {KEPT}\n\n{editor}"
+            run = DRAWS if exercise.title.startswith("Investigate") else PRINTS
+            body = f"{about}\n\n{EXERCISE.format(run=run)} {KEPT}\n\n{editor}"
             texts[f"exercises/{name}"] = unlisted(f"Exercise: {name}", body)
     return texts | {"exercises/index": index}
 
@@ -83,7 +84,8 @@ def stage_pages():
         texts[f"stages/{name}"] = f"# Stage {number}: {name}\n\n{about}\n\n{editor}"
     about = (
         f"Write your own engine and models, in {len(STAGES)} stages. Each runs on "
-        "your earlier stages, or on ours where you have skipped one or not begun it."
+        "your earlier stages, or on ours where you have skipped one or not begun it. "
+        "The stages also work [on the command line](/manual/build.md)."
     )
     parts = ["# Build stages", about, summary("stage"), stage_list()]
     return texts | {"stages/index": "\n\n".join([*parts, contents(STAGES, ":hidden:")])}
@@ -93,7 +95,7 @@ def progress_page():
     return PROGRESS.format(
         summaries=f"{summary('stage')}\n\n{summary('exercise')}",
         stages=stage_list(),
-        exercises=listed("exercise", dict.fromkeys(exercises(), "")),
+        exercises=exercise_list("###"),
     )
 
 
@@ -103,7 +105,21 @@ def task(kind, name, names, code):
 
 
 def stage_list():
-    return listed("stage", {name: stage.title for name, stage in STAGES.items()})
+    titles = {name: s.title[0].upper() + s.title[1:] for name, s in STAGES.items()}
+    return listed("stage", titles)
+
+
+def exercise_list(heading):
+    parts = []
+    for chapter in CHAPTERS:
+        if titles := {e.name: e.title for e in exercises_of(chapter)}:
+            parts += [f"{heading} {title_of(chapter)}", listed("exercise", titles)]
+    return "\n\n".join(parts)
+
+
+@cache
+def exercises_of(chapter):
+    return [e for e in exercises().values() if e.chapter == chapter.stem]
 
 
 def listed(kind, titles):

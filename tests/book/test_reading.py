@@ -138,6 +138,17 @@ def test_a_search_result_opens_at_the_words_that_were_found(page):
     )
 
 
+def test_a_search_for_a_term_finds_the_glossary_first(page):
+    page.visit("search.html?q=softmax")
+    assert page.until(lambda: page.each(".search a"))[0] == "Glossary"
+
+
+def test_the_front_page_leads_to_the_work_that_is_done_in_the_site(page):
+    page.visit("index.html")
+    links = page.each("article a", "e.getAttribute('href')")
+    assert {"stages/index.html", "exercises/index.html", "progress.html"} <= {*links}
+
+
 def test_every_chapter_is_typeset_can_be_read_on_a_phone_and_can_be_run(page):
     page.resize(360, 700, mobile=True)
     for chapter in CHAPTERS:

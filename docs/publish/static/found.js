@@ -5,6 +5,9 @@ import { find, findAll } from "./dom.js";
 // opened finds them. In a result's address, they are there for every result.
 const results = find("#search-results");
 if (results) {
+  // The glossary comes first, because it explains a term and links to the term's chapter.
+  Reflect.get(window, "Scorer").score = (/** @type {any[]} */ [page, , , , score]) =>
+    score + (page === "book/glossary" ? 20 : 0);
   new MutationObserver(() => {
     for (const link of results.querySelectorAll("a")) {
       const address = new URL(link.href);

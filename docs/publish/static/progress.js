@@ -69,7 +69,8 @@ function drawOthers(list) {
   for (const [key, textContent] of others) {
     const [kind, name] = key.split("/");
     const entry = make("details", list);
-    const title = kind === "block" ? `A block of chapter ${name}` : `${name}.py`;
+    const title =
+      kind === "block" ? `A block of chapter ${Number.parseInt(name, 10)}` : `${name}.py`;
     make("summary", entry, { textContent: title });
     make("pre", entry, { textContent, tabIndex: 0 });
     const onclick = () => confirm("Delete this code for good?") && change(key, () => UNTOUCHED);
