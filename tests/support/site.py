@@ -134,7 +134,8 @@ class Reader(Reading, Browser):
     def start_again(self):
         """One tab and an empty store. The browser's cache stays, which saves time."""
         self.back_to_one_tab()
-        self.open(f"{self.address}/_static/icon.svg")
+        self.instead["blank.html"] = blank_page
+        self.open(f"{self.address}/blank.html")
         self.run("sessionStorage.clear()")
         origin = self.address.removesuffix(BELOW)
         self.ask("Storage.clearDataForOrigin", origin=origin, storageTypes="all")
@@ -147,6 +148,14 @@ class FirefoxReader(Reading, Firefox):
     def __init__(self, profile, address):
         super().__init__(profile)
         self.address, self.downloads = address, Path(profile, "downloads")
+
+
+def blank_page(handler):
+    """It names an icon, or the browser would ask for /favicon.ico in the next test."""
+    handler.send_response(200)
+    handler.send_header("Content-Type", "text/html")
+    handler.end_headers()
+    handler.wfile.write(b'<!doctype html><link rel="icon" href="data:,">')
 
 
 class Handler(SimpleHTTPRequestHandler):
