@@ -17,7 +17,7 @@ from tinyattn.train.track import published, running
 FILES = Path("/files")  # where worker.js puts the model's files
 
 # In tokens. With these, the page stays below 1.5 GB of memory.
-LONGEST_CONVERSATION, LONGEST_ANSWER = 1000, 500
+LONGEST_CONVERSATION, LONGEST_ANSWER, LONGEST_WITH_ANSWER = 1000, 500, 1200
 LONGEST_SOURCE, LONGEST_TRANSLATION = 100, 200
 AT_ONCE = 64  # a long prompt is read in parts, which saves memory and shows progress
 
@@ -64,9 +64,10 @@ def reply(work, question, earlier):
             tell_reading(end - AT_ONCE, prompt)
             chat.next_logits(prompt[:end])
     runner.tell_page(told={"status": "Computing the answer..."})
-    send(assistant.reply(question, LONGEST_ANSWER))
-    is_cut = len(chat.read) + 1 >= len(prompt) + LONGEST_ANSWER
-    return {"note": CUT.format(LONGEST_ANSWER) if is_cut else ""}
+    limit = min(LONGEST_ANSWER, LONGEST_WITH_ANSWER - len(prompt))
+    send(assistant.reply(question, limit))
+    is_cut = len(chat.read) + 1 >= len(prompt) + limit
+    return {"note": CUT.format(limit) if is_cut else ""}
 
 
 def tell_reading(count, prompt):
