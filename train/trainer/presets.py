@@ -42,8 +42,9 @@ RUNNING_MODEL: Settings = {
 }
 RUNNING: Settings = {
     "optimizer": "muon",
-    "lr": 0.008,
-    "weight_decay": 0.1,
+    "lr": 0.005,
+    "embedding_lr": 2.0,
+    "weight_decay": 0.2,
     "warmup": 50,
 }
 
