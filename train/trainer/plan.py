@@ -1,6 +1,5 @@
 """A run's plan: everything that decides what it will learn. planning.py makes it."""
 
-import math
 import platform
 from dataclasses import asdict, dataclass, field
 from numbers import Real
@@ -90,7 +89,7 @@ class Plan:
             whole_number(name, getattr(self, name) or None)
         if not 0 < self.spare_tokens < 1000:
             raise InputError("spare_tokens is not from 1 to 999")
-        if not 0 <= self.budget.amount < math.inf:
+        if not 0 <= self.budget.amount < 2**63:
             raise InputError("the budget is not a number above 0")
         if any(pair and len(pair) != 2 for pair in (self.langs, self.languages)):
             raise InputError('langs must be two languages, such as ("en", "fr").')
