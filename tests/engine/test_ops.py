@@ -289,6 +289,7 @@ METHODS = {
 # These compute nothing to differentiate. test_tensor.py and test_autograd.py have them.
 NOT_OPS = {"shape", "ndim", "size", "dtype", "device", "xp", "numpy", "item", "wrap"}
 NOT_OPS |= {"detach", "backward", "retain_grad", "__init__", "__repr__", "__array__"}
+NOT_OPS |= {"__array_function__"}  # NumPy's functions, which give arrays
 NOT_OPS |= {"__float__", "__int__", "__bool__", "__format__", "__len__", "__hash__"}
 # The tests in extras/ have these.
 EXTRAS = {name[7:] for name in everyday.CASES if name.startswith("Tensor.")}

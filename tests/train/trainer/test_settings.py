@@ -23,6 +23,11 @@ def test_help_lists_every_setting_with_its_default_and_meaning(capsys, name):
     from_nothing = issubclass(cls, Translator) and not issubclass(cls, Published)
     for owner in [cls, Recipe] if from_nothing else [cls]:
         for key, p in inspect.signature(owner).parameters.items():
+            if p.kind is p.VAR_KEYWORD:
+                continue
+            if key == "block_size" and name != "lm":
+                assert key not in shown
+                continue
             default = re.escape(str(p.default).lower())
             line = rf"^  {key}={default} +\S+ \S+"
             assert key == "vocab_size" or re.search(line, shown, re.MULTILINE), key

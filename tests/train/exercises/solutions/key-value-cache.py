@@ -6,8 +6,8 @@ def attend_next(x, cache, Wq, Wk, Wv):
     if cache:
         K, V = np.concatenate([cache[0], K], 1), np.concatenate([cache[1], V], 1)
     scores = (K * (x @ Wq.T)[:, None]).sum(axis=2) / len(Wq) ** 0.5
-    e = np.exp(scores - scores.max(axis=1, keepdims=True))
-    weights = e / e.sum(axis=1, keepdims=True)
+    weights = np.exp(scores - scores.max(1)[:, None])
+    weights = weights / weights.sum(1)[:, None]
     return (weights[:, :, None] * V).sum(axis=1), (K, V)
 
 
