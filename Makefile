@@ -22,7 +22,7 @@ test: $(VENV)/has-test
 
 # The book's code and its site, the sandbox, the emulated GPU, and a few longer trainings.
 test-slow: book $(VENV)/has-class $(VENV)/has-test
-	$(BIN)/python -m pytest -n 2 -m slow
+	$(BIN)/python -m pytest -n 2 --dist worksteal -m slow
 
 # With every dependency at its lower bound. Their wheels exist for PYTHON=python3.11.
 test-oldest:

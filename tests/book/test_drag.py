@@ -123,15 +123,15 @@ def test_the_probabilities_follow_the_logits_and_the_temperature(page):
 def test_on_a_phone_a_finger_moves_one_head_and_leaves_the_page_still(page):
     visit(page, "13", width=360)
     page.middle_of(GRIP, 1)
-    scrolled, other = page.run("scrollY"), shown(page, ".result", 2)
+    page.run("document.fonts.ready.then(() => true)")
+    place, other = page.each(".drag .area", BOX)[1], shown(page, ".result", 2)
     unit = page.each(".drag .area", BOX)[1]["width"] / 8
     drag(page, 1, -2 * unit, -unit, finger=True)
     page.until(lambda: shown(page, ".query", 1).tolist() == [[1, 1]])
     page.press("ArrowUp", "ArrowLeft")
     assert shown(page, ".query", 1).tolist() == [[0.9, 1.1]]
-    assert (
-        page.run("scrollY") == scrolled and (shown(page, ".result", 2) == other).all()
-    )
+    assert page.each(".drag .area", BOX)[1] == place
+    assert (shown(page, ".result", 2) == other).all()
     page.tap(".drag .area", 1)
     page.until(lambda: shown(page, ".query", 1).tolist() == [[0, 0]])
 

@@ -122,16 +122,20 @@ def test_a_full_store_is_announced_and_the_work_is_saved_once_there_is_room(page
 
 def test_unsaved_work_and_another_tabs_newer_work_both_survive(page):
     page.visit(BLEU)
-    page.run(FILL)
-    page.write(text := "only in this tab\n" * 20)
+    page.run(f"localStorage.setItem('spare', 'x'.repeat(600)); {FILL}")
+    page.write(text := "only in this tab\n" * 100)
     one = page.session
     page.new_tab()
     page.visit(BLEU)
-    page.run("localStorage.clear()")
+    page.run("localStorage.removeItem('spare')")  # room for a short text only
     page.write("from the other tab")
+    two, page.session = page.session, one
+    page.until(lambda: page.code() == ["from the other tab"])
+    page.session = two
+    page.run("localStorage.removeItem('other site 0')")
     page.until(lambda: text in versions(page))
     page.session = one
-    page.until(lambda: page.code() == ["from the other tab"])
+    assert page.code() == ["from the other tab"]
     assert not page.visible("[role=alert]")
 
 

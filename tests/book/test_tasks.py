@@ -50,7 +50,7 @@ def test_an_exercises_result_is_in_view_names_its_line_and_grows_old(page):
     assert "passed, 10 of 10" in page.press_button("check")
     assert status(page) == "Passed." and not page.visible(".old-note")
     page.each(".cm-content", "e.focus()")
-    page.press("x")
+    page.press("Control+Home", "x")  # elsewhere, or Undo would take the paste with it
     assert status(page) == "" and page.visible(".old-note")
     assert "is begun." in page.each(".standing")[0]
     page.press("Control+z")
