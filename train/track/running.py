@@ -42,7 +42,11 @@ class Translator:
         self.Tensor = stages.tensor.Tensor
         self.tokenizer = stages.unigram.Unigram(*read_unigram(folder))
         sizes = read_sizes(folder, "num_heads", "num_layers")
-        self.model = stages.t5.T5(read_weights(folder), *sizes)
+        weights, probe = read_weights(folder), np.zeros(1)
+        if self.Tensor(probe).data is probe:  # it copies only to make float64
+            for name in weights:  # one at a time, so that both forms are never whole
+                weights[name] = self.Tensor(weights[name]).data
+        self.model = stages.t5.T5(weights, *sizes)
         self.model.linear = self.linear
         self.seen: dict[str, tuple[np.ndarray, np.ndarray]] = {}
 
