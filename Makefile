@@ -20,7 +20,7 @@ unexport PYTHONDONTWRITEBYTECODE
 test: $(VENV)/has-test
 	$(BIN)/python -m pytest -n 2
 
-# The book's code and its site, the sandbox, the emulated GPU, and a few longer trainings.
+# The book and its pages, the exercises, the sandbox, the emulated GPU, longer trainings.
 test-slow: book $(VENV)/has-class $(VENV)/has-test
 	$(BIN)/python -m pytest -n 2 --dist worksteal -m slow
 

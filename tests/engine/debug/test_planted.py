@@ -9,6 +9,8 @@ from tinyattn import Tensor
 from tinyattn.autograd import Node
 from tinyattn.nest import leaves
 
+pytestmark = pytest.mark.slow
+
 
 def masked(y, fill):
     return ta.where([[True], [False]], y.reshape(1, -1), fill)

@@ -18,6 +18,8 @@ from support.answers import EXERCISES, SOLUTIONS, answers, marks_for, solution
 from tinyattn.train.data import scores
 from tinyattn.train.exercises.catalog import COURSE
 
+pytestmark = pytest.mark.slow
+
 each_exercise = pytest.mark.parametrize("name", EXERCISES)
 OTHER_STYLES = sorted((ROOT / "tests/train/exercises/other_styles").glob("*.py"))
 
@@ -106,7 +108,6 @@ def curves_of(name):
     }
 
 
-@pytest.mark.slow
 def test_each_investigations_figure_supports_its_answer():
     slow, good, wild = (x[-20:].mean() for x in curves_of("learning-rate").values())
     assert good < slow < 4.2 < wild  # a guess among 65 words has the loss 4.2

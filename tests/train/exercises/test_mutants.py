@@ -7,6 +7,8 @@ import pytest
 from support.answers import EXERCISES, STAGES, solution
 from support.mutants import Mutant, harmless, is_caught, mutants
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("name", [*EXERCISES, *STAGES])
 def test_a_solution_with_one_small_change_loses_marks(name):

@@ -35,6 +35,8 @@ from tinyattn.train.experiments.kit.trials import Trial
 from tinyattn.train.pictures import plots
 from tinyattn.train.trainer import machine, twins
 
+pytestmark = pytest.mark.slow
+
 close = partial(np.testing.assert_allclose, rtol=1e-6)
 DRAWN = set()
 
@@ -379,7 +381,6 @@ def small(run, monkeypatch):
     return small
 
 
-@pytest.mark.slow
 def test_a_transformer_is_blind_to_order_only_without_positions(small, monkeypatch):
     def short(quick, tests, longest, unseen, split=sentences.split):
         return split(quick, tests, 7, unseen)
@@ -394,7 +395,6 @@ def test_a_transformer_is_blind_to_order_only_without_positions(small, monkeypat
     assert found.winners == ["no positions"]
 
 
-@pytest.mark.slow
 def test_reversal_helps_the_first_words_most(small):
     found = small("reversal", "steps=300 width=32 hidden=48 lr=0.02")
     first, last = (found.means(f"Loss, {x}") for x in ("first", "last"))
@@ -403,7 +403,6 @@ def test_reversal_helps_the_first_words_most(small):
     assert found.winners == ["reversed"]
 
 
-@pytest.mark.slow
 def test_attention_beats_the_fixed_vector_on_long_sentences(small, monkeypatch):
     tests = lengths.bands([3, 6, 10, 15, 20, 25], 20)
     monkeypatch.setattr(lengths, "bands", lambda edges, size: tests)
@@ -416,7 +415,6 @@ def test_attention_beats_the_fixed_vector_on_long_sentences(small, monkeypatch):
     assert found.winners == ["attention", "attention"]
 
 
-@pytest.mark.slow
 def test_the_memory_of_attention_grows_faster_than_the_length(run, monkeypatch):
     monkeypatch.setattr(cost, "LENGTHS", (32, 64, 128, 256, 512))
     monkeypatch.setattr(cost, "LONGEST_ADDITIVE", 64)
@@ -427,7 +425,6 @@ def test_the_memory_of_attention_grows_faster_than_the_length(run, monkeypatch):
     assert max(growth["recurrent"], growth["local"]) < 1.1
 
 
-@pytest.mark.slow
 def test_history_runs_every_system_on_the_toy(run):
     found = run("history", "--quick")
     assert list(found.column("BLEU")) == [x for x in history.SYSTEMS if x != "t5"]

@@ -21,6 +21,8 @@ from support.pages import (
 from tinyattn.train import draw_attention
 from tinyattn.train.pictures.attention import AttentionMap, of_translation
 
+pytestmark = pytest.mark.slow
+
 
 def point_at(page, row, frame=None):
     page.point(*page.middle_of("#rows button", row, frame))

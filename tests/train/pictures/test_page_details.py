@@ -17,6 +17,8 @@ from tinyattn.train.pictures import page as pages
 from tinyattn.train.pictures.attention import of_views
 from tinyattn.train.systems.details import formula_of
 
+pytestmark = pytest.mark.slow
+
 SENTENCE, TRANSLATION = PAIRS[0]
 
 

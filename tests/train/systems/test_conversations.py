@@ -161,7 +161,8 @@ def student(tmp_path_factory):
     text = {"train": [*map(" ".join, runs.PAIRS), "Who is? oui,"] * 3}
     shape = {"block_size": 40, "tokenizer": "char", "width": 32, "layers": 1, "ffn": 64}
     base = tune(folder / "base", model="lm", data=text, settings=shape, steps=30)
-    return tune(folder / "tuned", init=base.path, data=FACTS, steps=150)
+    options = {"data": FACTS, "steps": 200, "settings": {"lr": 0.02}}
+    return tune(folder / "tuned", init=base.path, **options)
 
 
 def typing(monkeypatch, *lines):
