@@ -201,7 +201,7 @@ def completed(system: Neural, examples: list[Example], cluster: Cluster) -> Plan
     plan, usual = system.plan, 1024 if len(examples) < SMALL_CORPUS else 2048
     batch_tokens = plan.batch_tokens or (256 if system.published else usual)
     if system.published and plan.template:  # with more passes, it forgets more
-        steps = min(max(10 * len(make_batches(examples, batch_tokens)), 40), 300)
+        steps = min(max(10 * len(make_batches(examples, batch_tokens)), 50), 300)
     elif system.published:
         steps = 300
     elif plan.data == ["toy"]:  # bahdanau learns it soonest, above all with Muon
