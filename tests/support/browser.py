@@ -6,6 +6,7 @@ It speaks the DevTools protocol: JSON messages, each ended by a zero byte, on tw
 import itertools
 import json
 import os
+import re
 import shutil
 import subprocess
 import threading
@@ -135,6 +136,11 @@ class Browser(Page):
         number = self.send(method, **params)
         while (answer := self.receive()).get("id") != number:
             pass
+        has_left = re.search(
+            "navigated|context was destroyed", str(answer.get("error"))
+        )
+        if has_left and method == "Runtime.evaluate":  # as after history.back()
+            return {"result": {"type": "undefined"}}
         assert "error" not in answer, answer
         return answer["result"]
 
