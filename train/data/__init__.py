@@ -4,5 +4,6 @@ from .corpus import MAX_TOKENS, Corpus, load_corpus, load_lines, load_pairs, loa
 from .formats.columns import Langs, Pair
 from .formats.text import normalize, read_lines
 from .given import Data, Given, as_data
-from .tokenizers import Tokenizer, tokenizer_from_bytes, train_tokenizer
+from .tokenizers import Tokenizer, tokenizer_from_bytes
+from .vocabulary import train_tokenizer
 from .words import join_words, split_words
