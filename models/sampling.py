@@ -29,10 +29,11 @@ class Reader:
         self.state: Nest = None
 
     def __call__(self, sources: list[list[int]], ids: Ids) -> Tensor:
-        ids, known, state = ids[:, -self.window :], self.ids.shape[1], self.state
-        if sources != self.sources or not np.array_equal(
-            ids[:, :-1][:, :known], self.ids
-        ):
+        if self.window:
+            ids = ids[:, -self.window :]
+        known, state = self.ids.shape[1], self.state
+        goes_on = known < ids.shape[1] and np.array_equal(ids[:, :known], self.ids)
+        if not goes_on or sources != self.sources:
             known, state = 0, search.start(self.model, sources)
         for start in range(known, ids.shape[1], PART):
             features, state, _ = self.model.decode(state, ids[:, start : start + PART])

@@ -174,8 +174,9 @@ class Recorder:
     def keep_if_best(self, label: str) -> dict[str, float]:
         """Score the model on val, and save it if none has been better."""
         if not self.val:
-            why = "; every val pair is too long, so there is no score"
-            say(label + why * bool(self.run.corpus.val))
+            if self.run.corpus.val:
+                label += "; every val pair is too long, so there is no score"
+            say(label)
             self.run.save_model(step=self.done.steps, score=None)
             return {}
         perplexity = self.system.perplexity(self.val)

@@ -22,7 +22,8 @@ def loss_and_gradients(
     `ta.grad` returns what `loss.backward()` would put in `.grad`, and changes nothing.
     """
     source, target = arrays(batch, model.special)  # padded: (B, S) and (B, T)
-    loss = loss_for(model, batch)(source, target, recipe.label_smoothing) / size
+    summed_loss = loss_for(model, batch)  # model.loss, or for running text, text_loss
+    loss = summed_loss(source, target, recipe.label_smoothing) / size
     return loss, ta.grad(loss, parameters)
 
 
